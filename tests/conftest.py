@@ -9,7 +9,9 @@ from playwright.sync_api import sync_playwright
 
 from lakepact.local.cloud import local_athena, local_cloud
 from lakepact.local.trino import why_trino_is_missing
-from tests.support.engines import OnDuckDb, OnTrino
+from tests.lake.tables import UsersLake
+from tests.support.engines import SCRATCH, OnDuckDb, OnTrino
+from tests.support.flights import write_flights
 from tests.support.stacks import new_stack
 
 SLOW_FIXTURES = {"cloud", "browser"}
@@ -94,6 +96,23 @@ def on_trino(athena, tmp_path):
 def engine(request):
     """Runs the test on each engine."""
     return request.getfixturevalue(f"on_{request.param}")
+
+
+@pytest.fixture
+def lake(athena, tmp_path):
+    return UsersLake(tmp_path)
+
+
+@pytest.fixture(params=["athena", "duckdb"])
+def reader(request, lake):
+    """Runs the test with a scratch database, and without one, which makes DuckDB download text and paths."""
+    lake.scratch_database = SCRATCH if request.param == "athena" else None
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def flights(tmp_path_factory):
+    return write_flights(tmp_path_factory.mktemp("flights"))
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ import pytest
 import yaml
 
 from tests.support.commands import lakepact
-from tests.support.contracts import AS_OF, contract_text
+from tests.support.contracts import AS_OF, QUIET, contract_text
 
-QUIET = {"pass", "metadata", "not_enforced"}
 STATES_BY_EXIT = {0: {"pass", "warn"}, 1: {"fail", "critical"}, 3: {"unverified"}}
 
 

@@ -1,10 +1,7 @@
 """The manual says what the product does."""
 
-import re
-import shlex
 import sys
 import types
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -12,27 +9,17 @@ from jsonschema import Draft202012Validator
 import lakepact as library
 from lakepact.contracts import expectations, string_formats
 from lakepact.contracts.settings import SETTINGS
-from tests.support.commands import lakepact
+from tests.support.manual import assert_prints_what_it_shows, blocks, page, write_shown_files
 from tests.support.schemas import ROOT, published
 
 SCHEMAS = [each.name.removesuffix(".schema.json") for each in sorted((ROOT / "schemas").iterdir())]
 
 
-def page(name):
-    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
-
-
-def blocks(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
-
-
-def test_the_quick_start_prints_what_it_shows(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["index", "contracts", "changing"])
+def test_each_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, content in re.findall(r"`(demo/\S+)`:\n\n```\w+\n(.*?)```", page("index"), re.DOTALL):
-        Path(name).parent.mkdir(parents=True)
-        Path(name).write_text(content)
-    command, _, shown = blocks("index", "console")[0].partition("\n")
-    assert lakepact(*shlex.split(command)[2:]).stdout == shown
+    write_shown_files(name)
+    assert_prints_what_it_shows(name)
 
 
 @pytest.mark.parametrize(("period", "is_loaded"), [("05/01/2026", True), ("2026-05-01", False)])

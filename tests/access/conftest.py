@@ -6,6 +6,7 @@ import yaml
 from lakepact.local.lake_folder import LakeMirror
 from tests.access.hosting import Reader
 from tests.support.contracts import contract_text, settings
+from tests.support.documents import product
 from tests.support.engines import write_parquet
 from tests.support.stacks import new_stack
 
@@ -56,10 +57,6 @@ def ledger(database, version, *more_objects, required=False):
     )
 
 
-def product(name, **ports):
-    return yaml.safe_dump({"apiVersion": "v1.0.0", "kind": "DataProduct", "id": name, "status": "active", **ports})
-
-
 @pytest.fixture(scope="package")
 def company(cloud, athena, tmp_path_factory):
     """A stack with two teams, that has been through versions, failures, deliveries and refusals."""
@@ -78,11 +75,8 @@ def company(cloud, athena, tmp_path_factory):
     stack.upload("deliveries/shop/ledger/orders/today.csv", b"id,buyer\n1,nobody\n")
     stack.upload("contracts/shop/secret-mistake.yaml", b"kind: DataContract\n")
     stack.upload("contracts/shop/bare.yaml", contract_text(id="bare").encode())
-    port = {"name": "p", "version": "1"}
-    inputs, outputs = [port | {"contractId": "ledger"}], [port | {"contractId": "secret-staff"}]
-    stack.upload(
-        "contracts/hr/product.yaml", product("secret-product", inputPorts=inputs, outputPorts=outputs).encode()
-    )
+    theirs = product("secret-product", ["ledger"], ["secret-staff"])
+    stack.upload("contracts/hr/product.yaml", yaml.safe_dump(theirs).encode())
     staff = contract_text({"physicalName": f"{database}.secret_table"}, id="secret-staff")
     assert stack.send("contracts/hr/secret-staff.yaml", staff)["accepted"]
     return stack

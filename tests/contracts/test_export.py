@@ -5,8 +5,7 @@ import pytest
 from lakepact.contracts.contract import Surroundings, compile_contract
 from lakepact.contracts.diff import diff
 from lakepact.contracts.export import exported
-from tests.contracts.test_ledger import LEGACY
-from tests.contracts.test_suite_files import EVERY_FORM, ORDERS, suite_file, suite_text
+from tests.contracts.samples import EVERY_FORM, LEGACY, ORDERS, suite_file, suite_text
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.exports import reimported

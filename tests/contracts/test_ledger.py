@@ -4,6 +4,7 @@ import yaml
 from lakepact.contracts.quality_rules import _COMMON_KEYS, _KEYS_BY_TYPE
 from lakepact.documents.standard import standard
 from lakepact.errors import Refused
+from tests.contracts.samples import LEGACY
 from tests.support.contracts import compiled, contract_text, settings
 
 ODCS = standard("odcs", "3.2.0")
@@ -125,7 +126,8 @@ def test_what_is_not_recognised_is_never_metadata():
 )
 def test_a_clause_that_cannot_be_enforced_says_why(declared, key, cause):
     clause = ledger(contract_text(f"[{{name: a, {declared}}}]"))[f"t.a:{key}"]
-    assert (clause.standing, cause in clause.reason) == ("not_enforced", True), clause.reason
+    assert clause.standing == "not_enforced"
+    assert cause in clause.reason
 
 
 def test_ids_are_unique_with_schema_clauses_first_and_metadata_last():
@@ -170,34 +172,6 @@ def test_the_nearest_severity_wins():
 def test_a_wrong_setting_is_refused(given, cause):
     with pytest.raises(Refused, match=cause):
         compiled(contract_text("[{name: a}]", customProperties=settings(**given)))
-
-
-LEGACY = """
-dataContractSpecification: 1.2.0
-id: old
-info: {title: Old, version: 1.0.0, owner: sales}
-terms: {usage: any}
-servers: {lake: {type: glue, account: '1', database: shop}}
-definitions:
-  node: {type: object, fields: {child: {$ref: '#/definitions/node'}}}
-models:
-  orders:
-    primaryKey: [id, line]
-    additionalFields: false
-    fields:
-      id: {type: text, format: uuid, pii: true, references: others.id}
-      line: {type: int, minimum: 1, maxLength: 3, colour: red}
-      price: {type: decimal, precision: 9, scale: 2, enum: ['1.50']}
-      tags: {type: array, items: {type: string, minLength: 1}}
-      tree: {$ref: '#/definitions/node'}
-      far: {$ref: 'https://a.example/d.yaml'}
-    quality: [{type: sql, query: 'SELECT count(*) FROM orders', mustBeGreaterThanOrEqualTo: 1}]
-  others: {fields: {id: {type: text}}}
-servicelevels:
-  freshness: {threshold: PT6H}
-  latency: {threshold: 1h}
-quality: {type: SodaCL, specification: {}}
-"""
 
 
 def test_a_legacy_contract_has_the_same_ids_and_its_own_pointers():

@@ -6,29 +6,13 @@ from lakepact.contracts.targets import Unresolved
 from lakepact.documents.document import read_document
 from lakepact.results.reports import ledger_of
 from lakepact.workflows.linting import lint, lint_suite_file
+from tests.contracts.samples import EVERY_FORM, ORDERS, suite_file, suite_text
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF, compiled, contract_text, settings
 from tests.support.schemas import valid
 
-ORDERS = """
-properties:
-  - {name: id, logicalType: integer, unique: true}
-  - {name: email, logicalType: string, required: true}
-  - {name: amount, logicalType: number, logicalTypeOptions: {minimum: 0}}
-quality:
-  - {id: size, metric: rowCount, mustBeGreaterThan: 10}
-  - {type: text, description: Looks right}
-"""
 DATA = "id,email,amount\n1,a@example.com,-5\n2,,20\n3,c@example.com,4000\n4,d@example.com,1\n"
 GLUE = [{"server": "lake", "type": "glue", "account": "1", "database": "shop"}]
-
-
-def suite_text(body="", name="tuning", head="contract: case"):
-    return f"kind: Suite\nid: {name}\n{head}\n{body}"
-
-
-def suite_file(body="", name="tuning", head="contract: case"):
-    return read_document(suite_text(body, name, head).encode(), f"{name}.yaml")
 
 
 def tuned(*files, text=None):
@@ -72,32 +56,9 @@ def test_edits_change_the_verdict_and_say_so(checked):
     assert "drifted" not in found["t.id:unique"]  # it says what the contract does
 
 
-EVERY_FORM = """checks:
-  - {id: small, predicate: amount < 1000}
-  - {id: named, column: amount, predicate: '{column} < 1000', threshold: 0.25}
-  - {id: ranged, column: amount, values: {minimum: 0, maximum: 100}, severity: critical}
-  - {id: mails, column: email, values: {format: email}}
-  - {id: nulls, column: email, metric: nullValues, mustBeLessThan: 10, unit: percent, severity: warn}
-  - {id: total, query: 'SELECT count(*) FROM {object} WHERE email IS NOT NULL', mustBe: 3}
-  - {id: gx, column: id, engine: great-expectations, implementation: {type: expect_column_values_to_be_unique}}
-"""
-
-
-def test_every_form_of_added_check_runs(checked):
-    found = checked(EVERY_FORM)[1]
-    assert {key: (each["state"], each["observed"]) for key, each in found.items() if each.get("added")} == {
-        "t:small": ("fail", 1),
-        "t:named": ("pass", 1),
-        "t:ranged": ("critical", 2),
-        "t:mails": ("pass", 0),
-        "t:nulls": ("warn", 25),
-        "t:total": ("pass", 3),
-        "t:gx": ("pass", 0),
-    }
-
-
-def test_a_suite_stands_alone(checked):
-    exit_code, found = checked(EVERY_FORM, head="object: t\ncolumns: {amount: number}")
+@pytest.mark.parametrize("head", ["contract: case", "object: t\ncolumns: {amount: number}"], ids=["added", "alone"])
+def test_every_form_of_check_runs(checked, head):
+    exit_code, found = checked(EVERY_FORM, head)
     assert exit_code == 1
     assert {key: (each["state"], each["observed"]) for key, each in found.items() if each.get("added")} == {
         "t:small": ("fail", 1),
@@ -108,6 +69,10 @@ def test_a_suite_stands_alone(checked):
         "t:total": ("pass", 3),
         "t:gx": ("pass", 0),
     }
+
+
+def test_a_suite_that_stands_alone_shows_no_values(checked):
+    found = checked(EVERY_FORM, head="object: t\ncolumns: {amount: number}")[1]
     assert "4000" not in str([each["samples"] for each in found.values()])
 
 
@@ -305,4 +270,5 @@ def test_check_refuses_a_suite_file_that_it_would_not_apply(tmp_path, text, says
     (tmp_path / "contract.yaml").write_text(contract_text(ORDERS))
     (tmp_path / "suite.yaml").write_text(text)
     done = lakepact("check", tmp_path / "contract.yaml", "--suite", tmp_path / "suite.yaml")
-    assert (done.exit_code, says in done.output) == (2, True)
+    assert done.exit_code == 2
+    assert says in done.output

@@ -4,9 +4,9 @@ import pytest
 
 from lakepact.engines.protocol import StillRunning
 from lakepact.workflows import checking
+from tests.lake.tables import ID
 from tests.support.commands import lakepact
 
-ID = [{"name": "id", "logicalType": "integer", "required": True}]
 COUNTED_APART = {"id": "count", "type": "sql", "query": "SELECT count(*) FROM (SELECT * FROM t)", "mustBe": 1}
 
 
@@ -25,7 +25,7 @@ def interrupt(lake, athena, monkeypatch):
             patch.setattr(athena, "patience", 0)
             patch.setattr(checking, "Unavailable", ())
             with pytest.raises(StillRunning):
-                lake.check(ID, run_id=lake.name, seconds_left=lambda: 0)
+                lake.check([ID], run_id=lake.name, seconds_left=lambda: 0)
         assert [*athena.executions.values()][-1].ended.wait(120)
 
     return begin
@@ -36,12 +36,12 @@ def test_a_row_written_to_an_iceberg_table_in_mid_run_does_not_change_that_run(l
         if "checking t:count" in doing:
             iceberg()
 
-    shape = {"properties": ID, "quality": [COUNTED_APART]}
+    shape = {"properties": [ID], "quality": [COUNTED_APART]}
     during = lake.check(shape, progress=write_between_queries)
     assert (during.not_passing, during.run.changed, during["t:count"].assurance) == ({}, [], "verified")
     assert [f"FOR VERSION AS OF {during.run.snapshot.id}" in query for query in during.run.queries] == [True, True]
 
-    (path := tmp_path / "contract.yaml").write_text(lake.contract(ID))
+    (path := tmp_path / "contract.yaml").write_text(lake.contract([ID]))
     assert lakepact("check", path).exit_code == 1
     older = lakepact("check", path, "--snapshot", during.run.snapshot.id)
     assert older.exit_code == 0
@@ -54,7 +54,7 @@ def test_a_row_written_to_an_iceberg_table_in_mid_run_does_not_change_that_run(l
 def test_an_iceberg_table_stays_pinned_after_its_columns_change(lake, iceberg):
     lake.execute(f"ALTER TABLE iceberg.{lake.name}.t RENAME COLUMN id TO number")
     lake.execute(f"ALTER TABLE iceberg.{lake.name}.t ADD COLUMN id bigint")
-    results = lake.check([*ID, {"name": "number", "required": True}])
+    results = lake.check([ID, {"name": "number", "required": True}])
     assert results.not_passing == {"t.id:required": ("fail", 1)}
     assert f"FOR VERSION AS OF {results.run.snapshot.id}" in results.run.queries[0]
 
@@ -64,7 +64,7 @@ def test_a_resumed_run_keeps_its_iceberg_snapshot(lake, athena, iceberg, interru
     interrupt()
     iceberg()
     started = len(athena.executions)
-    resumed = lake.check(ID, run_id=lake.name)
+    resumed = lake.check([ID], run_id=lake.name)
     assert (resumed.not_passing, resumed.run.snapshot.id, len(athena.executions)) == ({}, first, started)
 
 
@@ -74,10 +74,10 @@ def test_a_resumed_run_does_not_vouch_for_files_that_came_later(lake, athena, in
     interrupt()
     lake.add_day("02", "(NULL::INT)")
     started = len(athena.executions)
-    resumed = lake.check(ID, run_id=lake.name)
+    resumed = lake.check([ID], run_id=lake.name)
     assert (resumed.run.snapshot, resumed.run.changed) == (None, [f"{lake.name}.t"])
     assert (resumed["t.id:required"].assurance, len(athena.executions)) == ("attested", started)
-    assert lake.check(ID).of("t.id:required") == ("fail", 1)
+    assert lake.check([ID]).of("t.id:required") == ("fail", 1)
 
 
 def test_nothing_is_stored_of_a_table_that_changed_under_the_run(lake):
@@ -87,7 +87,7 @@ def test_nothing_is_stored_of_a_table_that_changed_under_the_run(lake):
 
     lake.table("id int")
     lake.put_parquet("t/0.parquet", "SELECT NULL::INT AS id")
-    results = lake.check(ID, progress=replace_the_file)
+    results = lake.check([ID], progress=replace_the_file)
     assert (results.run.snapshot, results.run.changed) == (None, [f"{lake.name}.t"])
     assert {each.assurance for each in results.values()} == {"attested"}
     assert not (lake.folder / "store").exists()

@@ -118,7 +118,9 @@ def test_rules_that_are_added_up_from_partitions_round_as_the_engine_does(lake):
     assert observed == [1.02, -1.02, 7 / 3, 2.03, 0.375, 2, 0.15, 1, 8, 9, 0.75, 1]
     assert merged.not_passing == lake.check(shape, remembering=False).not_passing
     new_day, constants, whole = merged.run.queries
-    assert ("'02'" in new_day, " FROM " in constants, whole.count("SUM(")) == (True, False, 1)
+    assert whole.count("SUM(") == 1
+    assert "'02'" in new_day
+    assert " FROM " not in constants
 
 
 def test_age_is_judged_anew_and_a_value_that_was_in_the_future_counts_once_it_is_not(lake):

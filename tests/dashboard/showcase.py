@@ -10,7 +10,7 @@ import yaml
 
 from lakepact.local.example import write_example
 from tests.dashboard.sites import Site, delivery, incident, versions
-from tests.evidence.documents import product
+from tests.support.documents import product
 
 DAYS = 90
 SUPPORT = [{"channel": "#checkout-data", "url": "https://chat.example.com/checkout-data"}]

@@ -6,8 +6,6 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
-import yaml
-
 from lakepact.contracts.contract import Surroundings, compile_contract
 from lakepact.contracts.diff import diff
 from lakepact.contracts.moments import iso
@@ -24,15 +22,12 @@ from lakepact.results.profiles import compare
 from lakepact.workflows.checking import check_contract, objects_read_by
 from lakepact.workflows.measuring import Occasion
 from lakepact.workflows.profiling import take_profile
+from tests.support.documents import document
 from tests.support.schemas import valid
 
 
 def ago(**span):
     return iso(datetime.now(UTC) - timedelta(**span))
-
-
-def document(content):
-    return read_document(yaml.safe_dump(content, sort_keys=False).encode(), "document.yaml")
 
 
 class Site:

@@ -4,7 +4,7 @@ from itertools import combinations
 from playwright.sync_api import expect
 
 from lakepact.results.graph import downstream
-from tests.evidence.documents import product
+from tests.support.documents import product
 
 
 def states(page):

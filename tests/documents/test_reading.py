@@ -81,7 +81,8 @@ def test_json_keeps_its_lines_and_surrogate_pairs():
 )
 def test_what_cannot_be_read_is_refused_with_line_and_cause(text, line, cause):
     ((found_line, message),) = errors(text)
-    assert (found_line, cause in message) == (line, True), message
+    assert found_line == line
+    assert cause in message
 
 
 def test_aliases_cannot_expand_without_bound():
@@ -138,7 +139,8 @@ def test_every_error_is_listed_in_the_order_of_its_line():
 def test_what_is_nearly_right_is_read_with_a_warning(changes, read_as, warning):
     document = read(yaml.safe_dump(HEADER | changes))
     (diagnostic,) = document.diagnostics
-    assert (document.read_as, diagnostic.level, warning in diagnostic.message) == (read_as, "warning", True)
+    assert (document.read_as, diagnostic.level) == (read_as, "warning")
+    assert warning in diagnostic.message
 
 
 @pytest.mark.parametrize("version", ["v2.2.2", "v4.0.0", "latest"])

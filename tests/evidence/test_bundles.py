@@ -10,15 +10,13 @@ import yaml
 
 from lakepact.formats import hash_of
 from lakepact.results.evidence.archive import changes_in, sealed
-from tests.evidence.documents import contract, product, write
+from tests.evidence.bundles import Bundle
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF
+from tests.support.documents import contract, product, write
 from tests.support.schemas import valid
 
 LATER = "2026-06-16T00:00:00Z"
-SCHEMAS = {"manifest": "bundle", "graph": "graph"} | {
-    each: f"bundle-{each}" for each in ("artifacts", "ledger", "results")
-}
 ORDERS = contract(
     "orders",
     {"name": "id", "logicalType": "integer", "required": True},
@@ -53,22 +51,6 @@ def checked(data, *options, as_of=AS_OF, contract_file="contracts/shop/orders.ya
     saved = Path("results", f"{len([*Path().glob('results/*')])}.json")
     write(saved, lakepact("check", contract_file, data, "--as-of", as_of, "--format", "json", *options).json)
     return saved
-
-
-class Bundle:
-    def __init__(self, *arguments, run=lakepact):
-        self.path = Path(f"bundle-{len([*Path().glob('*.zip')])}.zip")
-        done = run("evidence", *arguments, "--out", self.path, "--format", "json")
-        assert done.exit_code == 0, done.output
-        self.digest = valid("evidence", done.json)["digest"]
-        with zipfile.ZipFile(self.path) as archive:
-            self.members = {name: archive.read(name) for name in archive.namelist()}
-        self.json = {name: valid(schema, json.loads(self.members[f"{name}.json"])) for name, schema in SCHEMAS.items()}
-        self.entries = {each["id"]: each for each in self.json["ledger"]["documents"]}
-
-    def clause(self, clause_id, of="orders"):
-        (found,) = [each for each in self.entries[of]["clauses"] if each["id"] == clause_id]
-        return found["state"], found["assurance"]
 
 
 def test_a_bundle_stands_alone():
@@ -183,7 +165,8 @@ def test_a_profile_is_kept_without_its_ranges():
     bundle = Bundle("contracts", "--results", "profiles")
     (record,) = bundle.json["results"]["results"]
     assert valid("profile", json.loads(bundle.members[record["path"]]))["rows"] == 1
-    assert (record["is_proof"], b"98765432109" in bundle.path.read_bytes()) == (False, False)
+    assert not record["is_proof"]
+    assert b"98765432109" not in bundle.path.read_bytes()
 
 
 def test_the_same_evidence_gives_the_same_bundle_and_another_never_overwrites_it():
@@ -214,7 +197,8 @@ def test_a_mistake_is_refused(arguments, says):
     write(Path("cut.json"), cut)
     write(Path("theirs.json"), THEIRS)
     done = lakepact("evidence", *arguments)
-    assert (done.exit_code, says in done.output, Path("evidence.zip").exists()) == (2, True, False), done.output
+    assert (done.exit_code, Path("evidence.zip").exists()) == (2, False), done.output
+    assert says in done.output
 
 
 def test_every_byte_counts():
@@ -249,4 +233,5 @@ def test_verify_says_what_changed(change, says):
     bundle.path.write_bytes(packed.getvalue())
     done = lakepact("evidence", "verify", bundle.path, bundle.digest, "--format", "json")
     (found,) = valid("evidence", done.json)["changes"]
-    assert (done.exit_code, done.json["intact"], says in found) == (1, False, True)
+    assert (done.exit_code, done.json["intact"]) == (1, False)
+    assert says in found

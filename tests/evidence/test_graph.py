@@ -4,7 +4,7 @@ import pytest
 
 from lakepact.results.graph import affected_products, downstream, graph_of, visible_part
 from lakepact.results.products import product_report, product_summary
-from tests.evidence.documents import document, product
+from tests.support.documents import document, product
 from tests.support.schemas import valid
 
 

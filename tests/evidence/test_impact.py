@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.evidence.documents import contract, product, write
 from tests.support.commands import lakepact
+from tests.support.documents import contract, product, write
 from tests.support.schemas import valid
 
 
@@ -69,4 +69,5 @@ def test_a_refused_product_that_may_be_downstream_leaves_the_answer_unverified(f
 )
 def test_a_mistake_is_refused(folder, name, place, says):
     done = lakepact("impact", name, folder / place)
-    assert (done.exit_code, says in done.output) == (2, True)
+    assert done.exit_code == 2
+    assert says in done.output

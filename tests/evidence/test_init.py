@@ -3,15 +3,13 @@
 import json
 from datetime import date, datetime
 
-import openpyxl
 import pytest
 import yaml
 
-from tests.lake.conftest import lake, reader  # noqa: F401
 from tests.lake.tables import HEADER, OPEN_CSV, OPENX_JSON
-from tests.stack.test_flights import TABLES, project  # noqa: F401
 from tests.support.commands import lakepact
-from tests.support.engines import write_parquet
+from tests.support.engines import workbook, write_parquet
+from tests.support.flights import TABLES
 
 NESTED = """SELECT range AS order_id, (range % 9)::INT AS customer_id, ['new', 'paid'][range % 2 + 1] AS status,
   (range / 4)::DECIMAL(10, 2) AS price, (range - 1)::DOUBLE AS weight, '2026-01-01' AS dt, 'a'::BLOB AS raw,
@@ -73,19 +71,21 @@ def test_a_glue_table_through_athena(drafted, on_trino):
     assert_nested(drafted(table, "--staging-dir", "s3://results/"))
 
 
-def test_a_table_that_cannot_be_queried_is_drafted_from_its_catalog(lake):  # noqa: F811
+def test_a_table_that_cannot_be_queried_is_drafted_from_its_catalog(lake):
     lake.put_parquet("t/a.parquet", "SELECT range AS id, md5(range::TEXT) AS note FROM range(999)")
     lake.spoil_a_page("t/a.parquet")
     lake.table("id bigint, note string")
     done = lakepact("init", f"{lake.name}.t")
-    assert (done.exit_code, "t:present" in done.output, "from the catalog alone" in done.stdout) == (3, True, True)
+    assert done.exit_code == 3
+    assert "t:present" in done.output
+    assert "from the catalog alone" in done.stdout
     assert yaml.safe_load(done.stdout)["schema"][0]["properties"] == [
         {"name": "id", "logicalType": "integer", "physicalType": "bigint"},
         {"name": "note", "logicalType": "string", "physicalType": "string"},
     ]
 
 
-def test_glue_tables_of_text_keep_the_types_of_their_catalog(drafted, lake, reader):  # noqa: F811
+def test_glue_tables_of_text_keep_the_types_of_their_catalog(drafted, lake, reader):
     scratch = ("--scratch-database", lake.scratch_database) if lake.scratch_database else ()
     lake.put("t/a.csv", "n,code,day\n1,12,31/01/2026\n2,13,01/02/2026\n")
     lake.table("n double, code string, day string", serde=OPEN_CSV, settings=HEADER)
@@ -102,8 +102,8 @@ def test_glue_tables_of_text_keep_the_types_of_their_catalog(drafted, lake, read
 
 @pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES)
-def test_the_flights(drafted, project, table):  # noqa: F811
-    found = drafted(project / "lake" / "nyc" / table)
+def test_the_flights(drafted, flights, table):
+    found = drafted(flights / "lake" / "nyc" / table)
     name, expected = {
         "flights": ("arr_delay", {"logicalType": "integer"}),
         "airports": ("faa", {"logicalType": "string", "primaryKey": True, "required": True}),
@@ -179,11 +179,8 @@ def test_json_lines(drafted, saved):
 
 
 def test_a_workbook(drafted, tmp_path):
-    book = openpyxl.Workbook()
-    for row in [["May"], ["day", "at", "n"], *([date(2026, 5, 1), datetime(2026, 5, 1, n), n / 2] for n in range(3))]:
-        book.active.append(row)
-    book.save(tmp_path / "May report.xlsx")
-    assert list(map(reading, drafted(tmp_path / "May report.xlsx").values())) == ["date", "timestamp", "number"]
+    rows = [["May"], ["day", "at", "n"], *([date(2026, 5, 1), datetime(2026, 5, 1, n), n / 2] for n in range(3))]
+    assert list(map(reading, drafted(workbook(tmp_path, May=rows)).values())) == ["date", "timestamp", "number"]
 
 
 def test_files_that_differ_and_folders_that_name_partitions(drafted, tmp_path):
@@ -233,7 +230,9 @@ def test_no_value_of_a_likely_sensitive_column_is_written(drafted, saved):
 )
 def test_data_that_no_contract_can_pass(saved, name, text, exit_code, says):
     done = lakepact("init", saved(name, text))
-    assert (done.exit_code, says in done.output, "secret" in done.output) == (exit_code, True, False), done.output
+    assert done.exit_code == exit_code, done.output
+    assert says in done.output
+    assert "secret" not in done.output
 
 
 def test_a_name_that_leads_nowhere(cloud):

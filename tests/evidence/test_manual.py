@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.evidence.documents import contract, write
 from tests.support.commands import lakepact
-from tests.test_manual import blocks
+from tests.support.documents import contract, write
+from tests.support.manual import assert_prints_what_it_shows, blocks
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +23,7 @@ def folder(tmp_path, monkeypatch):
 def test_impact_prints_what_is_shown():
     Path("contracts/finance").mkdir()
     Path("contracts/finance/revenue.odps.yaml").write_text(blocks("products", "yaml")[0])
-    command, _, shown = blocks("products", "console")[0].partition("\n")
-    assert lakepact(*shlex.split(command)[2:]).stdout == shown
+    assert_prints_what_it_shows("products")
 
 
 @pytest.mark.parametrize("page", ["evidence", "profiles"])

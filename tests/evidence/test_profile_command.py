@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.evidence.documents import contract, write
 from tests.support.commands import lakepact
+from tests.support.documents import contract, write
 from tests.support.schemas import valid
 
 
@@ -22,7 +22,8 @@ def rows(count, nulls=0, name="t.csv"):
 
 def profiled(*arguments, exit_code=0):
     done = lakepact("profile", *arguments, "--format", "json")
-    assert (done.exit_code, "71234" in done.output) == (exit_code, False), done.output
+    assert done.exit_code == exit_code, done.output
+    assert "71234" not in done.output
     for each in valid("profiling", done.json)["profiles"]:
         assert valid("profile", json.loads(Path(each["path"]).read_text())) == each["profile"]
         assert each["comparison"] is None or valid("comparison", each["comparison"])
@@ -87,4 +88,5 @@ def test_a_contract_says_what_is_sensitive_and_what_is_invalid():
 )
 def test_a_mistake_is_refused_and_stores_nothing(arguments, says):
     done = lakepact("profile", *arguments)
-    assert (done.exit_code, says in done.output, Path("profiles").exists()) == (2, True, False), done.output
+    assert (done.exit_code, Path("profiles").exists()) == (2, False), done.output
+    assert says in done.output

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.files.test_json_and_workbooks import workbook
 from tests.support.contracts import contract_text, settings
+from tests.support.engines import workbook
 
 TOWNS = contract_text("[{name: id, logicalType: integer}, {name: town}, {name: size, logicalType: integer}]")
 BODY = "id,town,size\n3,Ulm,30\n4,Bonn,40\n"
@@ -66,7 +66,8 @@ def test_a_row_is_never_shown_as_the_names_of_columns(on_duckdb, properties, tex
 def test_a_file_with_no_header_says_so_even_if_no_column_is_needed(on_duckdb):
     text = contract_text("[{name: id}, {name: town}]", customProperties=settings(mayBeAbsent=True))
     results = on_duckdb.check(text, t=("t.csv", "1,Ulm\n2,Bonn\n"))
-    assert (results.of("t:rows"), "no header" in results["t:rows"].reason) == (("fail", 1), True)
+    assert results.of("t:rows") == ("fail", 1)
+    assert "no header" in results["t:rows"].reason
 
 
 @pytest.mark.parametrize("text", ["id,e_mail,extra\n1,a,b\n", "ids,e_mail\n1,a\n"])

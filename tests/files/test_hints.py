@@ -67,7 +67,8 @@ def test_the_advice_accepts_the_values(on_duckdb, values, declared, advice):
 )
 def test_nothing_is_advised_where_no_setting_would_help(on_duckdb, values, logical, says):
     reason = type_result(on_duckdb, values, logical).reason
-    assert (says in reason, advised(reason)) == (True, [])
+    assert advised(reason) == []
+    assert says in reason
 
 
 def test_a_typed_file_is_not_told_to_spell_its_nulls(on_duckdb):

@@ -1,10 +1,10 @@
 import json
 from datetime import date, datetime
 
-import openpyxl
 import pytest
 
 from tests.support.contracts import contract_text, settings
+from tests.support.engines import workbook
 
 NESTED = contract_text("""
 - {name: id, logicalType: integer, primaryKey: true}
@@ -70,17 +70,6 @@ WELLS = contract_text("""
 HEADER = ["well", "period", "volume"]
 
 
-def workbook(folder, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(folder / "t.xlsx")
-    return folder / "t.xlsx"
-
-
 def test_cells_are_read_as_they_are_held_from_the_sheet_that_has_the_columns(on_duckdb, tmp_path):
     rows = [
         [501700001, date(2026, 5, 1), 0.3],
@@ -106,4 +95,5 @@ def test_cells_are_read_as_they_are_held_from_the_sheet_that_has_the_columns(on_
 )
 def test_a_workbook_that_would_need_a_guess_is_unverified(on_duckdb, tmp_path, sheets, cause):
     results = on_duckdb.check(WELLS, t=workbook(tmp_path, **sheets))
-    assert (results["t:present"].state, cause in results["t:present"].reason) == ("unverified", True)
+    assert results["t:present"].state == "unverified"
+    assert cause in results["t:present"].reason

@@ -106,7 +106,8 @@ def test_a_gate_that_is_told_to_stop_in_mid_query_cleans_up(gate, tmp_path):
     done = subprocess.run(
         command, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, timeout=120, check=False
     )
-    assert (done.returncode, b"Traceback" in done.stderr, [*scratch.iterdir()]) == (130, False, [])
+    assert (done.returncode, [*scratch.iterdir()]) == (130, [])
+    assert b"Traceback" not in done.stderr
 
 
 def test_a_file_that_changes_under_the_gate_is_not_released(gate, monkeypatch):

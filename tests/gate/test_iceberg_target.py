@@ -88,7 +88,8 @@ def test_accepted_rows_are_appended_in_one_commit_that_names_their_release(gate,
     gate.project("n\n4\n", iceberg="lake.shop.orders")
     assert (lake.rows(), len(lake.table.snapshots())) == ([(1,), (3,), (4,)], 2)
     for kept in [*gate.out.rglob("*.json"), Path("events.jsonl")]:
-        assert ("SECRET" in kept.read_text(), "catalog.db" in kept.read_text()) == (False, False)
+        assert "SECRET" not in kept.read_text()
+        assert "catalog.db" not in kept.read_text()
 
 
 def test_a_blocked_delivery_commits_nothing(gate, lake):
@@ -143,7 +144,8 @@ def test_a_commit_whose_answer_is_lost_is_not_repeated(gate, lake, monkeypatch):
         patch.setattr(SqlCatalog, "commit_table", unanswered)
         assert (gate.deliver("n\n1\n", *TARGET), gate.exit_code) == (None, 3)
     assert "no answer from" in gate.clauses["t:present"]["reason"]
-    assert ("SECRET" in gate.output, "catalog.db" in gate.output) == (False, False)
+    assert "SECRET" not in gate.output
+    assert "catalog.db" not in gate.output
     assert not (gate.out / "latest.json").exists()
     assert (gate.deliver(None, *TARGET)["is_latest"], lake.rows()) == (True, [(1,)])
 
@@ -151,21 +153,11 @@ def test_a_commit_whose_answer_is_lost_is_not_repeated(gate, lake, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_a_gate_that_is_killed_at_the_commit_is_finished_by_the_next(gate, lake, tmp_path, when):
-    Path("delivery.csv").write_text("n\n1\n")
-    command = [
-        sys.executable,
-        "-c",
-        KILLED_AT_THE_COMMIT,
-        when,
-        "gate",
-        "contract.yaml",
-        "delivery.csv",
-        "--into",
-        "out",
-    ]
+    Path("d.csv").write_text("n\n1\n")
+    command = [sys.executable, "-c", KILLED_AT_THE_COMMIT, when, "gate", "contract.yaml", "d.csv", "--into", "out"]
     killed = subprocess.run([*command, *TARGET], env=os.environ | {"TMPDIR": str(tmp_path)}, check=False)
     assert killed.returncode == -signal.SIGKILL
-    assert gate.deliver(None, *TARGET)["is_latest"]
+    assert gate.deliver(None, *TARGET, name="d.csv")["is_latest"]
     assert (lake.rows(), gate.report["iceberg"]["is_new"]) == ([(1,)], when == "before")
 
 
@@ -253,7 +245,8 @@ def test_a_catalog_that_cannot_be_opened_blocks_and_shows_no_setting(gate, lake,
     monkeypatch.setenv("PYICEBERG_CATALOG__OTHER__TYPE", "sql")
     monkeypatch.setenv("PYICEBERG_CATALOG__OTHER__URI", uri)
     assert (gate.deliver("n\n1\n", "--iceberg", "other.shop.orders"), gate.exit_code) == (None, 3)
-    assert ("SECRET" in gate.output, (gate.out / "releases").exists()) == (False, False)
+    assert not (gate.out / "releases").exists()
+    assert "SECRET" not in gate.output
 
 
 @pytest.mark.parametrize(
@@ -268,14 +261,18 @@ def test_a_catalog_that_cannot_be_opened_blocks_and_shows_no_setting(gate, lake,
 )
 def test_a_target_that_names_no_table_is_refused(gate, lake, name, cause):
     gate.deliver("n\n1\n", "--iceberg", name)
-    assert (gate.exit_code, cause in gate.messages[0], "SECRET" in gate.output) == (2, True, False)
+    assert gate.exit_code == 2
+    assert cause in gate.messages[0]
+    assert "SECRET" not in gate.output
 
 
 @pytest.mark.slow
 def test_settings_that_cannot_be_read_are_refused_without_being_quoted(lake):
     Path(".pyiceberg.yaml").write_text("catalog: {lake: {token: SECRET}")
     done = lakepact_process("gate", "contract.yaml", "d.csv", "--into", "out", *TARGET)
-    assert (done.exit_code, ".pyiceberg.yaml" in done.output, "SECRET" in done.output) == (2, True, False)
+    assert done.exit_code == 2
+    assert ".pyiceberg.yaml" in done.output
+    assert "SECRET" not in done.output
 
 
 def test_glue_is_a_catalog_too(gate, lake, cloud, monkeypatch):

@@ -204,7 +204,8 @@ def test_a_sensitive_partition_is_not_in_a_name(gate):
     gate.contract("[{name: id}, {name: email, classification: pii}]")
     Path("email=ann@example.com").mkdir()
     gate.deliver("id\n1\n", "--lineage", "events.jsonl", name="email=ann@example.com/d.csv")
-    assert (events()["eventType"], "ann@" in Path("events.jsonl").read_text()) == ("COMPLETE", False)
+    assert events()["eventType"] == "COMPLETE"
+    assert "ann@" not in Path("events.jsonl").read_text()
 
 
 def test_a_run_that_is_interrupted_is_ended(monkeypatch):
@@ -250,4 +251,5 @@ def test_an_endpoint_that_fails_is_a_warning_and_shows_no_secret(endpoint, monke
 )
 def test_a_destination_that_cannot_work_is_refused_first(gate, endpoint, destination):
     gate.deliver(GOOD, "--lineage", destination.format(endpoint.url.removeprefix("http://")))
-    assert (gate.exit_code, "SECRET" in gate.output, gate.out.exists(), endpoint.heard) == (2, False, False, [])
+    assert (gate.exit_code, gate.out.exists(), endpoint.heard) == (2, False, [])
+    assert "SECRET" not in gate.output

@@ -72,13 +72,15 @@ def test_the_contract_cannot_lead_outside_either(project):
 @pytest.mark.parametrize(("path", "cause"), [("s3://bucket/x", "cannot be an address"), (" ", "is empty")])
 def test_an_address_or_a_blank_is_no_path(project, key, path, cause):
     (error,) = run(project, **{key: path}).json["diagnostics"]
-    assert (error["path"], cause in error["message"]) == (f"/{key}", True)
+    assert error["path"] == f"/{key}"
+    assert cause in error["message"]
     assert sorted(each.name for each in project.iterdir()) == ["contract.yaml", "in", "project.yaml"]
 
 
 def test_a_misspelt_key_is_refused_with_its_line(project):
     (error,) = run(project, quarantin="q").json["diagnostics"]
-    assert (error["line"], "did you mean 'quarantine'" in error["message"]) == (5, True)
+    assert error["line"] == 5
+    assert "did you mean 'quarantine'" in error["message"]
     assert lakepact("run", Path(project, "nowhere.yaml")).exit_code == 2
 
 

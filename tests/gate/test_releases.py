@@ -131,7 +131,8 @@ def test_a_path_that_would_be_misread_is_refused(gate, arguments, cause):
     gate.contract(WELLS)
     Path("d.csv").write_text(MAY)
     done = lakepact("gate", "contract.yaml", *arguments)
-    assert (done.exit_code, cause in done.output) == (2, True)
+    assert done.exit_code == 2
+    assert cause in done.output
     assert sorted(each.name for each in Path().iterdir()) == ["contract.yaml", "d.csv"]
 
 

@@ -1,6 +1,5 @@
 import hashlib
 import json
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -9,7 +8,8 @@ import pytest
 
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text
-from tests.support.schemas import ROOT, valid
+from tests.support.manual import blocks
+from tests.support.schemas import valid
 
 SALES = """
 - {name: region, required: true}
@@ -74,7 +74,8 @@ def test_one_changed_byte_of_an_input_fails(gate, name):
     for position in [*range(0, len(original), len(original) // 7), len(original) - 1]:
         path.write_bytes(original[:position] + bytes([original[position] ^ 1]) + original[position + 1 :])
         code, printed = report("verify", "may.json")
-        assert (code, printed["value"], name in printed["findings"][0]["message"]) == (1, None, True)
+        assert (code, printed["value"]) == (1, None)
+        assert name in printed["findings"][0]["message"]
     path.write_bytes(original)
     assert report("verify", "may.json")[0] == 0
 
@@ -98,7 +99,8 @@ def test_an_edited_report_fails(old, new, cause):
     freeze()
     Path("may.json").write_text(Path("may.json").read_text().replace(old, new))
     code, printed = report("verify", "may.json")
-    assert (code, cause in printed["findings"][0]["message"]) == (1, True)
+    assert code == 1
+    assert cause in printed["findings"][0]["message"]
 
 
 def test_the_digest_finds_any_change_to_the_report():
@@ -164,8 +166,7 @@ def test_what_is_no_report_is_refused(text):
 
 
 def test_the_manual_runs(gate):
-    page = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
-    metric, commands = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    (metric,), (commands,) = blocks("reports", "sql"), blocks("reports", "sh")
     Path("volume.sql").write_text(metric)
     columns = [{"name": "period", "logicalType": "date"}, {"name": "volume_bbl", "logicalType": "number"}]
     Path("contract.yaml").write_text(contract_text(schema=[{"name": "production", "properties": columns}]))

@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -9,7 +8,7 @@ import yaml
 
 from tests.support.contracts import settings
 from tests.support.engines import write_parquet
-from tests.support.schemas import ROOT
+from tests.support.manual import blocks
 
 TOTALS = """
 - {name: id, logicalType: string, primaryKey: true}
@@ -55,7 +54,8 @@ def test_a_column_is_not_taken_for_the_line(gate):
 def test_what_is_made_from_a_sensitive_column_is_not_shown(gate):
     gate.contract(f"{TOTALS}- {{name: ssn, classification: pii}}")
     gate.project("ssn,total\nSECRET,-1\n", transform="SELECT ssn, trim(ssn) AS id, total FROM source")
-    assert (gate.clauses["t.total:minimum"]["samples"][0]["value"], "SECRET" in gate.output) == ("-1", False)
+    assert gate.clauses["t.total:minimum"]["samples"][0]["value"] == "-1"
+    assert "SECRET" not in gate.output
 
 
 def test_text_that_it_gives_is_parsed_strictly(gate):
@@ -170,13 +170,13 @@ def test_anything_but_one_repeatable_select_of_the_delivery_is_refused_with_its_
     gate.contract(TOTALS)
     assert (gate.project(ORDERS, transform=transform), gate.exit_code) == (None, 2)
     (error,) = gate.report["diagnostics"]
-    assert (error["line"], cause in error["message"]) == (5, True), error
+    assert error["line"] == 5
+    assert cause in error["message"]
     assert not gate.out.exists()
 
 
 def test_the_manual_shows_the_lineage_that_its_project_has(gate):
-    page = (ROOT / "docs/lineage.md").read_text(encoding="utf-8")
-    project, lineage, _ = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    (project,), (lineage,) = blocks("lineage", "yaml"), blocks("lineage", "json")
     gate.contract(TOTALS)
     gate.project("Order No,qty,price,status\n007,2,1.10,paid\n", transform=yaml.safe_load(project)["transform"])
     assert gate.manifest["transform"]["lineage"] == json.loads(lineage)

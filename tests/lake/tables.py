@@ -16,6 +16,9 @@ LAZY_SIMPLE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
 OPENX_JSON = "org.openx.data.jsonserde.JsonSerDe"
 HIVE_JSON = "org.apache.hive.hcatalog.data.JsonSerDe"
 HEADER = {"skip.header.line.count": "1"}
+ID = {"name": "id", "logicalType": "integer", "required": True}
+ROWS = [{"id": "count", "metric": "rowCount", "mustBeGreaterThan": 0}]
+FRESH = [{"id": "fresh", "property": "latency", "value": 1, "unit": "h", "element": "t"}]
 
 _PARQUET_FORMATS = {
     "InputFormat": "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",

@@ -1,7 +1,6 @@
 """Tables whose files do not say what is in them."""
 
-ID = [{"name": "id", "logicalType": "integer", "required": True}]
-FRESH = [{"id": "fresh", "property": "latency", "value": 1, "unit": "h", "element": "t"}]
+from tests.lake.tables import FRESH, ID
 
 
 def test_an_iceberg_table_is_read_at_a_named_snapshot(lake):
@@ -10,7 +9,7 @@ def test_an_iceberg_table_is_read_at_a_named_snapshot(lake):
         ARRAY[1.50] AS prices, TIMESTAMP '2026-06-15 11:00:00.000001 UTC' AS seen FROM (VALUES 1, NULL) v(id)
     """)
     properties = [
-        *ID,
+        ID,
         {"name": "address", "logicalType": "object", "properties": [{"name": "zip", "required": True}]},
         {"name": "prices", "logicalType": "array", "physicalType": "array<decimal(3,2)>"},
         {"name": "seen", "logicalType": "timestamp", "logicalTypeOptions": {"minimum": "2026-06-15T11:00:00Z"}},
@@ -27,7 +26,7 @@ def test_an_iceberg_table_is_read_at_a_named_snapshot(lake):
 
 def test_an_empty_iceberg_table_is_neither_full_nor_fresh(lake):
     lake.execute(f"CREATE TABLE iceberg.{lake.name}.t (id integer)")
-    results = lake.check(ID, as_of=None, slaProperties=FRESH)
+    results = lake.check([ID], as_of=None, slaProperties=FRESH)
     assert results.not_passing == {"t:notEmpty": ("fail", 0), "sla:fresh": ("fail", None)}
 
 
@@ -39,7 +38,7 @@ def test_a_view_is_checked_but_has_no_arrivals(lake):
     view["StorageDescriptor"]["NumberOfBuckets"] = 0  # Glue fills this in, moto does not, and Trino needs it
     kept = ("Name", "TableType", "Parameters", "StorageDescriptor", "ViewOriginalText", "ViewExpandedText")
     lake.glue.update_table(DatabaseName=lake.name, TableInput={key: view[key] for key in kept})
-    properties = [*ID, {"name": "address", "physicalType": "struct<zip:string>"}]
+    properties = [ID, {"name": "address", "physicalType": "struct<zip:string>"}]
     results = lake.check({"physicalName": "v", "properties": properties}, slaProperties=FRESH)
     assert results.not_passing == {"t.id:required": ("fail", 1), "sla:fresh": ("unverified", None)}
     assert results["t.id:required"].assurance == "attested"
@@ -52,5 +51,5 @@ def test_a_view_is_checked_but_has_no_arrivals(lake):
 def test_a_table_of_another_catalog_is_described_by_athena(lake):
     lake.execute(f"CREATE TABLE iceberg.{lake.name}.t AS SELECT CAST(NULL AS integer) AS id")
     server = lake.server | {"catalog": "iceberg"}
-    assert lake.check(ID, server).not_passing == {"t.id:required": ("fail", 1)}
-    assert "no table iceberg." in lake.check({"physicalName": "gone", "properties": ID}, server)["t:present"].reason
+    assert lake.check([ID], server).not_passing == {"t.id:required": ("fail", 1)}
+    assert "no table iceberg." in lake.check({"physicalName": "gone", "properties": [ID]}, server)["t:present"].reason

@@ -3,13 +3,11 @@
 import pytest
 import yaml
 
+from tests.lake.tables import FRESH, ID, ROWS
 from tests.support.contracts import settings
 
-ID = {"name": "id", "logicalType": "integer", "required": True}
 DAY = {"name": "dt", "logicalType": "date", "required": True}
-ROWS = [{"id": "count", "metric": "rowCount", "mustBeGreaterThan": 0}]
 BY_DAY = {"properties": [ID, DAY], "quality": ROWS}
-FRESH = [{"id": "fresh", "property": "latency", "value": 1, "unit": "h", "element": "t"}]
 
 
 def add_day(lake, day, query="SELECT 1 AS id"):

@@ -3,9 +3,7 @@
 import pytest
 
 from lakepact.engines.lake import downloads
-
-ID = {"name": "id", "logicalType": "integer", "required": True}
-ROWS = [{"id": "count", "metric": "rowCount", "mustBeGreaterThan": 0}]
+from tests.lake.tables import ID, ROWS
 
 
 def check(lake, location, *properties, **server):

@@ -3,18 +3,16 @@
 import pytest
 
 import lakepact as library
+from tests.lake.tables import ID
 from tests.support.commands import lakepact
-from tests.support.contracts import contract_text
-
-ID = [{"name": "id", "logicalType": "integer", "required": True}]
-ATHENA = {"server": "prod", "type": "athena", "schema": "sales", "stagingDir": "s3://results/"}
+from tests.support.contracts import ATHENA, contract_text
 
 
 @pytest.fixture
 def contract_on(tmp_path):
     def write(server):
         path = tmp_path / "contract.yaml"
-        path.write_text(contract_text(ID, servers=[server]), encoding="utf-8")
+        path.write_text(contract_text([ID], servers=[server]), encoding="utf-8")
         return path
 
     return write

@@ -121,7 +121,8 @@ def test_partitions_that_share_a_folder_are_not_counted_as_one(lake, reader):
     lake.partition("t/dt=01", "01")
     lake.partition("t/dt=01", "latest")
     present = lake.check(with_property(name="dt"))["t:present"]
-    assert (present.state, "hold the same file" in present.reason) == ("unverified", True)
+    assert present.state == "unverified"
+    assert "hold the same file" in present.reason
 
 
 def test_projected_partitions_take_their_values_from_the_template(lake, reader):

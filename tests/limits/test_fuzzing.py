@@ -110,30 +110,8 @@ def test_patterns(text):
             assert duckdb.execute(sql("SELECT {}", DuckDbDialect().matches(string("a"), pattern)).text).fetchone()
 
 
-CRON_ITEMS = st.sampled_from(
-    [
-        "*",
-        "*",
-        "*/2",
-        "*/7",
-        "0",
-        "1",
-        "7",
-        "29",
-        "30",
-        "31",
-        "2",
-        "1-5",
-        "5-0",
-        "2/3",
-        "0-0",
-        "30-31",
-        "SUN-SUN",
-        "fri-sun",
-        "FEB",
-        "1,*/31",
-    ]
-)
+CRON_WORDS = "* * */2 */7 0 1 7 29 30 31 2 1-5 5-0 2/3 0-0 30-31 SUN-SUN fri-sun FEB 1,*/31"
+CRON_ITEMS = st.sampled_from(CRON_WORDS.split())
 
 
 @fuzzed(100, st.lists(CRON_ITEMS | soup("* / - , 0 1 7 60 SUN jan L # ? @daily", 3), min_size=5, max_size=5))

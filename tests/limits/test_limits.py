@@ -11,8 +11,8 @@ from lakepact.documents.document import read_document
 from lakepact.engines import duckdb_functions, time_limit
 from lakepact.engines.files import opening, workbooks
 from lakepact.errors import Refused
-from tests.files.test_json_and_workbooks import workbook
 from tests.support.contracts import compiled, contract_text
+from tests.support.engines import workbook
 
 TWO = contract_text("[{name: a}, {name: b}]")
 
@@ -42,7 +42,8 @@ def test_rules(rule, cause):
     operator = {"mustBe": 0} if "metric" in rule else {}
     contract = compiled(contract_text([{"name": "a", "quality": [{"id": "rule", **rule, **operator}]}]))
     (clause,) = [each for each in contract.clauses if each.id == "t.a:rule"]
-    assert (clause.standing, cause in clause.reason) == ("not_enforced", True)
+    assert clause.standing == "not_enforced"
+    assert cause in clause.reason
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,8 @@ def test_rules(rule, cause):
 def test_files(on_duckdb, monkeypatch, content, cause):
     monkeypatch.setattr(opening, "ANY_ARCHIVE_BYTES", 10**6)
     result = on_duckdb.check(TWO, t=("t.csv", content))["t:present"]
-    assert (result.state, cause in result.reason) == ("unverified", True)
+    assert result.state == "unverified"
+    assert cause in result.reason
 
 
 @pytest.mark.parametrize(

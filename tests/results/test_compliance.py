@@ -8,8 +8,9 @@ from lakepact.results.compliance import Facts, contract_compliance, totalled
 from lakepact.results.history import with_run
 from lakepact.results.overview import index_of, summary_of
 from lakepact.results.verdicts import before_any_run
-from tests.dashboard.sites import delivery, document
+from tests.dashboard.sites import delivery
 from tests.support.contracts import HEADER, settings
+from tests.support.documents import document
 from tests.support.schemas import valid
 
 SCHEMA = [

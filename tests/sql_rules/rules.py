@@ -2,7 +2,6 @@
 
 from tests.support.contracts import contract_text
 
-ATHENA = {"server": "prod", "type": "athena", "schema": "sales", "stagingDir": "s3://results/"}
 LOCAL = {"server": "dev", "type": "local", "path": "t.parquet", "format": "parquet"}
 
 

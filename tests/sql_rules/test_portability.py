@@ -7,7 +7,8 @@ from lakepact.engines.files.parquet import connect
 from lakepact.engines.protocol import AthenaOptions, QueryFailed
 from lakepact.queries.sql import Sql
 from tests.sql_rules.expressions import ANSWERED, DECLARED, DOUBTFUL, TABLE
-from tests.sql_rules.rules import ATHENA, LOCAL, answers, by_query, with_rules
+from tests.sql_rules.rules import LOCAL, answers, by_query, with_rules
+from tests.support.contracts import ATHENA
 
 REFUSED = "refused"
 

@@ -6,8 +6,8 @@ from lakepact.contracts.targets import LocalFiles
 from lakepact.engines.choice import engines
 from lakepact.engines.protocol import QueryFailed
 from lakepact.queries.sql import Sql
-from tests.sql_rules.rules import ATHENA, LOCAL, answers, sql_rules, with_rules
-from tests.support.contracts import compiled, contract_text
+from tests.sql_rules.rules import LOCAL, answers, sql_rules, with_rules
+from tests.support.contracts import ATHENA, compiled, contract_text
 
 REFUSED = """
     SELECT count(* FROM t

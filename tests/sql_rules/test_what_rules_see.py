@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from tests.sql_rules.rules import ATHENA, LOCAL, answers, with_rules
-from tests.support.contracts import contract_text, settings
+from tests.sql_rules.rules import LOCAL, answers, with_rules
+from tests.support.contracts import ATHENA, contract_text, settings
 
 SERVERS = pytest.mark.parametrize("server", [ATHENA, LOCAL], ids=["for athena", "for duckdb"])
 ORDERS = yaml.safe_load("""

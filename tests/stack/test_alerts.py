@@ -4,12 +4,10 @@ import boto3
 import pytest
 import yaml
 
+from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
 from tests.support.schemas import valid
 from tests.support.stacks import Listener, travel
-
-FILE = "contracts/sales/case.yaml"
-REQUIRED = "[{name: id, logicalType: integer, required: true}]"
 
 
 def with_nulls(shop, count):
@@ -50,7 +48,8 @@ def test_an_alert_says_what_broke_whose_it_is_and_where_to_look(cloud, stack, sh
 
 def test_a_contract_with_no_owner_gets_a_warning(stack, shop):
     (warning,) = stack.send(FILE, shop.contract())["diagnostics"]
-    assert (warning["level"], "owner" in warning["message"]) == ("warning", True)
+    assert warning["level"] == "warning"
+    assert "owner" in warning["message"]
 
 
 def test_subscribers_filter_by_team_and_a_warning_pages_nobody(stack, shop):
@@ -189,7 +188,6 @@ def test_a_new_version_does_not_resolve_a_clause_that_only_a_run_can_list(stack,
     servers, listener = [{"server": "lake", "type": "s3", "location": f"s3://{bucket}/t.csv"}], stack.listen()
     stack.send(FILE, shop.contract(servers=servers))
     stack.upload(FILE, shop.contract(servers=servers, version="1.0.1").encode())
-    while stack.functions["IngestFunction"].poll() or stack.functions["PublishFunction"].poll():
-        pass
+    stack.settle_without_runs()
     stack.finish()
     assert [(each["event"], each["clause"]) for each in listener.alerts()] == [("opened", "t:rows")]

@@ -5,11 +5,9 @@ import json
 import boto3
 import pytest
 
+from tests.stack.shop import FILE, REQUIRED
 from tests.support.commands import lakepact
 from tests.support.stacks import travel
-
-FILE = "contracts/sales/case.yaml"
-REQUIRED = "[{name: id, logicalType: integer, required: true}]"
 
 
 def test_upload_waits_and_prints_the_receipt(on_stack, shop, tmp_path):
@@ -17,11 +15,13 @@ def test_upload_waits_and_prints_the_receipt(on_stack, shop, tmp_path):
     file.write_text(shop.contract())
     assert "Give --team" in on_stack("upload", file).output
     done = on_stack("upload", file, "--team", "sales")
-    assert (done.exit_code, f"t: {shop.database}.t" in done.output) == (0, True)
+    assert done.exit_code == 0
+    assert f"t: {shop.database}.t" in done.output
 
     file.write_text(shop.contract(REQUIRED))
     refused = on_stack("upload", file, "--team", "sales")
-    assert (refused.exit_code, "version 1.0.0 is already stored" in refused.output) == (2, True)
+    assert refused.exit_code == 2
+    assert "version 1.0.0 is already stored" in refused.output
     replaced = on_stack("upload", file, "--team", "sales", "--replace", "--format", "json")
     assert (replaced.json["change"], replaced.json["upload"]["key"]) == ("replaced", FILE)
 
@@ -36,7 +36,8 @@ def test_a_file_under_contracts_says_its_own_team(on_stack, shop, tmp_path):
 def test_trigger_gives_the_exit_codes_of_check(stack, on_stack, shop):
     stack.send(FILE, shop.contract(REQUIRED))
     broken = on_stack("trigger", "case", "--wait")
-    assert (broken.exit_code, "1 of 3 rows has no id" in broken.output) == (1, True)
+    assert broken.exit_code == 1
+    assert "1 of 3 rows has no id" in broken.output
     shop.fill("SELECT 1 AS id")
     assert on_stack("trigger", "case", "--wait", "--team", "sales", "--format", "json").json["state"] == "pass"
     shop.drop()
@@ -44,7 +45,8 @@ def test_trigger_gives_the_exit_codes_of_check(stack, on_stack, shop):
     assert (on_stack("trigger", "case").exit_code, len(stack.runs())) == (0, 5)
     for arguments, cause in [(["cas"], "did you mean 'case'"), (["case", "--object", "u"], "no suite 'u'")]:
         done = on_stack("trigger", *arguments)
-        assert (done.exit_code, cause in done.output) == (2, True)
+        assert done.exit_code == 2
+        assert cause in done.output
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b'{"contract": 1}', b'{"contract": "\\ud800"}', b"[" * 9000, b"\xff"])
@@ -94,7 +96,8 @@ def test_a_deployed_stack_is_found_by_its_outputs(stack, shop):
     assert json.loads(stack.intercept("Sweep")[0])["rebuild"]
     assert "nobody has a confirmed subscription" in lakepact("doctor", "--stack", name, "--timeout", 0).output
     silent = lakepact("trigger", "case", "--stack", name, "--timeout", 0)
-    assert (silent.exit_code, "has not answered" in silent.output) == (3, True)
+    assert silent.exit_code == 3
+    assert "has not answered" in silent.output
 
 
 @pytest.mark.parametrize(
@@ -103,4 +106,5 @@ def test_a_deployed_stack_is_found_by_its_outputs(stack, shop):
 )
 def test_a_stack_that_is_not_there_is_refused(cloud, name, cause):
     done = lakepact("status", "--stack", name)
-    assert (done.exit_code, cause in done.output) == (2, True)
+    assert done.exit_code == 2
+    assert cause in done.output

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from lakepact.local.serving import serving
 from lakepact.local.site import site_application
 from lakepact.workflows import receiving
+from tests.stack.shop import FILE
 from tests.support.schemas import ROOT, valid
 from tests.support.stacks import Listener
 
@@ -18,7 +19,7 @@ RULE = {"type": "custom", "engine": "lakepact", "implementation": {"predicate": 
 def deliver(stack, shop):
     shop.fill("SELECT 1 AS id")
     stack.send(
-        "contracts/sales/case.yaml",
+        FILE,
         shop.contract({"properties": [{"name": "id", "logicalType": "integer"}], "quality": [RULE]}),
     )
     return stack.send

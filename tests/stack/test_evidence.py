@@ -2,11 +2,11 @@
 
 import json
 
-from tests.evidence.documents import product
-from tests.evidence.test_bundles import Bundle
-from tests.stack.test_commands import FILE, REQUIRED
+from tests.evidence.bundles import Bundle
+from tests.stack.shop import FILE, REQUIRED
 from tests.support.commands import lakepact
 from tests.support.contracts import settings
+from tests.support.documents import product
 
 
 def test_a_bundle_holds_what_the_stack_holds(stack, shop, on_stack, tmp_path, monkeypatch):

@@ -8,43 +8,15 @@ import os
 from datetime import UTC, datetime
 
 import pytest
-import yaml
 
 from lakepact.aws.activity import Activity
-from lakepact.aws.keys import ContractKey
 from lakepact.aws.leases import Leases
 from lakepact.aws.messages import PublishRequest, RunRequest
 from lakepact.aws.published import Published
 from lakepact.workflows.publishing import publish
-from tests.support.contracts import settings
+from tests.stack.shop import FILE, KEY, REQUIRED, story
 from tests.support.faults import Faults, in_small_pages, intercept_calls, never_give_up
 from tests.support.stacks import new_stack, travel
-
-FILE, KEY = "contracts/sales/case.yaml", ContractKey("sales", "case")
-REQUIRED = "[{name: id, logicalType: integer, required: true}]"
-
-
-def story(shop):
-    """Uploads that take every workflow through its work; None deletes the file."""
-    product = {"apiVersion": "v1.0.0", "kind": "DataProduct", "id": "report", "status": "active"}
-    tuning = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:required": {"mustBe": 1}}}
-    weekly = settings(schedule="@weekly", profile=True)
-    return [
-        (
-            "contracts/sales/report.yaml",
-            yaml.safe_dump({**product, "inputPorts": [{"name": "in", "version": "1", "contractId": "case"}]}),
-        ),
-        (FILE, shop.contract(REQUIRED)),
-        ("teams.yaml", yaml.safe_dump({"teams": {"sales": {"databases": [shop.database]}}})),
-        ("deliveries/sales/case/t/1.csv", "id\nx\n"),
-        ("deliveries/sales/case/t/2.csv", "id\n1\n"),
-        ("contracts/sales/tuning.yaml", yaml.safe_dump(tuning)),
-        (FILE, "schema: ["),
-        (FILE, shop.contract(REQUIRED, version="1.1.0", customProperties=weekly)),
-        ("triggers/sales/1.json", '{"contract": "case"}'),
-        ("sweep", None),
-        (FILE, None),
-    ]
 
 
 def told(stack, steps):

@@ -4,12 +4,13 @@ import json
 
 import yaml
 
-from lakepact.aws.keys import ContractKey
+from tests.stack.shop import FILE, KEY
 from tests.support.contracts import settings
+from tests.support.documents import product
 from tests.support.schemas import valid
 from tests.support.stacks import travel
 
-FILE, TUNING = "contracts/sales/case.yaml", "contracts/sales/tuning.yaml"
+TUNING = "contracts/sales/tuning.yaml"
 OWNED = {
     "team": {"name": "Sales data"},
     "support": [{"channel": "#sales-data", "url": "https://chat.example.com/sales-data"}],
@@ -21,19 +22,8 @@ def suite_file(**keys):
     return yaml.safe_dump({"kind": "Suite", "id": "tuning", **keys})
 
 
-def product(product_id, *, reads=None, publishes=None):
-    ports = {
-        name: [{"name": "port", "version": "1", "contractId": contract}]
-        for name, contract in {"inputPorts": reads, "outputPorts": publishes}.items()
-        if contract
-    }
-    return yaml.safe_dump(
-        {"apiVersion": "v1.0.0", "kind": "DataProduct", "id": product_id, "status": "active", **ports}
-    )
-
-
 def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
-    listener, key = stack.listen(), ContractKey("sales", "case")
+    listener = stack.listen()
     assert stack.send(FILE, shop.contract([{**ID, "unique": True}], **OWNED))["diff"] is None
     (opened,) = listener.alerts()
     assert (opened["event"], opened["clause"], stack.states()) == ("opened", "t.id:required", {"case": "fail"})
@@ -61,8 +51,8 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     assert stack.history("case", "t")["clauses"]["t.id:unique"]["runs"]["states"] == "pp-"
     assert stack.expressions() == ["cron(0 5 * * ? *)"]
     assert [each["version"] for each in stack.compliance("case")["versions"]] == ["1.0.0", "1.1.0"]
-    valid("versions", stack.stores.results.read_json(key.versions))
-    assert "positive" in json.dumps(stack.stores.published.read(key.export_href))
+    valid("versions", stack.stores.results.read_json(KEY.versions))
+    assert "positive" in json.dumps(stack.stores.published.read(KEY.export_href))
     assert [each["clause"] for each in listener.alerts()] == ["t.id:maximum"]
 
     # Without the suite file the contract's own threshold is back.
@@ -76,7 +66,7 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     stack.finish()
     assert (stack.states(), stack.expressions(), len(stack.runs())) == ({}, [], 4)
     assert [each["event"] for each in listener.alerts()] == ["resolved", "resolved"]
-    assert stack.stores.published.read(key.export_href) is None
+    assert stack.stores.published.read(KEY.export_href) is None
 
 
 def test_history_and_an_open_incident_follow_a_rename(stack, shop):
@@ -141,7 +131,7 @@ def test_a_products_port_is_unresolved_until_its_contract_arrives_and_alerts_nam
             each for each in valid("graph", stack.stores.published.graph())["nodes"] if each["kind"] == "contract"
         )
 
-    receipt = stack.send("contracts/web/shop.yaml", product("case", reads="case"))
+    receipt = stack.send("contracts/web/shop.yaml", json.dumps(product("case", ["case"])))
     assert (receipt["accepted"], contract_node()["resolved"]) == (True, False)
     listener = stack.listen()
     stack.send(FILE, shop.contract([ID]))

@@ -74,7 +74,8 @@ def test_saving_a_file_acts_as_an_upload(tmp_path):
 )
 def test_a_wrong_call_is_refused(arguments, cause):
     done = lakepact("local", *arguments)
-    assert (done.exit_code, cause in done.output) == (2, True)
+    assert done.exit_code == 2
+    assert cause in done.output
 
 
 def test_a_site_is_not_written_among_other_files(stack, tmp_path):

@@ -14,8 +14,7 @@ from lakepact.local.lake_folder import BUCKET, LakeMirror
 from lakepact.local.serving import serving
 from lakepact.local.template import Template
 from tests.access.hosting import ADMINS, Reader, claims_of, dashboard_template, load_handler
-from tests.stack.conftest import Shop
-from tests.stack.test_faults import FILE, story
+from tests.stack.shop import FILE, Shop, story
 from tests.support.aws_calls import ASSUMED_ROLE, Need, Needs, arn, recording
 from tests.support.commands import lakepact
 from tests.support.policies import Grant, managed_policies, roles_in

@@ -13,6 +13,8 @@ def test_a_table_that_points_into_the_stacks_own_bucket_is_read_by_no_run_and_no
         "contracts/sales/a.yaml", shop.contract(None, schema=[{"name": "t", "properties": [{"name": "id"}]}, child])
     )
     present = stack.clauses("case")["t:present"]
-    assert (present["state"], "belongs to the stack itself" in present["reason"]) == ("unverified", True)
+    assert present["state"] == "unverified"
+    assert "belongs to the stack itself" in present["reason"]
     receipt = stack.send("deliveries/sales/case/child/1.csv", "id\n1\n")
-    assert (receipt["release"], "belongs to the stack itself" in str(receipt["findings"])) == (None, True)
+    assert receipt["release"] is None
+    assert "belongs to the stack itself" in str(receipt["findings"])

@@ -4,11 +4,10 @@ from datetime import UTC, datetime, timedelta
 import boto3
 
 from lakepact.aws.messages import RunRequest
+from tests.stack.shop import FILE
 from tests.support.contracts import settings
 from tests.support.schemas import valid
 from tests.support.stacks import new_stack
-
-FILE = "contracts/sales/case.yaml"
 
 
 def later(**amount):
@@ -46,8 +45,7 @@ def test_a_new_version_moves_its_schedules_and_is_not_green_before_it_has_run(st
     stack.send(FILE, shop.contract(customProperties=settings(schedule="0 1 * * *")))
     both_days = settings(schedule="0 2 1 * 0", timezone="Europe/Oslo")
     stack.upload(FILE, shop.contract(version="2.0.0", customProperties=both_days).encode())
-    while stack.functions["IngestFunction"].poll() or stack.functions["PublishFunction"].poll():
-        pass
+    stack.settle_without_runs()
     assert stack.expressions() == ["cron(0 2 1 * ? *)", "cron(0 2 ? * SUN *)"]
     assert {each["ScheduleExpressionTimezone"] for each in stack.schedules()} == {"Europe/Oslo"}
     assert (stack.states(), stack.clauses("case")["t:present"]["state"]) == ({"case": "unverified"}, "not_run")

@@ -4,11 +4,9 @@ import boto3
 
 from lakepact.aws.keys import COMPLIANCE, ContractKey
 from lakepact.contracts.schedules import read_schedule
+from tests.stack.shop import FILE, KEY, REQUIRED
 from tests.support.contracts import settings
 from tests.support.stacks import travel
-
-FILE = "contracts/sales/case.yaml"
-REQUIRED = "[{name: id, logicalType: integer, required: true}]"
 
 
 def test_the_daily_sweep_makes_up_for_every_lost_event(stack, shop, monkeypatch):
@@ -53,7 +51,7 @@ def test_a_rebuild_gives_back_what_was_published(stack, shop):
     before = {key: results.read_json(key) for key in results.keys(COMPLIANCE)}, stack.index()
     for key in before[0]:
         results.write(key, b"garbage")
-    stack.stores.published.set_summary(ContractKey("sales", "case"), None, None)
+    stack.stores.published.set_summary(KEY, None, None)
 
     stack.sweep(rebuild=True)
     assert ({key: results.read_json(key) for key in results.keys(COMPLIANCE)}, stack.index()) == before

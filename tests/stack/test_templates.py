@@ -8,6 +8,7 @@ from lakepact.aws.claims import PROVIDER
 from lakepact.contracts.teams import read_teams
 from lakepact.local.template import Template
 from tests.access.hosting import dashboard_template
+from tests.support.manual import blocks, page
 from tests.support.schemas import ROOT
 
 KEY = "arn:aws:kms:us-east-1:111122223333:key/1"
@@ -70,8 +71,7 @@ def test_the_only_route_needs_a_sign_in_that_nobody_can_give_themselves(issuer):
 
 
 def test_the_manual_has_a_valid_teams_file_and_names_every_parameter():
-    pages = {each.stem: each.read_text(encoding="utf-8") for each in (ROOT / "docs").glob("*.md")}
-    assert read_teams(re.search(r"```yaml\n(teams:.*?)```", pages["security"], re.DOTALL)[1].encode()).role_of("hr")
+    assert read_teams(blocks("security", "yaml")[0].encode()).role_of("hr")
     parameters = re.search(r"\nParameters:\n(.*?)\n\w", (ROOT / "template.yaml").read_text(), re.DOTALL)[1]
     names = re.findall(r"^  (\w+):", parameters, re.MULTILINE)
-    assert [each for each in names if f"`{each}`" not in pages["security"] + pages["deploying"]] == []
+    assert [each for each in names if f"`{each}`" not in page("security") + page("deploying")] == []

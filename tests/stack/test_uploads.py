@@ -6,12 +6,10 @@ import boto3
 import pytest
 
 from lakepact.aws.keys import ContractKey
+from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
 from tests.support.schemas import valid
 from tests.support.stacks import new_stack
-
-FILE = "contracts/sales/case.yaml"
-REQUIRED = "[{name: id, logicalType: integer, required: true}]"
 
 
 def test_an_upload_is_stored_registered_scheduled_checked_and_published(stack, shop):

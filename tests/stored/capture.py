@@ -12,13 +12,14 @@ import yaml
 from lakepact import __version__
 from lakepact.local.cloud import local_cloud
 from lakepact.local.lake_folder import LakeMirror
+from tests.stack.shop import FILE
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text, settings
+from tests.support.documents import product
 from tests.support.engines import write_parquet
 from tests.support.stacks import DrivenStack
 
 HERE = Path(__file__).parent
-FILE = "contracts/sales/case.yaml"
 
 
 def contract(version="1.0.0"):
@@ -57,11 +58,10 @@ def capture_files(folder):
 
 
 def capture_stack(folder):
-    product = {"apiVersion": "v1.0.0", "kind": "DataProduct", "id": "report", "status": "active"}
     tuning = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:maximum": {"severity": "warn"}}}
     uploads = [
         ("teams.yaml", yaml.safe_dump({"teams": {"sales": {"databases": ["stored"]}}})),
-        ("contracts/sales/report.yaml", yaml.safe_dump(product)),
+        ("contracts/sales/report.yaml", yaml.safe_dump(product("report"))),
         ("contracts/sales/tuning.yaml", yaml.safe_dump(tuning)),
         ("contracts/sales/broken.yaml", "schema: ["),
         (FILE, contract()),

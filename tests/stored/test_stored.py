@@ -9,7 +9,8 @@ import boto3
 import pytest
 
 from lakepact import __version__
-from tests.stored.capture import FILE, HERE, contract, fill_lake
+from tests.stack.shop import FILE
+from tests.stored.capture import HERE, contract, fill_lake
 from tests.support.commands import lakepact
 
 RELEASES = sorted(each.name for each in HERE.iterdir() if (each / "stack").is_dir())

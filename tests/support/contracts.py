@@ -7,6 +7,8 @@ from lakepact.documents.document import read_document
 
 HEADER = {"apiVersion": "v3.2.0", "kind": "DataContract", "id": "case", "version": "1.0.0", "status": "active"}
 AS_OF = "2026-06-15T12:00:00Z"
+QUIET = ("pass", "metadata", "not_enforced")
+ATHENA = {"server": "prod", "type": "athena", "schema": "sales", "stagingDir": "s3://results/"}
 
 
 def contract_text(schema_object=None, **top):
@@ -37,5 +39,4 @@ class Results(dict):
 
     @property
     def not_passing(self):
-        quiet = ("pass", "metadata", "not_enforced")
-        return {key: (clause.state, clause.observed) for key, clause in self.items() if clause.state not in quiet}
+        return {key: (clause.state, clause.observed) for key, clause in self.items() if clause.state not in QUIET}

@@ -4,6 +4,7 @@ import uuid
 from contextlib import suppress
 
 import boto3
+import openpyxl
 
 from lakepact.api import as_of_time
 from lakepact.contracts.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles
@@ -23,6 +24,17 @@ def write_parquet(path, query):
     with connect() as connection:
         connection.sql(query).write_parquet(str(path))
     return path
+
+
+def workbook(folder, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "t.xlsx")
+    return folder / "t.xlsx"
 
 
 def run(text, targets=None, as_of=AS_OF, athena=None):

@@ -79,6 +79,10 @@ class DrivenStack(LocalStack):
         self.settle()
         assert self.dead_letters() == 0
 
+    def settle_without_runs(self):
+        while self.functions["IngestFunction"].poll() or self.functions["PublishFunction"].poll():
+            pass
+
     def check_again(self):
         self.check_everything()
         self.finish()

@@ -1,8 +1,9 @@
-"""Small products and contracts."""
+"""Small products and contracts, as maps."""
 
 import json
 
 from lakepact.documents.document import read_document
+from tests.support.contracts import HEADER
 
 
 def product(name, inputs=(), outputs=(), **more):
@@ -28,9 +29,8 @@ def product(name, inputs=(), outputs=(), **more):
 
 
 def contract(name, *properties, **more):
-    header = {"apiVersion": "v3.2.0", "kind": "DataContract", "id": name, "version": "1.0.0", "status": "active"}
     columns = properties or [{"name": "id", "logicalType": "integer", "required": True}]
-    return {**header, "schema": [{"name": "t", "properties": [*columns]}], **more}
+    return {**HEADER, "id": name, "schema": [{"name": "t", "properties": [*columns]}], **more}
 
 
 def document(content):
