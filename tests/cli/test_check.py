@@ -155,6 +155,14 @@ def test_the_library_raises_for_what_failed_and_for_what_was_not_verified(data, 
         result.raise_for_failure()
 
 
+def test_the_library_applies_suite_files():
+    lenient = "{kind: Suite, id: s, contract: case, clauses: {'t.code:maxLength': {severity: warn}}}"
+    Path("s.yaml").write_text(lenient)
+    assert [library.check("c.yaml", "bad.csv", suites=each).state for each in ("s.yaml", [])] == ["warn", "fail"]
+    with pytest.raises(library.Refused, match="not a suite file"):
+        library.check("c.yaml", "bad.csv", suites=[Path("c.yaml")])
+
+
 @pytest.mark.parametrize("data", [[], {}, 7, [(1, "DE")]])
 def test_the_library_refuses_what_is_not_paths(data):
     with pytest.raises(library.Refused):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import MINYEAR, UTC, date, datetime
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from lakepact.engines.store import FolderStore
 from lakepact.errors import Refused
 from lakepact.results.reports import CheckResult
 from lakepact.workflows.checking import DataArgument, assign_data, check_contract
-from lakepact.workflows.linting import accept, read_file, surroundings_of
+from lakepact.workflows.linting import accept_file
 from lakepact.workflows.measuring import Occasion
 
 SCRATCH_DATABASE = "LAKEPACT_SCRATCH_DATABASE"
@@ -28,16 +29,16 @@ def check(
     server: str | None = None,
     as_of: datetime | date | str | None = None,
     full: bool = False,
+    suites: Paths = (),
 ) -> CheckResult:
     """Check data against the contract in a file, and wait for the answer.
 
     `data` is a file, folder or glob, several of them, or a mapping from the contract's objects to those. Without it the
     contract's server is checked, with the caller's own AWS credentials. Raises Refused if the contract or the call is
     not valid; data that breaks the contract, or cannot be read, is a result. With `full`, nothing that was
-    measured before is reused.
+    measured before is reused. `suites` are suite files to apply to the contract.
     """
-    path = Path(contract)
-    accepted = accept(read_file(path), surroundings_of(path, server, os.environ))
+    accepted = accept_file(Path(contract), server, os.environ, map(Path, _listed(suites, "suites must be paths")))
     targets = assign_data(accepted, _data_arguments(data))
     with engines(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as engine_for:
         occasion = Occasion(
@@ -58,18 +59,18 @@ def as_of_time(given: datetime | date | str | None) -> datetime:
     return moment
 
 
-def _data_arguments(data: Paths | Mapping[str, Paths] | None) -> list[DataArgument]:
-    def paths(given: Paths) -> list[str]:
-        try:
+def _listed(given: Paths, refusal: str) -> list[str]:
+    if not hasattr(given, "columns"):  # a data frame's column names would pass for paths
+        with suppress(TypeError):
             return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
-        except TypeError:
-            raise Refused(f"data must be paths, not a {type(given).__name__}; save it as Parquet first") from None
+    raise Refused(refusal.format(type(given).__name__))
 
+
+def _data_arguments(data: Paths | Mapping[str, Paths] | None) -> list[DataArgument]:
     if data is None:
         return []
-    if hasattr(data, "columns"):  # a data frame, whose column names would pass for paths
-        raise Refused(f"data must be paths, not a {type(data).__name__}; save it as Parquet first")
     by_object: Mapping[str, Paths] | dict[None, Paths] = data if isinstance(data, Mapping) else {None: data}
-    if found := [(name, path) for name, given in by_object.items() for path in paths(given)]:
+    refusal = "data must be paths, not a {}; save it as Parquet first"
+    if found := [(name, path) for name, given in by_object.items() for path in _listed(given, refusal)]:
         return found
     raise Refused("data names no path; pass None to check the contract's server")

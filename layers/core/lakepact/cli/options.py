@@ -50,8 +50,6 @@ def accepted_contract(
     strict: bool,
     suite_files: list[Path] | None = None,
 ) -> "Contract":
-    from lakepact.workflows.linting import accept, read_file, surroundings_of, with_suite_files
+    from lakepact.workflows.linting import accept_file
 
-    surroundings = surroundings_of(contract, server, {**os.environ, **assigned(variables)})
-    document = read_file(contract)
-    return accept(document, with_suite_files(surroundings, suite_files or [], document), strict=strict)
+    return accept_file(contract, server, {**os.environ, **assigned(variables)}, suite_files or [], strict=strict)

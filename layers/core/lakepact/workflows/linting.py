@@ -46,6 +46,14 @@ def accept(document: Document, surroundings: Surroundings, *, strict: bool = Fal
     return contract
 
 
+def accept_file(
+    path: Path, server: str | None, variables: Mapping[str, str], suite_files: Iterable[Path], *, strict: bool = False
+) -> Contract:
+    """Raises DocumentRefused."""
+    document, surroundings = read_file(path), surroundings_of(path, server, variables)
+    return accept(document, with_suite_files(surroundings, suite_files, document), strict=strict)
+
+
 def _compiled(document: Document, surroundings: Surroundings, *, strict: bool) -> tuple[LintReport, Contract | None]:
     try:
         contract = compile_contract(document, surroundings)
