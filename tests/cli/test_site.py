@@ -6,8 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lakepact.local.lake_folder import LakeMirror
+from lakepact.local.site import write_site
 from tests.support.commands import command_line, lakepact
-from tests.support.contracts import compiled, contract_text
+from tests.support.contracts import ATHENA, compiled, contract_text, settings
+from tests.support.engines import write_parquet
 from tests.support.schemas import valid
 
 REQUIRED = "[{name: id, id: the-key, required: true}, {name: note}]"
@@ -99,6 +102,31 @@ def test_history_follows_an_object_that_is_renamed(job):
             rows, text=contract_text({"name": name, "id": "one", "properties": [{"name": "id", "required": True}]})
         )
     assert (job.states("u.id:required"), job.compliance["former_suites"]) == ("fp", [])
+
+
+def test_a_site_from_the_stack_keeps_its_records(job, stack):
+    text = contract_text(REQUIRED, servers=[ATHENA], customProperties=settings(profile=True))
+    LakeMirror().load("sales", "t", write_parquet(job.folder / "t.parquet", "SELECT NULL::INT AS id, 'a' AS note"))
+    stack.send("contracts/sales/case.yaml", text)
+    stack.send("deliveries/sales/case/t/1.csv", BAD)
+    write_site(stack.stores.published, job.site)
+    before = job.compliance
+
+    def still_open():
+        return sorted(each["kind"] for each in job.compliance["incidents"] if not each["closed_at"])
+
+    job.check(BAD, text=text)
+    assert still_open() == ["clause", "delivery"]
+    job.check(GOOD, text=text)
+    assert (still_open(), len(job.compliance["incidents"])) == (["delivery"], 2)
+    assert (job.compliance["deliveries"], job.entries["case"]["blocked_deliveries"]) == (before["deliveries"], 1)
+    assert job.compliance["suites"][0]["profile"]["latest"] == before["suites"][0]["profile"]["latest"]
+
+
+@pytest.mark.parametrize(("name", "team"), [("contracts/web/eu/a", "web"), ("contracts/a", "local")])
+def test_the_team_is_the_folder_below_contracts(job, name, team):
+    lakepact(*job.arguments(contract_text(REQUIRED), GOOD, name))
+    assert job.entries["case"]["team"] == team
 
 
 def test_jobs_may_share_a_site_and_lose_nothing(job):

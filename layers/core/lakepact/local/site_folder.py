@@ -1,8 +1,9 @@
 """A copy of the dashboard in a folder, to which `lakepact check --out` adds its runs. Jobs may share one."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -56,7 +57,7 @@ class SiteFolder:
             # A run as of an earlier time fills in history, and does not displace a later one.
             runs = sorted([*_runs_in(earlier, contract), *runs], key=lambda run: run["as_of"])
             facts = Facts(team, runs, histories=histories, versions=succession.versions(), is_scheduled=False)
-            self.publish(contract, facts)
+            self.publish(contract, _with_records_in(earlier, contract, facts) if earlier else facts)
 
     def publish(self, contract: Contract, facts: Facts) -> None:
         """The index is written last, so it never leads to a file that is not there."""
@@ -143,3 +144,25 @@ def _runs_in(compliance: Json | None, contract: Contract) -> list[Json]:
         for suite in compliance["suites"]
         if suite["latest_run"]
     ]
+
+
+def _with_records_in(compliance: Json, contract: Contract, facts: Facts) -> Facts:
+    """A site that `lakepact local` wrote has deliveries, incidents and profiles, which a check does not make."""
+    is_same = compliance["fingerprint"] == contract.document.fingerprint  # else a column may have become sensitive
+    return replace(
+        facts,
+        deliveries=[compliance["deliveries"]],
+        incidents=[_closed_if_over(each, facts.runs) for each in compliance["incidents"]],
+        profiles={suite["name"]: suite["profile"] for suite in compliance["suites"] if is_same},
+    )
+
+
+def _closed_if_over(incident: Json, runs: Sequence[Json]) -> Json:
+    latest = next((run for run in reversed(runs) if run["name"] == incident["suite"]), None)
+    if latest is None or incident["closed_at"] or incident["kind"] not in ("clause", "unverified"):
+        return incident
+    states = {each["id"]: each["state"] for each in latest["clauses"]}
+    is_over = states.get(incident["clause"], "pass") == "pass"
+    if incident["kind"] == "unverified":
+        is_over = "unverified" not in states.values()
+    return incident | {"closed_at": latest["as_of"]} if is_over else incident
