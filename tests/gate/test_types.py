@@ -96,6 +96,7 @@ def test_a_declared_type_may_round_but_says_so(gate, declared, exact, value, sho
         ("number, physicalType: 'decimal(5,2)'", "1.005"),
         ("number, physicalType: 'decimal(5,2)'", "1000"),
         ("number, physicalType: 'decimal(5,2)'", "1e-3"),
+        ("number, physicalType: 'decimal(5,2)'", "19901E-3"),
         ("number, physicalType: int", "1.5"),
         ("number, physicalType: float", "1e300"),
         ("number", "1e-400"),
@@ -110,6 +111,12 @@ def test_a_value_that_no_allowed_type_holds_blocks(gate, declared, value):
     assert (gate.deliver(f"a,b\n,x\n{value},x\n"), gate.exit_code) == (None, 3)
     assert gate.clauses["t.a:type"]["samples"] == [{"value": value, "line": 3}]
     assert not (gate.out / "releases").exists()
+
+
+def test_an_exponent_is_applied_before_a_number_is_fitted(gate):
+    gate.contract("[{name: a, logicalType: number, physicalType: 'decimal(5,2)'}]")
+    gate.deliver("a\n-0019900E-3\n0.000199e5\n99999e-2\n")
+    assert gate.released() == [(Decimal("-19.9"),), (Decimal("19.9"),), (Decimal("999.99"),)]
 
 
 def test_a_128_bit_integer_does_not_become_a_double(gate):

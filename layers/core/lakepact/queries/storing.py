@@ -53,7 +53,10 @@ def choices(field: Field, parsed: ColumnType, declared: ColumnType | None) -> tu
 def stored_as(field: Field, value: Value, wanted: ColumnType, dialect: Dialect, *, is_declared: bool) -> Stored:
     """A value that does not parse would become null, which is a change too."""
     if value.family == "number":
-        stored = named(sql("TRY_CAST({} AS {})", value.digits or value.typed, dialect.type_name(wanted)))
+        template = "TRY_CAST({0} AS {2})"
+        if value.digits and wanted.kind == "decimal":  # DuckDB wants the digits to fit before it applies an exponent
+            template = f"coalesce({template}, TRY_CAST({{1}} AS {{2}}))"
+        stored = named(sql(template, value.digits or value.typed, value.typed, dialect.type_name(wanted)))
         is_lost = all_of(is_set(value.typed), sql("NOT coalesce(isfinite(CAST({} AS DOUBLE)), FALSE)", stored))
         differs = _number_differs(value.digits, stored, wanted) if value.digits else FALSE
         may_round = is_declared and wanted.kind in FLOATS
