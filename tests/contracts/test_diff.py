@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from lakepact.contracts.diff import diff
-from lakepact.contracts.matching import successors
+from lakepact.contracts.matching import Renames
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.schemas import valid
@@ -232,7 +232,7 @@ def test_a_long_text_is_shown_where_it_differs():
 
 
 def followed(old, new):
-    found = successors(compiled(contract_text(**old)), compiled(contract_text(**new)))
+    found = Renames.between(compiled(contract_text(**old)), compiled(contract_text(**new))).clauses
     return {key: later for key, later in found.items() if key != later}, found
 
 
@@ -247,6 +247,14 @@ def test_history_follows_ids_through_a_rename():
         "u.a:unique",
         "u:present",
     )
+
+
+@pytest.mark.parametrize(("names", "renamed"), [("u", {"t": "u"}), ("ut", {})])
+def test_a_suite_is_renamed_only_if_its_name_is_gone(names, renamed):
+    def version(first, *others):
+        return compiled(contract_text(schema=[{"id": "o", "name": first}, *({"name": each} for each in others)]))
+
+    assert Renames.between(version("t"), version(*names)).suites == renamed
 
 
 def test_repeats_are_matched_by_content():

@@ -27,10 +27,6 @@ class RememberingLake(UsersLake):
     def check(self, schema_object, as_of=AS_OF, slas=(), **options):
         return self.run(self.contract(schema_object, slaProperties=[*slas]), as_of, **options)
 
-    def add_day(self, day, rows, names="id"):
-        self.put_parquet(f"t/dt={day}/0.parquet", f"FROM (VALUES {rows}) t({names})")
-        self.partition(f"t/dt={day}", day)
-
     @property
     def stored_text(self):
         return "".join(path.read_text() for path in (self.folder / "store").iterdir())

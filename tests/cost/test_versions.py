@@ -119,3 +119,13 @@ def test_a_teams_role_reads_and_the_callers_own_defines_scratch_tables(cloud):
     own, assumed = boto3.Session().get_credentials().access_key, lake.session.get_credentials().access_key
     used = [each._get_credentials().access_key for each in (lake.glue, lake._s3, lake.own_glue)]
     assert used == [assumed, assumed, own]
+
+
+def test_a_second_partition_on_one_folder_of_parquet_is_a_change(cloud, tmp_path):
+    lake = UsersLake(tmp_path)
+    lake.table("id int", "dt string")
+    lake.add_day("01", "(1)")
+    before = opened(lake)
+    lake.partition("t/dt=01", "latest")
+    assert before.has_changed()
+    assert opened(lake).inventory().parts != before.inventory().parts

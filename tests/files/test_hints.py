@@ -62,6 +62,7 @@ def test_the_advice_accepts_the_values(on_duckdb, values, declared, advice):
         (["46024"], "date", "a spreadsheet's day numbers"),
         (["1780000000000"], "timestamp", "Unix times"),
         (["1e999"], "integer", "such as '1e999'"),
+        (["x", "A"], "integer", "may repeat its header"),
         (["ja"], "boolean", "true/false"),
     ],
 )

@@ -82,6 +82,10 @@ class UsersLake:
         partition = {"Values": values, "StorageDescriptor": {**self.storage, "Location": self.uri(folder), **storage}}
         self.glue.create_partition(DatabaseName=self.name, TableName="t", PartitionInput=partition)
 
+    def add_day(self, day, rows, names="id"):
+        self.put_parquet(f"t/dt={day}/0.parquet", f"FROM (VALUES {rows}) t({names})")
+        self.partition(f"t/dt={day}", day)
+
     def execute(self, statement):
         """Returns the cells of the first column."""
         started = self.athena.start_query_execution(

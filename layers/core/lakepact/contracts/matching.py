@@ -93,20 +93,16 @@ class Matching:
         return entries
 
 
-def successors(old: Contract, new: Contract) -> dict[str, str]:
-    """From each check that lives on to its id in the new version, changed or not. Any other has ended."""
-    pairs = [(before.clause, after.clause) for before, after in Matching(old, new).pairs]
-    return {before.id: after.id for before, after in pairs if before.check and after.check}
-
-
 @dataclass(frozen=True)
 class Renames:
-    clauses: dict[str, str] = field(default_factory=dict)
+    clauses: dict[str, str] = field(default_factory=dict)  # each check that lives on, changed or not
     suites: dict[str, str] = field(default_factory=dict)  # only those whose old name is no longer in use
 
     @staticmethod
     def between(old: Contract, new: Contract) -> "Renames":
-        clauses, homes = successors(old, new), {key: suite.name for suite in new.suites for key in suite.checks}
+        pairs = [(before.clause, after.clause) for before, after in Matching(old, new).pairs]
+        clauses = {before.id: after.id for before, after in pairs if before.check and after.check}
+        homes = {key: suite.name for suite in new.suites for key in suite.checks}
         gone = [suite for suite in old.suites if suite.name not in {each.name for each in new.suites}]
         moves = ((suite.name, clauses.get(key)) for suite in gone for key in suite.checks)
         return Renames(clauses, {name: homes[key] for name, key in moves if key in homes})

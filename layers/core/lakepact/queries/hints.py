@@ -13,10 +13,10 @@ from itertools import product
 from lakepact.contracts.date_formats import ISO_FORMATS, MONTHS, DateFormat, read_jdk_format
 from lakepact.contracts.fields import TEMPORAL_TYPES, Field
 from lakepact.contracts.patterns import for_python
-from lakepact.queries.parsing import number_regex
+from lakepact.queries.parsing import NULL_WORDS, SEPARATORS, number_regex
 from lakepact.results.secrecy import example
 
-_NULL_WORDS = {"na", "n/a", "#n/a", "null", "none", "nil", "nan", "nat", "-", "--", "?", "\\n", "missing", "unknown"}
+_NULL_WORDS = {*NULL_WORDS, "missing", "unknown"}
 _SHAPES = ("(an array)", "(an object)", "(a single value)", "(text that is not JSON)")
 _DATES = (
     *("yyyy-MM-dd", "yyyy/MM/dd", "yyyyMMdd", "yyyy-MM", "dd.MM.yyyy", "d.M.yyyy", "dd.MM.yy"),
@@ -26,7 +26,6 @@ _DATES = (
 )
 _TIMES = ("HH:mm:ss", "HH:mm", "H:mm:ss", "H:mm", "HH:mm:ss.SSS", "HH:mm:ssXXX", "h:mm:ss a", "h:mm a")
 _COUNTS = {r"[2-6][0-9]{4}(\.[0-9]+)?": "a spreadsheet's day numbers", "1[0-9]{9}([0-9]{3})?": "Unix times"}
-_SEPARATORS = [("", "."), (",", "."), ("", ","), (".", ","), (" ", "."), (" ", ","), ("'", ".")]
 _BOOLEANS = "; a boolean is true/false, t/f, yes/no, y/n or 1/0"
 
 
@@ -50,6 +49,8 @@ def hint(field: Field, values: Sequence[str], *, is_from_file: bool) -> str:
     others = [text for text in texts if text.lower() not in _NULL_WORDS and text]
     if not others:
         return example(values[0]) + (_null_hint(field, texts) if is_from_file and texts and all(texts) else "")
+    if is_from_file and (name := next((each for each in others if each.lower() == field.column.lower()), None)):
+        return f"{example(name)}; that is the column's name, so the file may repeat its header"
     advice = _date_hint(field, others) if is_temporal else _number_hint(field, others) if is_number else general
     return example(others[0]) + advice
 
@@ -123,7 +124,7 @@ def _number_hint(field: Field, values: Sequence[str]) -> str:
 
     if is_integer and accepted(own, is_integer=False) == {*values}:
         return "; logicalType: number would accept such values"
-    fitting = {each: accepted(each, is_integer=is_integer) for each in _SEPARATORS if each != own}
+    fitting = {each: accepted(each, is_integer=is_integer) for each in [("", "."), *SEPARATORS] if each != own}
     most = max(map(len, fitting.values()))
     ways = [
         _separator_settings(*each, own)

@@ -12,6 +12,9 @@ from lakepact.queries.instants import NO_DIGITS
 from lakepact.queries.sql import FALSE, TRUE, Sql, all_of, is_in, is_null, joined, named, sql, string, when
 
 TRUE_WORDS, FALSE_WORDS = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
+# What people write. Neither is accepted until a contract says so.
+NULL_WORDS = ("na", "n/a", "#n/a", "null", "none", "nil", "nan", "nat", "-", "--", "?", "\\n")
+SEPARATORS = ((",", "."), ("", ","), (".", ","), (" ", "."), (" ", ","), ("'", "."))  # of thousands, and of decimals
 
 _SPACES = " \t\r\n\u00a0"
 

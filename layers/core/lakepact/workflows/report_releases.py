@@ -81,8 +81,9 @@ def verify(path: Path, moved: Mapping[str, Path], digest: str | None, memory_lim
     if digest is not None and not re.fullmatch("(sha256:)?[0-9a-f]{64}", digest := digest.strip().lower()):
         raise Refused("--digest must be the report's, as freeze printed it: sha256: and 64 hexadecimal digits")
     content = read_whole(path)
-    if digest and not hash_of(content).endswith(digest):
-        return Verification(hash_of(content), None, [("fail", f"{path} has been changed: its digest is another")])
+    actual = hash_of(content)
+    if digest and not actual.endswith(digest):
+        return Verification(actual, None, [("fail", f"{path} has been changed: its digest is another")])
     report, as_of = _report(content, path)
     recorded = {each["name"]: each for each in report["inputs"]}
     if unknown := sorted(moved.keys() - recorded.keys()):
@@ -93,7 +94,7 @@ def verify(path: Path, moved: Mapping[str, Path], digest: str | None, memory_lim
             inputs[name] = _as_recorded(moved.get(name, path.resolve().parent / record["path"]), record)
         except CannotVerify as why:
             findings.append(("fail" if isinstance(why, Altered) else "unverified", f"{name}: {why}"))
-    return Verification(hash_of(content), report, findings or _recomputed(report, inputs, as_of, memory_limit))
+    return Verification(actual, report, findings or _recomputed(report, inputs, as_of, memory_limit))
 
 
 def _as_recorded(folder: Path, record: Json) -> StoredRelease:

@@ -8,9 +8,10 @@ from typing import Any
 from lakepact.contracts.fields import SCALAR_TYPES, TEMPORAL_TYPES, Role
 from lakepact.contracts.types import ColumnType
 from lakepact.engines.files.json_files import Number
+from lakepact.queries.parsing import NULL_WORDS
 from lakepact.queries.table import TEXT
 from lakepact.workflows.drafting import names
-from lakepact.workflows.drafting.readings import NULL_WORDS, STRING, Reading, is_padded, readings_of
+from lakepact.workflows.drafting.readings import STRING, Reading, is_padded, readings_of
 
 LONGEST_VALUE = 200
 MOST_MEMBERS = 200  # an object with more keys is a map

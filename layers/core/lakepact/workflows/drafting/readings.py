@@ -8,9 +8,8 @@ from itertools import product
 
 from lakepact.contracts.date_formats import ISO_FORMATS, read_jdk_format
 from lakepact.contracts.patterns import for_python
-from lakepact.queries.parsing import FALSE_WORDS, TRUE_WORDS, number_regex
+from lakepact.queries.parsing import FALSE_WORDS, SEPARATORS, TRUE_WORDS, number_regex
 
-NULL_WORDS = ("na", "n/a", "#n/a", "null", "none", "nil", "nan", "nat", "-", "--", "?", "\\n")
 PADDED_NUMBER = r"\A(?:0[0-9]+|\+[0-9]{7,}|[0-9]{20,})\z"  # a code, which a number would change
 
 _NUMBERED_DATES = [
@@ -32,7 +31,6 @@ _MONTHS = ["yyyy-MM", "yyyy/MM", "MM/yyyy", "MMM yyyy", "MMMM yyyy", "MMM-yyyy",
 _CLOCKS = ["HH:mm:ss", "HH:mm", "H:mm:ss", "H:mm", "HH:mm:ss.SSS", "HH:mm:ss.SSSSSS", "H:mm[:ss]"]
 _CLOCKS += ["hh:mm:ss a", "h:mm:ss a", "hh:mm a", "h:mm a", "h:mma"]
 _ZONES = ["", "XXX", "X", " XXX", " Z", " 'UTC'", " 'GMT'"]
-_SEPARATORS = [(",", "."), ("", ","), (".", ","), (" ", "."), (" ", ","), ("'", ".")]
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def _candidates(example: str, *, may_be_compact_date: bool) -> Iterator[Reading]
     if may_be_compact_date:
         yield from (Reading("date", "yyyyMMdd"), Reading("timestamp", "yyyyMMddHHmmss"))
     yield from map(Reading, ("integer", "number", "boolean", "date", "timestamp", "time"))
-    for (thousands, decimal), kind in product(_SEPARATORS, ("integer", "number")):
+    for (thousands, decimal), kind in product(SEPARATORS, ("integer", "number")):
         yield Reading(kind, "", thousands, decimal)
     yield from (Reading("date", each) for each in [*_DATES, *_MONTHS])
     yield from (Reading("time", each) for each in _CLOCKS)

@@ -12,13 +12,13 @@ from lakepact.engines.files.headers import name_in
 from lakepact.engines.files.json_files import decode
 from lakepact.engines.protocol import Engine, QueryFailed
 from lakepact.errors import CannotVerify
-from lakepact.queries.parsing import fits
+from lakepact.queries.parsing import NULL_WORDS, fits
 from lakepact.queries.rows import Rows
 from lakepact.queries.sql import TRUE, Sql, all_of, any_of, is_in, negated, sql, string
 from lakepact.queries.values import Value, is_from_text
 from lakepact.workflows.drafting import names
 from lakepact.workflows.drafting.columns import LONGEST_VALUE, Column
-from lakepact.workflows.drafting.readings import NULL_WORDS, PADDED_NUMBER
+from lakepact.workflows.drafting.readings import PADDED_NUMBER
 from lakepact.workflows.measuring import Occasion
 
 SAMPLED_ROWS = 1000
