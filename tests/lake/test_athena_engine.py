@@ -7,15 +7,17 @@ import pytest
 from werkzeug import Request, Response
 
 from lakepact.contracts.targets import Access
-from lakepact.engines.athena_engine import ATTEMPTS, AthenaEngine
+from lakepact.engines.athena_engine import ATTEMPTS, ROUNDS, AthenaEngine
 from lakepact.engines.lake.lake import Lake
 from lakepact.engines.protocol import AthenaOptions, QueryFailed, StillRunning, Unavailable
+from lakepact.engines.store import FolderStore
 from lakepact.local import athena_front
 from lakepact.local.serving import serving
 from lakepact.queries.sql import sql
 
 QUERY = sql("SELECT 7 % 5")
 SUCCEEDED = {"State": "SUCCEEDED"}
+SLOW_DOWN = "HIVE_CANNOT_OPEN_SPLIT: Error opening Hive split s3://lake/t/1: Slow Down (Status Code: 503)"
 
 
 def failed(reason, *, retryable=False):
@@ -94,11 +96,31 @@ def test_a_retryable_failure_is_tried_again(scripted):
     assert ask() == [(2,)]
 
 
+def test_a_run_that_can_be_resumed_waits_out_a_throttle_and_then_joins_the_attempt_that_worked(scripted, tmp_path):
+    scripted.statuses = [*[failed(SLOW_DOWN)] * (ATTEMPTS + 1), SUCCEEDED]
+    run = {"run_id": "one", "resume_store": FolderStore(tmp_path)}
+    with pytest.raises(Unavailable, match="HIVE_CANNOT_OPEN_SPLIT"):
+        ask(**run)
+    assert ask(**run) == ask(**run) == [(2,)]
+    assert len(scripted.executions) == ATTEMPTS + 2
+
+
+def test_a_failure_that_never_passes_is_final_after_some_rounds(scripted, tmp_path):
+    scripted.statuses = [failed("Internal error", retryable=True)] * 99
+    for raised in [*[Unavailable] * (ROUNDS - 1), QueryFailed, QueryFailed]:
+        with pytest.raises(raised):
+            ask(run_id="one", resume_store=FolderStore(tmp_path))
+    assert len(scripted.executions) == ATTEMPTS * ROUNDS
+
+
 @pytest.mark.parametrize(
     ("statuses", "stops_every_query"),
     [
         ([failed("Internal error", retryable=True)] * ATTEMPTS, True),
         ([{"State": "CANCELLED", "StateChangeReason": "Bytes scanned limit was exceeded"}], True),
+        ([failed(SLOW_DOWN)] * ATTEMPTS, True),
+        ([failed("Query timeout")], True),
+        ([{"State": "FAILED", "StateChangeReason": "Too slow", "AthenaError": {"ErrorType": 206}}], True),
         ([failed("HIVE_BAD_DATA: Not valid Parquet file")], True),
         ([failed("Insufficient Lake Formation permission(s) on t")], True),
         ([failed("DIVISION_BY_ZERO: Division by zero")], False),

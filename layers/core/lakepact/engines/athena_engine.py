@@ -25,10 +25,13 @@ from lakepact.queries.parts import Inventory, Part, digest
 from lakepact.queries.sql import Sql, identifier, sql, string
 from lakepact.queries.table import Table
 
-ATTEMPTS = 3
+ATTEMPTS = 3  # in a row, at a query that fails for a passing cause
+ROUNDS = 5  # of those, in a run that can be resumed
 POLL_SECONDS = 0.5
 
 _TIME_IS_UP = "the run's time was up"
+_QUERY_TIMEOUT = 206  # an ErrorType
+_THROTTLED = re.compile(r"Slow ?Down|ThrottlingException|Please reduce your request rate")
 _FOUND_BEFORE_READING = re.compile(r"\w+_NOT_FOUND|SYNTAX_ERROR|TYPE_MISMATCH|PERMISSION_DENIED|AMBIGUOUS_NAME")
 
 # Asking for fewer checks would only meet the same file, or the same refusal, again.
@@ -87,17 +90,27 @@ class AthenaEngine:
     def query(self, query: Sql) -> Answer:
         if self._is_out_of_time:
             raise LimitReached(_TIME_IS_UP, "no further query was started")
-        attempt = 0
+        run_id, seen = self._options.run_id, self._first_sight
+        name = digest(seen.versions, query.text)
         while True:
-            self._token = digest(self._options.run_id, attempt, self._first_sight.versions, query.text)
+            self._token = digest(run_id, seen.failures.get(name, 0), seen.versions, query.text)
             try:
                 return self._answer(query)
             except pyathena.error.Error as error:
-                execution, attempt = self._execution, attempt + 1
-                if execution is None or execution.state not in ("FAILED", "CANCELLED"):
+                if self._execution is None or self._execution.state not in ("FAILED", "CANCELLED"):
                     raise _failed_call(error) from None
-                if not execution.retryable or attempt == ATTEMPTS:
-                    raise _failed_query(execution) from None
+                self._allow_another_attempt(name, self._execution)
+
+    def _allow_another_attempt(self, name: str, failed: AthenaQueryExecution) -> None:
+        """Raises QueryFailed if there is to be none, and Unavailable if it must wait."""
+        failure, failures = _failed_query(failed), self._first_sight.failures.get(name, 0) + 1
+        may_wait = self._options.resume_store and not (self._options.is_last_attempt or failure.is_out_of_resources)
+        if not _may_pass(failed) or failures >= ATTEMPTS * (ROUNDS if may_wait else 1):
+            raise failure from None
+        self._first_sight.failures[name] = failures
+        if failures % ATTEMPTS == 0:
+            self._first_sight.note_down()
+            raise Unavailable(f"Athena keeps failing for a cause that may pass ({failure.kind})") from None
 
     def _answer(self, query: Sql) -> Answer:
         self._execution = None
@@ -143,13 +156,18 @@ def _failed_call(error: Exception) -> Exception:
     return QueryFailed("Athena refused the call", detail, may_quote_data=False, stops_every_query=not is_about_query)
 
 
+def _may_pass(execution: AthenaQueryExecution) -> bool:
+    return bool(execution.retryable or _THROTTLED.search(execution.state_change_reason or ""))
+
+
 def _failed_query(execution: AthenaQueryExecution) -> QueryFailed:
-    """Even a retryable failure is final by now: the same run would only join the same failed attempts."""
     reason = execution.state_change_reason or "no reason given"
     if execution.state == "CANCELLED":
         is_cut_off = re.search("bytes scanned|data usage", reason, re.IGNORECASE)
         kind = "the query reached the workgroup's byte cut-off" if is_cut_off else "the query was cancelled"
         return LimitReached(kind, reason, execution.data_scanned_in_bytes or 0)
+    if execution.error_type == _QUERY_TIMEOUT or reason == "Query timeout":
+        return LimitReached("the query reached Athena's time limit", reason, execution.data_scanned_in_bytes or 0)
     named = re.match(r"([A-Z_]+): (.*)", reason, re.DOTALL)
     kind, detail = named.groups() if named else ("Athena error", reason)
     is_denied = re.match("Access denied|Insufficient (Lake Formation )?permission", reason, re.IGNORECASE)
@@ -157,5 +175,5 @@ def _failed_query(execution: AthenaQueryExecution) -> QueryFailed:
         kind,
         detail,
         may_quote_data=not (is_denied or _FOUND_BEFORE_READING.fullmatch(kind)),
-        stops_every_query=bool(is_denied or execution.retryable or _ABOUT_THE_TABLE.fullmatch(kind)),
+        stops_every_query=bool(is_denied or _may_pass(execution) or _ABOUT_THE_TABLE.fullmatch(kind)),
     )

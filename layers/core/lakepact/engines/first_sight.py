@@ -14,6 +14,9 @@ class FirstSight:
         self._store, self._key = options.resume_store, digest("first sight", options.run_id)
         noted = self._store and recall(self._store, self._key)
         self.snapshots: dict[str, int | None] = noted["snapshots"] if noted else {}  # of Iceberg tables, by label
+        self.failures: dict[str, int] = (
+            noted.get("failures", {}) if noted else {}
+        )  # so far, of each query
         self._listings: Json = noted["listings"] if noted else {}
         self._tables: dict[str, Table] = {}
 
@@ -43,4 +46,5 @@ class FirstSight:
             if is_listed and table.version and (inventory := table.inventory()):
                 keys, parts = [key.value.text for key in inventory.keys], [*map(astuple, inventory.parts)]
                 self._listings.setdefault(name, {"data": table.version.data, "keys": keys, "parts": parts})
-        remember(self._store, self._key, {"snapshots": self.snapshots, "listings": self._listings})
+        noted = {"snapshots": self.snapshots, "listings": self._listings, "failures": self.failures}
+        remember(self._store, self._key, noted)
