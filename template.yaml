@@ -112,6 +112,8 @@ Resources:
             ServerSideEncryptionByDefault:
               SSEAlgorithm: !If [HasKey, aws:kms, AES256]
               KMSMasterKeyID: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      LifecycleConfiguration:
+        Rules: [{Id: unfinished, Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 2}}]
       VersioningConfiguration: {Status: Enabled}
       NotificationConfiguration:
         EventBridgeConfiguration: {EventBridgeEnabled: true}
@@ -186,6 +188,8 @@ Resources:
             ServerSideEncryptionByDefault:
               SSEAlgorithm: !If [HasKey, aws:kms, AES256]
               KMSMasterKeyID: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+      LifecycleConfiguration:
+        Rules: [{Id: unfinished, Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 2}}]
 
   ReleasesBucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -282,7 +286,11 @@ Resources:
       Events:
         Uploads:
           Type: SQS
-          Properties: {Queue: !GetAtt IngestQueue.Arn, BatchSize: 5, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt IngestQueue.Arn
+            BatchSize: 5
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 5}
       Policies:
         - !Ref ReadContracts
         - Statement:
@@ -421,6 +429,10 @@ Resources:
               - !Sub arn:${AWS::Partition}:glue:${AWS::Region}:${AWS::AccountId}:catalog
               - !Sub arn:${AWS::Partition}:glue:${AWS::Region}:${AWS::AccountId}:database/${ScratchDatabase}
               - !Sub arn:${AWS::Partition}:glue:${AWS::Region}:${AWS::AccountId}:table/${ScratchDatabase}/*
+          - Sid: QueriesStartInTheDefaultDatabase
+            Effect: Allow
+            Action: glue:GetDatabase
+            Resource: !Sub arn:${AWS::Partition}:glue:${AWS::Region}:${AWS::AccountId}:database/default
           - Effect: Allow
             Action: lakeformation:GetDataAccess  # it takes no resource, and gives only what Lake Formation grants
             Resource: "*"
@@ -582,7 +594,11 @@ Resources:
       Events:
         Deliveries:
           Type: SQS
-          Properties: {Queue: !GetAtt GateQueue.Arn, BatchSize: 1, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt GateQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 10}
       Policies:
         - !Ref ReadContracts
         - !Ref ReadTheLake  # for the targets of relationships
@@ -751,7 +767,11 @@ Resources:
       Events:
         Sweeps:
           Type: SQS
-          Properties: {Queue: !GetAtt SweepQueue.Arn, BatchSize: 1, FunctionResponseTypes: [ReportBatchItemFailures]}
+          Properties:
+            Queue: !GetAtt SweepQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
       Policies:
         - Statement:
             - {Effect: Allow, Action: dynamodb:Query, Resource: !GetAtt Registry.Arn}

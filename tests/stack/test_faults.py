@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import pytest
 
 from lakepact.aws.activity import Activity
+from lakepact.aws.lambdas import queue_handler
 from lakepact.aws.leases import Leases
 from lakepact.aws.messages import PublishRequest, RunRequest
 from lakepact.aws.published import Published
@@ -162,3 +163,13 @@ def test_of_two_publishers_the_one_with_older_facts_cannot_win(stack, shop, monk
     publish(stack.stores, PublishRequest("sales", "case"), "the slow one")
     assert (stack.states(), stack.compliance("case")["state"]) == ({"case": "fail"}, "fail")
     assert sorted(each["event"] for each in listener.alerts()) == ["opened", "opened"]
+
+
+@pytest.mark.parametrize(("start", "left"), [("on-demand", ["other"]), ("", ["lakepact-1", "other"])])
+def test_on_lambda_a_function_starts_by_clearing_what_a_killed_one_left(tmp_path, monkeypatch, start, left):
+    monkeypatch.setenv("AWS_LAMBDA_INITIALIZATION_TYPE", start)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for name in ("lakepact-1", "other"):
+        (tmp_path / name / "rows").mkdir(parents=True)
+    queue_handler(print)
+    assert sorted(each.name for each in tmp_path.iterdir()) == left

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from cfnlint.decode.cfn_yaml import load
 
 from lakepact.aws.claims import PROVIDER
 from lakepact.contracts.teams import read_teams
@@ -48,7 +49,7 @@ def test_what_holds_data_is_encrypted_with_the_key_if_there_is_one(key):
     assert all(queue["SqsManagedSseEnabled"] for _, queue in stack.resources("AWS::SQS::Queue"))
 
 
-def test_every_function_logs_for_a_limited_time_and_has_dead_letters_if_it_reads_a_queue():
+def test_every_function_logs_for_a_limited_time_and_reads_its_queue_with_dead_letters_and_a_cap():
     for template in templates():
         logs = {template.name(name): each for name, each in template.resources("AWS::Logs::LogGroup")}
         queues = {template.name(name): each for name, each in template.resources("AWS::SQS::Queue")}
@@ -56,6 +57,23 @@ def test_every_function_logs_for_a_limited_time_and_has_dead_letters_if_it_reads
             assert logs[function["LoggingConfig"]["LogGroup"]]["RetentionInDays"]
             for event in function.get("Events", {}).values():
                 assert "RedrivePolicy" in queues[event["Properties"]["Queue"].rpartition(":")[2]]
+                assert event["Properties"]["ScalingConfig"]["MaximumConcurrency"]
+
+
+def test_every_dead_letter_queue_has_an_alarm():
+    stack, _ = templates()
+    queues = {stack.name(name) for name, each in stack.resources("AWS::SQS::Queue") if "RedrivePolicy" not in each}
+    alarms = [each for _, each in stack.resources("AWS::CloudWatch::Alarm") if each["Threshold"] == 0]
+    assert {each["Dimensions"][0]["Value"] for each in alarms if each["AlarmActions"]} == queues
+
+
+def test_data_outlives_the_stack():
+    holders = ("AWS::S3::Bucket", "AWS::S3::BucketPolicy", "AWS::DynamoDB::Table")
+    kept = [each for each in load(str(ROOT / "template.yaml"))["Resources"].values() if each["Type"] in holders]
+    assert {(each["DeletionPolicy"], each["UpdateReplacePolicy"]) for each in kept} == {
+        ("RetainExceptOnCreate", "Retain")
+    }
+    assert only(templates()[0], "DynamoDB::Table")["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
 
 
 @pytest.mark.parametrize("issuer", ["", "https://id.example.com"])
@@ -71,7 +89,8 @@ def test_the_only_route_needs_a_sign_in_that_nobody_can_give_themselves(issuer):
 
 
 def test_the_manual_has_a_valid_teams_file_and_names_every_parameter():
-    assert read_teams(blocks("security", "yaml")[0].encode()).role_of("hr")
+    (teams,) = [each for each in blocks("security", "yaml") if each.startswith("teams:")]
+    assert read_teams(teams.encode()).role_of("hr")
     parameters = re.search(r"\nParameters:\n(.*?)\n\w", (ROOT / "template.yaml").read_text(), re.DOTALL)[1]
     names = re.findall(r"^  (\w+):", parameters, re.MULTILINE)
     assert [each for each in names if f"`{each}`" not in page("security") + page("deploying")] == []

@@ -160,6 +160,7 @@ class Needs:
     def _athena(self, call, given):
         yield Need(f"athena:{call.operation}", arn("athena", f"workgroup/{given.get('WorkGroup', self._workgroup)}"))
         if call.operation == "StartQueryExecution":
+            yield from _in_glue("GetDatabase", given["QueryExecutionContext"]["Database"])
             for table in sqlglot.parse_one(given["QueryString"], read="trino").find_all(exp.Table):
                 yield from self._read_by_athena(table.db, table.name.partition("$")[0]) if table.db else ()
 

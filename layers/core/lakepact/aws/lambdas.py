@@ -1,8 +1,12 @@
 """What every function shares: logs, metrics, and a queue's batch in which one bad message holds up no other."""
 
+import os
+import shutil
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -29,6 +33,7 @@ def count(name: str, value: int = 1, unit: MetricUnit = MetricUnit.Count) -> Non
 
 def queue_handler(handle: Callable[[SQSRecord, LambdaContext], None]) -> Callable[..., Any]:
     sqs = boto3.client("sqs")
+    _clear_leftovers()
 
     def logged(first: str, record: SQSRecord, lambda_context: LambdaContext) -> None:
         try:
@@ -49,6 +54,13 @@ def queue_handler(handle: Callable[[SQSRecord, LambdaContext], None]) -> Callabl
         return process_partial_response(event, partial(logged, event["Records"][0]["messageId"]), processor, context)
 
     return handler
+
+
+def _clear_leftovers() -> None:
+    """After a timeout or a crash, Lambda starts the function again and keeps its temporary files."""
+    if os.environ.get("AWS_LAMBDA_INITIALIZATION_TYPE"):  # anywhere else, they may be another process's
+        for each in Path(tempfile.gettempdir()).glob("lakepact-*"):
+            shutil.rmtree(each, ignore_errors=True)
 
 
 def memory_for_duckdb(context: LambdaContext) -> int:

@@ -116,7 +116,7 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
         advice = "stage it as a table, and check that on Athena with `lakepact check`"
         raise Refused(f"it has {reply['ContentLength']:,} bytes, and the gate takes {MAX_BYTES:,}; {advice}")
     store = ReleaseBucket(stack.releases, key, suite.name)
-    with tempfile.TemporaryDirectory() as folder, open_engine(registered.role) as engine:
+    with tempfile.TemporaryDirectory(prefix="lakepact-") as folder, open_engine(registered.role) as engine:
         path = Path(folder, "delivery")
         with path.open("wb") as output:
             shutil.copyfileobj(reply["Body"], output)
