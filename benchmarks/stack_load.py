@@ -4,6 +4,7 @@ It runs twice, among few contracts and among many. Half are uploaded and run; th
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -25,6 +26,7 @@ from lakepact.local.lake_folder import LakeMirror
 from lakepact.local.stack import LocalStack
 
 FEW = 20
+MOST_IN_FLIGHT, MOST_GROWTH = 5, 2  # MaxConcurrentRuns; and of a run's calls and bytes, from few contracts to many
 BURST = 20  # runs that are started while no query ends
 POLLING = ("ReceiveMessage", "DeleteMessage", "GetQueryExecution")  # Lambda's own, or as many as the query is slow
 
@@ -51,6 +53,15 @@ class Outcome:
     bytes_written: float
     seconds: float
 
+    @property
+    def is_whole(self) -> bool:
+        failing = sum(map(_fails, range(1, self.uploaded + 1)))
+        return (self.published, self.alerted) == (self.uploaded, failing) and self.in_flight <= MOST_IN_FLIGHT
+
+
+def _fails(number: int) -> bool:
+    return number % 10 == 1
+
 
 @contextmanager
 def counting() -> Iterator[Counter[str]]:
@@ -68,7 +79,7 @@ def counting() -> Iterator[Counter[str]]:
 
 
 def upload(stack: LocalStack, number: int) -> None:
-    text = CONTRACT.format(id=f"c{number}", minimum=5 if number % 10 == 1 else 0)  # a tenth of them fail
+    text = CONTRACT.format(id=f"c{number}", minimum=5 if _fails(number) else 0)
     stack.upload(f"contracts/team{number % 20}/c{number}.yaml", text.encode())
 
 
@@ -117,7 +128,7 @@ def load(cloud: LocalCloud, among: int) -> Outcome:
     )
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--contracts", type=int, default=2000)
     many = parser.parse_args().contracts
@@ -131,15 +142,17 @@ def main() -> None:
         "Uploaded at once": "uploaded",
         "Registered, run and published": "published",
         "Alerts sent (a tenth fail)": "alerted",
-        "Queries started while none ends (`MaxConcurrentRuns` is 5)": "in_flight",
+        f"Queries started while none ends (`MaxConcurrentRuns` is {MOST_IN_FLIGHT})": "in_flight",
         "Default schedules in the busiest hour": "busiest_hour",
         "AWS calls for each run": "calls",
         "Bytes written for each run": "bytes_written",
         "Seconds in all": "seconds",
     }.items():
         print(f"| {label} | {getattr(small, field):,.0f} | {getattr(large, field):,.0f} |")
-    print(f"Calls {large.calls / small.calls:.2f}x, bytes {large.bytes_written / small.bytes_written:.2f}x; target 2x")
+    calls, written = large.calls / small.calls, large.bytes_written / small.bytes_written
+    print(f"Calls {calls:.2f}x, bytes {written:.2f}x; target {MOST_GROWTH}x")
+    return 0 if small.is_whole and large.is_whole and max(calls, written) <= MOST_GROWTH else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -14,9 +14,7 @@ class FirstSight:
         self._store, self._key = options.resume_store, digest("first sight", options.run_id)
         noted = self._store and recall(self._store, self._key)
         self.snapshots: dict[str, int | None] = noted["snapshots"] if noted else {}  # of Iceberg tables, by label
-        self.failures: dict[str, int] = (
-            noted.get("failures", {}) if noted else {}
-        )  # so far, of each query
+        self.failures: dict[str, int] = noted.get("failures", {}) if noted else {}  # so far, of each query
         self._listings: Json = noted["listings"] if noted else {}
         self._tables: dict[str, Table] = {}
 
