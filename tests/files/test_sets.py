@@ -1,6 +1,6 @@
-import pyarrow as pa
+import os
+
 import pytest
-from pyarrow import parquet
 
 from tests.support.contracts import contract_text
 from tests.support.engines import write_parquet
@@ -143,14 +143,8 @@ def test_a_set_that_is_not_one_table_is_unverified(on_duckdb, folder, files, cau
     assert cause in on_duckdb.check(CONTRACT, t=folder(files))["t:present"].reason
 
 
-def test_a_decimal_too_wide_to_be_read_exactly_is_not_rounded(on_duckdb, tmp_path):
-    parquet.write_table(pa.table({"id": pa.array([10**45 + 1], pa.decimal256(50, 0))}), tmp_path / "t.parquet")
-    assert "id is a decimal of 50 digits" in on_duckdb.check(CONTRACT, t=tmp_path / "t.parquet")["t:present"].reason
-
-
-def test_a_parquet_file_that_names_a_column_twice_is_unreadable(on_duckdb, tmp_path):
-    nested = pa.table({"a": [{"id": [1], "b": {"id": 1}}], "id": [1], "town": ["x"]})
-    parquet.write_table(nested, tmp_path / "once.parquet")
-    parquet.write_table(nested.append_column("ID", [[2]]), tmp_path / "twice.parquet")
-    assert on_duckdb.check(CONTRACT, t=tmp_path / "once.parquet")["t:present"].state == "pass"
-    assert "the column 'id' twice" in on_duckdb.check(CONTRACT, t=tmp_path / "twice.parquet")["t:present"].reason
+@pytest.mark.parametrize("named", [".", "pipe.csv", "*.csv"])
+def test_a_pipe_is_not_waited_for(on_duckdb, folder, named):
+    root = folder({"a.csv": "id,town\n1,x\n"})
+    os.mkfifo(root / "pipe.csv")
+    assert "pipe.csv is not a regular file" in on_duckdb.check(CONTRACT, t=root / named)["t:present"].reason

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import duckdb
@@ -38,6 +39,7 @@ def parquet_source(files: Sequence[DataFile], scratch: Path) -> Source:
             if (schema := _schema_of(connection, path, file.name)) not in by_schema:
                 by_schema[schema] = _columns(connection, _reader([path]), file.name)
             layouts[file] = Layout(file.name, by_schema[schema])
+        _refuse_joined(connection, {path: file.name for file, path in zip(files, paths, strict=True)})
         reader = _reader(paths, are_alike=len(by_schema) == 1)
         columns = by_schema[schema] if len(by_schema) == 1 else _columns(connection, reader, "the set of files")
     return Source(
@@ -68,10 +70,26 @@ def without_wildcards(path: Path, scratch: Path) -> Path:
 
 
 def _reader(paths: Sequence[Path], *, are_alike: bool = True) -> Sql:
-    listed = joined(string(str(path)) for path in paths)
-    return sql(
-        "read_parquet([{}], hive_partitioning = false{})", listed, sql("" if are_alike else ", union_by_name = true")
-    )
+    """A footer's range leaves out NaN. Unless it is told so, DuckDB concludes from that range that there is none."""
+    union = sql("" if are_alike else ", union_by_name = true")
+    return sql("read_parquet({}, hive_partitioning = false, can_have_nan = true{})", _listed(paths), union)
+
+
+def _listed(paths: Sequence[Path]) -> Sql:
+    return sql("[{}]", joined(string(str(path)) for path in paths))
+
+
+def _refuse_joined(connection: duckdb.DuckDBPyConnection, names: Mapping[Path, str]) -> None:
+    """Files that were joined end to end would be read as the first one's bytes under the last one's footer."""
+    template = """
+        SELECT file_name, any_value(file_size_bytes - footer_size) - coalesce(sum(total_compressed_size), 0)
+        FROM parquet_file_metadata({0}) LEFT JOIN parquet_metadata({0}) USING (file_name) GROUP BY file_name"""
+    for path, unexplained in _fetched(connection, sql(template, _listed([*names])), "the set of files"):
+        with Path(path).open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            seam = content.rfind(b"PAR1PAR1", 8, int(unexplained) + 4)
+            if seam > 0 and int.from_bytes(content[seam - 4 : seam], "little") < seam:  # the length of a footer
+                cause = "is several Parquet files joined into one; give their folder instead"
+                raise CannotVerify(f"{names[Path(path)]} {cause}")
 
 
 def _schema_of(connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> str:

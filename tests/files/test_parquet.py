@@ -1,0 +1,65 @@
+"""What a Parquet file's footer says is not taken for what its rows hold."""
+
+import math
+
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from tests.support.contracts import contract_text, settings
+
+BOUNDED = {"logicalType": "number", "logicalTypeOptions": {"minimum": 0, "maximum": 100}}
+TOWNS = contract_text("[{name: id, logicalType: integer}, {name: town, logicalType: string}]")
+
+
+def written(path, options=None, **columns):
+    parquet.write_table(pa.table(columns), path, **(options or {}))
+    return path
+
+
+def test_a_nan_is_found_though_the_footers_range_leaves_it_out(engine, tmp_path):
+    values = [1.0, math.nan, 1.0]
+    path = written(tmp_path / "t.parquet", a=values, b=[{"x": each} for each in values], c=[0.0, 0.0, 0.0])
+    properties = [
+        {"name": "a", **BOUNDED, "enum": [{"value": 1}], "relationships": [{"to": "t.a"}]},
+        {"name": "b", "logicalType": "object", "properties": [{"name": "x", **BOUNDED}]},
+        {"name": "c"},
+    ]
+    rule = {"id": "small", "type": "custom", "engine": "dataraft", "implementation": {"predicate": "a < 100"}}
+    results = engine.check(contract_text({"properties": properties, "quality": [rule]}), t=path)
+    broken = ["t.a:minimum", "t.a:maximum", "t.a:enum", "t.b.x:minimum", "t.b.x:maximum", "t:small"]
+    assert results.not_passing == dict.fromkeys(broken, ("fail", 1))
+    assert [each["value"].lower() for each in results["t.a:maximum"].samples] == ["nan"]
+
+
+def test_a_slice_keeps_its_nan(engine, tmp_path):
+    path = written(tmp_path / "t.parquet", a=[1.0, math.nan, 1.0])
+    sliced = {"properties": [{"name": "a", **BOUNDED}], "customProperties": settings(where="isnan(a)")}
+    assert engine.check(contract_text(sliced), t=path).of("t.a:maximum")[0] != "pass"
+
+
+@pytest.mark.parametrize("options", [{}, {"write_page_index": True, "row_group_size": 1}])
+@pytest.mark.parametrize("parts", [[[-5], [5]], [[-5, 1, 2], [], [5]], [[-5], []]])
+def test_files_that_were_joined_end_to_end_are_unverified(on_duckdb, tmp_path, options, parts):
+    files = [written(tmp_path / "t.parquet", options, a=pa.array(each, pa.int64())).read_bytes() for each in parts]
+    present = on_duckdb.check(contract_text([{"name": "a", **BOUNDED}]), t=("t.parquet", b"".join(files)))["t:present"]
+    assert present.state == "unverified"
+    assert "several Parquet files joined" in present.reason
+
+
+def test_a_value_may_look_like_the_seam_of_two_files(on_duckdb, tmp_path):
+    path = written(tmp_path / "t.parquet", {"compression": "none", "write_page_index": True}, a=["... PAR1PAR1"])
+    assert on_duckdb.check(contract_text("[{name: a}]"), t=path).not_passing == {}
+
+
+def test_a_decimal_too_wide_to_be_read_exactly_is_not_rounded(on_duckdb, tmp_path):
+    parquet.write_table(pa.table({"id": pa.array([10**45 + 1], pa.decimal256(50, 0))}), tmp_path / "t.parquet")
+    assert "id is a decimal of 50 digits" in on_duckdb.check(TOWNS, t=tmp_path / "t.parquet")["t:present"].reason
+
+
+def test_a_parquet_file_that_names_a_column_twice_is_unreadable(on_duckdb, tmp_path):
+    nested = pa.table({"a": [{"id": [1], "b": {"id": 1}}], "id": [1], "town": ["x"]})
+    parquet.write_table(nested, tmp_path / "once.parquet")
+    parquet.write_table(nested.append_column("ID", [[2]]), tmp_path / "twice.parquet")
+    assert on_duckdb.check(TOWNS, t=tmp_path / "once.parquet")["t:present"].state == "pass"
+    assert "the column 'id' twice" in on_duckdb.check(TOWNS, t=tmp_path / "twice.parquet")["t:present"].reason
