@@ -15,6 +15,10 @@ BODY = "id,town,size\n3,Ulm,30\n4,Bonn,40\n"
         ("x,Köln,10\nx,Jena,x\n", [1, 2]),
         ("id,town\n1,Köln\n2,Jena\n", [2, 3]),
         ("key,city,people\n1,Köln,10\n", [2]),
+        ("id;town\nA;Köln\n", [2]),
+        ("Towns\nkey,people\n1,10\n", [3]),
+        ("1|10\n2|20\n\n", [1, 2]),
+        ("city\tpeople\nKöln\t1\nJena\t2\nUlm\t3\nBonn\t4\n", [2, 3, 4, 5]),
     ],
 )
 def test_rows_above_the_header_are_named_and_not_dropped(on_duckdb, above, lines):
@@ -26,10 +30,25 @@ def test_rows_above_the_header_are_named_and_not_dropped(on_duckdb, above, lines
 
 @pytest.mark.parametrize(
     "above",
-    ["Towns,,\n", "Exported,2026-06-01,\n", "Towns, by size, in Germany\n", "Key,Name,People\n", "size,3\nBy,us\n"],
+    [
+        "Towns,,\n",
+        "Exported,2026-06-01,\n",
+        "Towns, by size, in Germany\n",
+        "Key,Name,People\n",
+        "size,3\nBy,us\n",
+        "2026-06-01,10:00\n",
+        "Year,2026\nMonth,5\nRows,2\n",
+        "latitude,longitude\n52.5,13.4\n\n",
+    ],
 )
-def test_titles_are_not_rows(on_duckdb, above):
-    assert on_duckdb.check(TOWNS, t=("t.csv", above + BODY)).not_passing == {}
+def test_titles_are_not_rows_and_are_counted(on_duckdb, above):
+    results = on_duckdb.check(TOWNS, t=("t.csv", above + BODY))
+    assert results.not_passing == {}
+    assert f"; {len(above.strip().splitlines())} title line" in results["t:rows"].reason
+
+
+def test_a_long_table_of_words_above_the_header_is_no_title(on_duckdb):
+    assert on_duckdb.check(TOWNS, t=("t.csv", "a,b\n" * 150 + BODY)).of("t:rows") == ("fail", 149)
 
 
 @pytest.mark.parametrize(

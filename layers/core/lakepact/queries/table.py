@@ -47,6 +47,7 @@ class BadLines:
     first: tuple[Sample, ...]
     cause: str  # of the first
     relation: Sql  # all of them: file, line and text
+    titles: int = 0  # lines above a header that are not among them
 
 
 @dataclass(frozen=True)

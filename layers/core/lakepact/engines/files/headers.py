@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from lakepact.engines.files.likeness import Likeness
+from lakepact.engines.files.other_tables import rows_of_other_tables
 from lakepact.errors import CannotVerify
 from lakepact.words import counted, nearest
 
@@ -27,6 +28,7 @@ class Header:
     is_sure: bool = True  # it cannot be a row that happens to hold a declared name
     misplaced: Mapping[int, str] = field(default_factory=dict)  # rows at or above its line, and what is wrong with each
     written_width: int = 0  # with the empty columns at either side
+    titles: int = 0  # the other lines above it, blank ones aside
 
     def cells_of(self, row: Sequence[_Cell]) -> Sequence[_Cell] | None:
         """Those under the names; None if there is a value beside them."""
@@ -76,13 +78,13 @@ def find_header(records: Sequence[Record], declared: set[str]) -> Header | None:
     start = min(next(at for at, cell in enumerate(row) if not is_blank([cell])) for row in [cells, *below])
     header = Header(line, names[start:], frozenset(widths), matches[index], start, written_width=len(cells))
     rows = Likeness([each[start : len(names)] for each in below])
-    above = _rows_above(header, filled[:index], matches, rows)
+    above = {*_rows_above(header, filled[:index], matches, rows), *rows_of_other_tables(filled[:index], line, declared)}
     misplaced = dict.fromkeys(above, f"is a row above the header, which is on line {line:,}")
     named = [at for at, name in enumerate(header.names) if name.lower() in declared]
     is_sure = len(named) > 1 or 0 < len(declared) == len(named) or any(map(rows.holds_figures, named))
     if not is_sure and rows.is_surely_one(cells[start : len(names)]):
         misplaced[line] = "is a row, so there is no header to name the columns"
-    return replace(header, is_sure=is_sure, misplaced=misplaced)
+    return replace(header, is_sure=is_sure, misplaced=misplaced, titles=index - len(above))
 
 
 def _rows_above(header: Header, above: Sequence[Record], matches: Sequence[int], rows: Likeness) -> list[int]:

@@ -12,6 +12,10 @@ _COMPARED_ROWS = 30
 _TITLE_CELLS = 2  # a label and its value, such as the day of the export
 
 
+def is_figure(cell: str) -> bool:
+    return bool(_FIGURES.fullmatch(cell))
+
+
 class Likeness:
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
         self._rows = rows[:_COMPARED_ROWS]
@@ -30,7 +34,7 @@ class Likeness:
     def may_be_one(self, cells: Sequence[str], *, is_set_apart: bool) -> bool:
         """True unless something marks it as a title. `is_set_apart` is for a blank line between it and the header."""
         filled = [at for at, cell in enumerate(cells) if cell.strip()]
-        if not filled or (_FIGURES.fullmatch(cells[filled[0]]) and self.holds_figures(filled[0])):
+        if not filled or (is_figure(cells[filled[0]]) and self.holds_figures(filled[0])):
             return bool(filled)
         if (agreeing := self._agreement(cells, _FIGURES)) and not any(agreeing):
             return False

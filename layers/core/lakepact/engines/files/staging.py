@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, pat
         [*paths, log.path],
         layouts={grid.file: Layout.naming(grid.file.name, grid.header.names) for grid in grids},
         line=identifier("line"),
-        bad_lines=log.result(),
+        bad_lines=replace(log.result(), titles=sum(grid.header.titles for grid in grids)),
         text=identifier("text") if wrapped else None,
         lasting_reader=lasting_reader(grids[0]) if is_plain else None,
     )
