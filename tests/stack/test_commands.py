@@ -26,6 +26,15 @@ def test_upload_waits_and_prints_the_receipt(on_stack, shop, tmp_path):
     assert (replaced.json["change"], replaced.json["upload"]["key"]) == ("replaced", FILE)
 
 
+def test_the_command_after_upload_finds_the_new_version(stack, on_stack, shop, tmp_path, monkeypatch):
+    ingest, publish = (stack.functions[f"{each}Function"] for each in ("Ingest", "Publish"))
+    monkeypatch.setattr("lakepact.aws.client.sleep", lambda _: ingest.poll() or publish.poll())
+    for version in ("1.0.0", "2.0.0"):
+        (tmp_path / "case.yaml").write_text(shop.contract(version=version))
+        on_stack("upload", tmp_path / "case.yaml", "--team", "sales")
+        assert f"version: {version}" in on_stack("export", "case").stdout
+
+
 def test_a_file_under_contracts_says_its_own_team(on_stack, shop, tmp_path):
     file = tmp_path / "contracts" / "web" / "shop" / "case.yaml"
     file.parent.mkdir(parents=True)

@@ -1,8 +1,9 @@
 """A stack as the command line sees it: through its outputs, and with the caller's own credentials."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic, sleep
 from typing import Any
 
@@ -21,6 +22,7 @@ from lakepact.results.overview import index_of, summary_of
 from lakepact.words import did_you_mean
 
 POLL_SECONDS = (0.2, 5.0)  # at first, and at most
+LISTING_SECONDS = 30
 
 _NEEDED = ("InboxBucket", "ResultsBucket", "RegistryTable")
 
@@ -43,6 +45,10 @@ class LocalParts:
 
     endpoint: str
     resources: list[Resource]
+
+
+def _is_of(fingerprint: str, compliance: Json) -> bool:
+    return compliance.get("fingerprint") == fingerprint
 
 
 @contextmanager
@@ -115,6 +121,18 @@ class StackClient:
         if version_id is None:
             raise Refused(f"the bucket {self.inbox.name} keeps no versions, so the upload will get no receipt")
         return receipt_key(key, version_id)
+
+    def wait_until_listed(self, receipts: Iterable[Json], seconds: float) -> None:
+        """A receipt comes just before its contract is published, where the next command would look for it."""
+        deadline = monotonic() + min(seconds, LISTING_SECONDS)
+        wanted = {
+            ContractKey(each["upload"]["team"], each["contract"]["id"]): each["contract"]["fingerprint"]
+            for each in receipts
+            if each.get("suites")
+        }
+        for key, fingerprint in wanted.items():
+            with suppress(NoAnswer):  # it is accepted all the same, and a later upload may have taken its place
+                self.wait_for(COMPLIANCE + key.href, deadline - monotonic(), partial(_is_of, fingerprint))
 
     def wait_for(self, key: str, seconds: float, until: Callable[[Json], bool] = lambda _: True) -> Json:
         deadline, interval = monotonic() + seconds, POLL_SECONDS[0]

@@ -32,6 +32,8 @@ def command(
             places = [stack.upload(key, content, replace=replace) for key, content in uploads]
             progress("waiting for the receipt")
             receipts = [stack.wait_for(place, timeout) for place in places]
+            progress("waiting for the stack to list it")
+            stack.wait_until_listed(receipts, timeout)
     if output == Format.JSON:
         print_json(receipts[0] if len(receipts) == 1 else receipts)
     else:
