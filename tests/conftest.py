@@ -45,6 +45,11 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("trino" if needs_trino else item.path.stem))
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Every process must give a test the same name, and gzip's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -1,3 +1,4 @@
+import subprocess
 from datetime import date, datetime
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,7 +7,7 @@ import pytest
 
 import lakepact as library
 from lakepact.cli import output
-from tests.support.commands import lakepact
+from tests.support.commands import command_line, lakepact
 from tests.support.contracts import contract_text, settings
 from tests.support.schemas import valid
 
@@ -44,6 +45,14 @@ def test_json_and_junit_agree_with_the_exit_code(data, exit_code, tag):
     assert {each.tag for each in suite.findall("testcase/*")} == {"skipped", tag} - {None}
     totals = {key: int(suite.get(key)) for key in ("failures", "errors", "skipped")}
     assert totals == {"failures": counts.get("fail", 0), "errors": counts.get("unverified", 0), "skipped": 1}
+
+
+@pytest.mark.parametrize(("data", "exit_code"), [("good.csv", 0), ("none.csv", 3)])
+def test_a_reader_that_has_left_does_not_change_the_exit_code(data, exit_code):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command_line("check", "c.yaml", data), **pipes) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", exit_code)
 
 
 def test_a_contract_with_no_check_is_not_green():

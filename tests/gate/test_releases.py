@@ -123,6 +123,7 @@ def test_a_pointer_that_a_wrong_clock_wrote_does_not_hold_latest(gate):
         (["d.csv", "--into", "out", "--quarantine", "gs://bucket"], "--quarantine cannot be an address"),
         (["", "--into", "out"], "the delivery is empty"),
         (["s3://bucket/d.csv", "--into", "out"], "the delivery cannot be an address"),
+        (["d.csv", "t=d.csv", "--into", "out"], "t is the delivery"),
         (["d.csv", "t=", "--into", "out"], "t= names no path"),
         ([".", "--into", "out"], "is inside the delivery"),
     ],

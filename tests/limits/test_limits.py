@@ -9,8 +9,11 @@ import pytest
 from lakepact.documents import parsing
 from lakepact.documents.document import read_document
 from lakepact.engines import duckdb_functions, time_limit
+from lakepact.engines.duckdb_engine import duckdb_engine
 from lakepact.engines.files import opening, workbooks
+from lakepact.engines.protocol import QueryFailed
 from lakepact.errors import Refused
+from lakepact.queries.sql import sql
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import workbook
 
@@ -36,6 +39,7 @@ def test_documents(text, cause):
         ({"metric": "invalidValues", "arguments": {"pattern": "(?=(a{999}){999})"}}, "nested counts multiply"),
         ({"metric": "invalidValues", "arguments": {"pattern": "a" * 20_001}}, "longer than 20,000"),
         ({"type": "custom", "engine": "dataraft", "implementation": {"predicate": "a" + " %in% c(1)" * 2000}}, "terms"),
+        ({"type": "sql", "query": f"SELECT {'(' * 50}1{')' * 50}", "mustBe": 0}, "keep them to 30 levels"),
     ],
 )
 def test_rules(rule, cause):
@@ -89,6 +93,19 @@ def test_a_pattern_that_runs_away_is_unverified_and_the_rest_is_checked(on_duckd
     results = on_duckdb.check(text, t=("t.csv", "a,b\n" + f"{'a' * 24}!,b\n" * 5000))
     assert results.not_passing == {"t.a:pattern": ("unverified", None), "t.b:pattern": ("fail", 5000)}
     assert "takes too long" in results["t.a:pattern"].reason
+
+
+def test_thirty_levels_of_calls_are_read(on_duckdb):
+    rule = {"type": "sql", "query": f"SELECT {'abs(' * 29}max(a){')' * 29} FROM t", "mustBe": 1}
+    text = contract_text({"properties": [{"name": "a"}], "quality": [rule]})
+    assert on_duckdb.check(text, t="SELECT -1 AS a").of("t:sql") == ("pass", 1)
+
+
+def test_running_out_of_memory_names_the_flag():
+    with duckdb_engine(2**28) as engine, pytest.raises(QueryFailed) as failure:
+        engine.query(sql("SELECT len(list(range)) FROM range(100000000)"))
+    assert failure.value.is_out_of_resources
+    assert "--memory-limit" in failure.value.detail
 
 
 def test_sql_that_never_ends_is_stopped(on_duckdb, monkeypatch):

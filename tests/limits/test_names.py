@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -78,9 +79,14 @@ def test_any_path_is_read(tmp_path, name, suffix):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-def test_a_path_that_is_not_utf8_is_named(on_duckdb):
-    results = on_duckdb.check(contract_text("[{name: a}]"), t=(os.fsdecode(b"K\xf6ln.csv"), "a\n1\n"))
-    assert results["t:present"].reason.endswith("ln.csv is not UTF-8; rename it")
+@pytest.mark.parametrize("command", [["check"], ["gate", "--into", "out"]])
+def test_a_path_that_is_not_utf8_is_named(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    Path("c.yaml").write_text(contract_text("[{name: a}]"))
+    (data := Path(os.fsdecode(b"K\xf6ln.csv"))).write_text("a\n1\n")
+    done = lakepact(*command, "c.yaml", data)
+    assert done.exit_code == 3
+    assert "ln.csv is not UTF-8; rename it" in done.output
 
 
 def test_a_key_with_a_null_character_is_a_column_like_any_other(on_duckdb):

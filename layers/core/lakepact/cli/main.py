@@ -14,6 +14,7 @@ import typer
 import lakepact
 from lakepact.cli import commands
 from lakepact.cli.output import UNVERIFIED
+from lakepact.cli.streams import unfailing
 
 app = typer.Typer(
     help="Enforce data contracts on a lake, on a laptop and in a pipeline.",
@@ -52,8 +53,7 @@ def main() -> None:
     # Importing makes many objects that last, and the collector would walk them again and again, and once more at exit.
     gc.set_threshold(200_000, 20, 50)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")  # a terminal that is not UTF-8 must not stop us
+    sys.stdout, sys.stderr = unfailing(sys.stdout), unfailing(sys.stderr)
     try:
         app()
     except Exception as error:  # noqa: BLE001

@@ -34,6 +34,7 @@ _OUTWARD = re.compile(
     r"|getenv|getvariable|current_setting|current_query|nextval|currval|setval|setseed|glob|query|query_table|stats"
 )
 _MAX_DEPTH = 150
+_TOO_MANY_BRACKETS = "the SQL's brackets, calls and CASEs are nested too deeply to be read; keep them to 30 levels"
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # it warns of SQL that we are about to refuse anyway
 
@@ -98,6 +99,8 @@ def _parse(text: str, dialect: str) -> exp.Expr:
     try:
         parsed = [tree for tree in sqlglot.parse(text, read=dialect) if tree and not isinstance(tree, exp.Semicolon)]
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise NotEnforced(_TOO_MANY_BRACKETS) from None
         place = error.errors[0] if error.errors else {}
         near = f" near {shortened(place['highlight'], 30)!r} (its line {place['line']})" if place.get("line") else ""
         raise NotEnforced(f"the SQL does not parse as {dialect}{near}") from None

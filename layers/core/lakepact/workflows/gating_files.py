@@ -16,7 +16,7 @@ from lakepact.engines.protocol import Unavailable
 from lakepact.errors import CannotVerify, Refused
 from lakepact.results.deliveries import GateReport
 from lakepact.words import listed
-from lakepact.workflows.checking import DataArgument, assign_data, object_named
+from lakepact.workflows.checking import DataArgument, assign_data, object_named, objects_read_by
 from lakepact.workflows.gating import Delivery, gate, unread
 from lakepact.workflows.iceberg_store import IcebergStore
 from lakepact.workflows.measuring import Occasion
@@ -66,6 +66,8 @@ def gate_files(
 ) -> tuple[GateReport, Path]:
     """The report, and where it is kept."""
     contract, suite = job.contract, suite_to_gate(job.contract, job.object_name)
+    if any(name and object_named(name, objects_read_by(contract)) == suite.object for name, _ in job.others):
+        raise Refused(f"{suite.name} is the delivery, so it takes no other path; name all its files with one glob")
     targets = {
         of: target for of, target in assign_data(contract, job.others, only_these=False).items() if of != suite.object
     }

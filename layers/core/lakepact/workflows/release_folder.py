@@ -119,7 +119,8 @@ def _place(source: Path, target: Path) -> None:
 
 
 def _write_json(path: Path, value: Json) -> Path:
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")  # for a path that is not UTF-8
     _flush(path)
     return path
 

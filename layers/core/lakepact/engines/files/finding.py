@@ -81,6 +81,8 @@ def find_files(paths: Sequence[str], declared: set[str]) -> list[DataFile]:
         for path in files:
             if _NOT_UTF8.search(str(path.absolute())):
                 raise CannotVerify(f"the path {printable(str(path.absolute()))} is not UTF-8; rename it")
+            if path.exists() and not path.is_file():
+                raise CannotVerify(f"{path} is not a regular file; save it to one first, since it is read again")
             arrived, version = datetime.fromtimestamp(path.stat().st_mtime, UTC), stamp_of(path)
             partition = above | partition_of(path.parent.relative_to(root).parts)
             found.setdefault(path.resolve(), DataFile(str(path), path.absolute(), arrived, version, partition))
@@ -91,10 +93,8 @@ def _expand(written: str) -> tuple[Path, list[Path]]:
     path = Path(written)
     if path.is_dir():
         root, files = path, sorted(_files_under(path))
-    elif path.is_file():
-        return path.parent, [path]
     elif path.exists():
-        raise CannotVerify(f"{written} is not a regular file; save it to one first, since it is read more than once")
+        return path.parent, [path]
     elif WILDCARD.search(written):
         first_wild = next(index for index, part in enumerate(path.parts) if WILDCARD.search(part))
         matches = [Path(each) for each in glob.glob(written, recursive=True)]  # noqa: PTH207 - it may be absolute
