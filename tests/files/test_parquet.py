@@ -1,6 +1,7 @@
 """What a Parquet file's footer says is not taken for what its rows hold."""
 
 import math
+import struct
 
 import pyarrow as pa
 import pytest
@@ -63,3 +64,17 @@ def test_a_parquet_file_that_names_a_column_twice_is_unreadable(on_duckdb, tmp_p
     parquet.write_table(nested.append_column("ID", [[2]]), tmp_path / "twice.parquet")
     assert on_duckdb.check(TOWNS, t=tmp_path / "once.parquet")["t:present"].state == "pass"
     assert "the column 'id' twice" in on_duckdb.check(TOWNS, t=tmp_path / "twice.parquet")["t:present"].reason
+
+
+def test_the_rows_are_read_though_the_footer_would_answer(engine, tmp_path):
+    path = written(tmp_path / "t.parquet", {"compression": "none", "use_dictionary": False}, a=[1, 77, 99])
+    path.write_bytes(path.read_bytes().replace(struct.pack("<q", 77), struct.pack("<q", -77)))
+    bounded = {"name": "a", "logicalType": "integer", "logicalTypeOptions": {"minimum": 0}}
+    assert engine.check(contract_text([bounded]), t=path).not_passing == {"t.a:minimum": ("fail", 1)}
+
+
+def test_a_damaged_page_is_found_though_the_footer_would_answer(on_duckdb, tmp_path):
+    path = written(tmp_path / "t.parquet", a=[*range(1000)])
+    path.write_bytes(b"PAR1" + b"\xff" * 200 + path.read_bytes()[204:])
+    required = contract_text("[{name: a, logicalType: integer, required: true}]")
+    assert on_duckdb.check(required, t=path).report.state == "unverified"

@@ -145,6 +145,8 @@ class DuckDbEngine:
                 *([sql("memory_limit = '{}B'", self._memory_limit)] if self._memory_limit else []),
                 *([sql("threads = {}", self._threads)] if self._threads else []),
                 sql("allowed_paths = [{}]", joined(string(str(path)) for path in self._readable)),
+                # It would answer from a Parquet footer's statistics, and never read rows that are damaged or differ.
+                sql("disabled_optimizers = 'statistics_propagation'"),
                 sql("enable_external_access = false"),
                 sql("lock_configuration = true"),
             ]
