@@ -1,5 +1,8 @@
 import json
-from datetime import date, datetime
+import re
+import zipfile
+from datetime import date, datetime, timedelta
+from functools import reduce
 
 import pytest
 
@@ -97,3 +100,33 @@ def test_a_workbook_that_would_need_a_guess_is_unverified(on_duckdb, tmp_path, s
     results = on_duckdb.check(WELLS, t=workbook(tmp_path, **sheets))
     assert results["t:present"].state == "unverified"
     assert cause in results["t:present"].reason
+
+
+def rewritten(path, *changes):
+    """As another program would have written it."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, reduce(lambda text, change: re.sub(*change, text), changes, content.decode()))
+    return path
+
+
+@pytest.mark.parametrize(("flag", "result", "state"), [("1", 0, "unverified"), ("1", 5, "pass"), ("0", 0, "pass")])
+def test_a_zero_that_stands_in_for_a_formulas_result_is_not_one(on_duckdb, tmp_path, flag, result, state):
+    changes = [("<v ?/>|<v></v>", f"<v>{result}</v>"), ('fullCalcOnLoad="1"', f'fullCalcOnLoad="{flag}"')]
+    path = rewritten(workbook(tmp_path, Data=[["a"], ["=1-6"]]), *changes)
+    assert on_duckdb.check(contract_text("[{name: a, logicalType: number}]"), t=path).report.state == state
+
+
+def test_text_and_elapsed_time_are_read_as_a_spreadsheet_shows_them(on_duckdb, tmp_path):
+    cells = {"a_x000D_\nb": "a\r\nb", "box005F_1": "box005F_1", "_x005F_x000D_": "_x000D_", "_xD83D_": "_xD83D_"}
+    cells |= {timedelta(hours=9.5): "09:30:00", timedelta(hours=26): "26:00:00"}
+    listed = [{"name": "a", "logicalType": "string", "enum": [{"value": each} for each in cells.values()]}]
+    path = workbook(tmp_path, Data=[["a"], *([each] for each in cells)])
+    assert on_duckdb.check(contract_text(listed), t=path).not_passing == {}
+
+
+def test_a_number_past_the_calendar_is_not_read_as_the_text_of_an_error(on_duckdb, tmp_path):
+    path = rewritten(workbook(tmp_path, Data=[["a"], ["x"], [date(2024, 1, 2)]]), ("<v>45293</v>", "<v>20240102</v>"))
+    assert "line 3 of" in on_duckdb.check(contract_text("[{name: a}]"), t=path)["t:rows"].reason

@@ -1,5 +1,6 @@
 """Read an .xlsx workbook: the sheet that has the declared columns, with dates and numbers as its cells hold them."""
 
+import re
 import warnings
 import zipfile
 import zlib
@@ -35,12 +36,14 @@ _DAMAGE = (
     OSError,
 )
 
+_ESCAPE = re.compile("_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")  # of any character but half of a pair
+
 Cell = str | date | time
 
 
 class Workbook:
     def __init__(self, file: DataFile, declared: set[str], object_name: str) -> None:
-        self.file = file
+        self.file, self._is_uncalculated = file, False
         _refuse_if_too_large(file)
         with self._opened(with_results=True) as book:
             headers = {sheet.title: _header_of(sheet, declared) for sheet in book.worksheets}
@@ -69,29 +72,32 @@ class Workbook:
                 if line <= self.header.line:
                     continue
                 for cell, written in zip(row, as_written, strict=True):
-                    if cell.value is None and written.data_type == "f" and cell.data_type != "str":
-                        fix = "open the workbook in a spreadsheet and save it again"
-                        raise CannotVerify(
-                            f"in {self.file.name}, the formula in {written.coordinate} has no result; {fix}"
-                        )
-                if (under_names := self.header.cells_of(cells)) is None:
+                    if written.data_type == "f":
+                        self._require_result(cell)
+                if lost := next((each for each in row if each.value == "#VALUE!" and _is_dated(each)), None):
+                    on_bad_line(line, f"has no date in {lost.coordinate}, which is formatted as one", as_line(cells))
+                elif (under_names := self.header.cells_of(cells)) is None:
                     on_bad_line(line, BESIDE_THE_COLUMNS, as_line(cells))
                 elif not is_blank(map(str, under_names)):
                     yield line, [*under_names, *[""] * (width - len(under_names))]
 
+    def _require_result(self, cell: Any) -> None:
+        is_placeholder = self._is_uncalculated and cell.value in (0, time())
+        if is_placeholder or (cell.value is None and cell.data_type != "str"):
+            fix = "open the workbook in a spreadsheet, have it recalculated, and save it again"
+            raise CannotVerify(f"in {self.file.name}, the formula in {cell.coordinate} has no result; {fix}")
+
     @contextmanager
     def _opened(self, *, with_results: bool) -> Iterator[Any]:
         try:
-            import openpyxl
+            from lakepact.engines.files import xlsx
         except ImportError:
             raise CannotVerify(f"{self.file.name} is a workbook; to read it, {how_to_add('xlsx')}") from None
         try:
-            with (
-                warnings.catch_warnings(action="ignore"),
-                self.file.path.open("rb") as raw,
-                closing(openpyxl.load_workbook(raw, read_only=True, data_only=with_results)) as book,
-            ):
-                yield book
+            with warnings.catch_warnings(action="ignore"), self.file.path.open("rb") as raw:
+                book, self._is_uncalculated = xlsx.load(raw, with_results=with_results)
+                with closing(book):
+                    yield book
         except _DAMAGE as error:
             raise CannotVerify(f"{self.file.name} is a damaged workbook ({type(error).__name__})") from None
 
@@ -124,4 +130,16 @@ def _cell(value: Any) -> Cell:
         return str(value).lower()
     if isinstance(value, int | float):
         return Number(f"{Decimal(repr(value)).normalize():f}")
-    return "" if value is None else str(value) if isinstance(value, timedelta) else value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, timedelta):  # hours that a format lets pass 24
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value < timedelta())}{hours:02}{str(rest)[1:]}"
+    return "" if value is None else value
+
+
+def _is_dated(cell: Any) -> bool:
+    """openpyxl gives an error in place of a number that is past the calendar."""
+    from openpyxl.styles.numbers import is_date_format
+
+    return cell.data_type == "e" and is_date_format(cell.number_format)
