@@ -2,6 +2,8 @@
 
 import math
 import struct
+from datetime import UTC, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -78,3 +80,82 @@ def test_a_damaged_page_is_found_though_the_footer_would_answer(on_duckdb, tmp_p
     path.write_bytes(b"PAR1" + b"\xff" * 200 + path.read_bytes()[204:])
     required = contract_text("[{name: a, logicalType: integer, required: true}]")
     assert on_duckdb.check(required, t=path).report.state == "unverified"
+
+
+def test_a_struct_that_names_a_field_twice_is_unreadable(on_duckdb, tmp_path):
+    path = written(tmp_path / "t.parquet", s=[{"ID": 1, "id": None}])
+    assert "the column 's.id' twice" in on_duckdb.check(contract_text("[{name: s}]"), t=path)["t:present"].reason
+
+
+def test_a_string_that_is_not_utf8_is_named_as_that(on_duckdb, tmp_path):
+    path = written(tmp_path / "t.parquet", a=pa.array([b"\xff"]).view(pa.string()))
+    text = contract_text("[{name: a, classification: pii, required: true}]")
+    assert "is not UTF-8" in on_duckdb.check(text, t=path)["t.a:required"].reason
+
+
+EXACT = pa.decimal128(38, 18), pa.decimal128(38, 2)
+NOON = datetime(2026, 1, 1, 12)
+
+
+@pytest.mark.parametrize(
+    ("declared", "one", "other", "state"),
+    [
+        (BOUNDED, pa.array([Decimal("100.004")], EXACT[0]), pa.array([Decimal(1)], EXACT[1]), "unverified"),
+        (BOUNDED, pa.array([Decimal("100.004")]), pa.array([Decimal("1.5")]), "fail"),
+        ({"logicalType": "number", "logicalTypeOptions": {"maximum": 2**53}}, [2**53 + 1], [0.5], "unverified"),
+        (BOUNDED, [101], [0.5], "fail"),
+        (BOUNDED, [100], [0.5], "pass"),
+        (
+            {
+                "logicalType": "timestamp",
+                "logicalTypeOptions": {"defaultTimezone": "America/Lima", "maximum": "2026-01-01T13:00:00Z"},
+            },
+            [NOON],
+            [NOON.replace(tzinfo=UTC)],
+            "unverified",
+        ),
+    ],
+)
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_files_that_disagree_on_a_type_give_no_false_pass(on_duckdb, tmp_path, declared, one, other, state, is_nested):
+    (folder := tmp_path / "set").mkdir()
+    for at, values in enumerate((one, other)):
+        written(folder / f"{at}.parquet", a=pa.ListArray.from_arrays([0, 1], values) if is_nested else values)
+    column = {"name": "a"} | ({"logicalType": "array", "items": declared} if is_nested else declared)
+    result = on_duckdb.check(contract_text([column]), t=folder)[f"t.a{'[]' * is_nested}:maximum"]
+    assert result.state == state
+    assert ("the files disagree" in result.reason) == (state == "unverified")
+
+
+def test_a_column_of_nulls_alone_is_of_any_type(on_duckdb, tmp_path):
+    path = written(tmp_path / "t.parquet", a=[None], b=[None], c=[[]], d=[{"x": None}], e=[None])
+    text = contract_text("""
+    - {name: a, logicalType: string, physicalType: string, unique: true, logicalTypeOptions: {maxLength: 1}}
+    - name: b
+      logicalType: date
+      required: true
+      quality: [{type: sql, query: 'SELECT count(year(b)) FROM t', mustBe: 0}]
+    - {name: c, logicalType: array, physicalType: array<int>, items: {logicalType: integer, enum: [{value: 1}]}}
+    - {name: d, logicalType: object, properties: [{name: x, logicalType: number, logicalTypeOptions: {minimum: 0}}]}
+    - {name: e, logicalType: object, properties: [{name: x, logicalType: integer, required: true}]}
+    """)
+    assert on_duckdb.check(text, t=path).not_passing == {"t.b:required": ("fail", 1)}
+
+
+@pytest.mark.parametrize(
+    ("of", "midnight", "bound"),
+    [
+        (pa.timestamp("ns"), 1735689600, "2025-01-01T00:00:00"),
+        (pa.timestamp("ns", "UTC"), 1735689600, "2025-01-01T00:00:00Z"),
+        (pa.timestamp("ns"), -86400, "1969-12-31T00:00:00"),
+        (pa.time64("ns"), 43200, "12:00:00"),
+    ],
+)
+def test_nanoseconds_are_not_rounded_across_a_bound(on_duckdb, tmp_path, of, midnight, bound):
+    path = written(tmp_path / "t.parquet", a=pa.array([midnight * 10**9 - 1, None], of))
+    logical = "time" if pa.types.is_time(of) else "timestamp"
+    column = {"name": "a", "logicalType": logical, "logicalTypeOptions": {"minimum": bound, "exclusiveMaximum": bound}}
+    now = "current_time" if logical == "time" else "now()"
+    past = {"type": "sql", "query": f"SELECT count(*) FROM t WHERE a >= {now}", "mustBe": 0}
+    results = on_duckdb.check(contract_text({"properties": [column], "quality": [past]}), t=path)
+    assert results.not_passing == {"t.a:minimum": ("fail", 1)}

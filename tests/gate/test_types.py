@@ -4,7 +4,9 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from tests.support.commands import lakepact
 from tests.support.engines import write_parquet
@@ -161,3 +163,18 @@ def test_parquet_files_that_disagree_on_a_type(gate, whole, is_released):
     write_parquet(Path("in/2.parquet"), "SELECT 0.5::DOUBLE AS a")
     assert bool(gate.deliver(None, name="in")) is is_released
     assert "the files disagree" in (gate.messages[0] if is_released else gate.clauses["t.a:type"]["reason"])
+
+
+def test_signed_and_unsigned_integers_stay_exact_together(gate):
+    gate.contract("[{name: a, logicalType: integer, unique: true}, {name: b}]")
+    for value, of in {2**64 - 1: "UBIGINT", -(2**62) - 1: "BIGINT"}.items():
+        write_parquet(Path(f"in/{of}.parquet"), f"SELECT {value}::{of} AS a, [a] AS b")
+    gate.deliver(None, name="in")
+    assert gate.released() == [(each, [each]) for each in (-(2**62) - 1, 2**64 - 1)]
+
+
+def test_a_column_of_nulls_alone_is_released_with_its_declared_type(gate):
+    gate.contract("[{name: a, logicalType: date}, {name: b, logicalType: array, items: {logicalType: string}}]")
+    parquet.write_table(pa.table({"a": [None], "b": [None], "c": [None]}), "d.parquet")
+    gate.deliver(None, name="d.parquet")
+    assert gate.types() == {"a": "DATE", "b": "VARCHAR[]", "c": "VARCHAR"}

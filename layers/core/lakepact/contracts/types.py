@@ -1,7 +1,7 @@
 """Column types, whichever of Hive, Trino, DuckDB or a contract spells them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 INTEGER_RANGES = {
     **{
@@ -14,6 +14,7 @@ INTEGER_RANGES = {
     },
 }
 FLOATS = ("real", "double")
+SURE_DIGITS = {"double": 15, "real": 6}  # a decimal of no more digits reads back from the float
 MAX_DEPTH = 50
 
 _SPELLINGS = {
@@ -61,6 +62,7 @@ class ColumnType:
     scale: int | None = None
     # A struct's fields, an array's one `item`, or a map's `key` and `value`. Empty in a bare `array` or `struct`.
     parts: "tuple[tuple[str, ColumnType], ...]" = ()
+    in_nanoseconds: bool = field(default=False, compare=False, repr=False)
 
     def __str__(self) -> str:
         if self.precision is not None:
@@ -96,7 +98,7 @@ class ColumnType:
         # Glue calls every timestamp `timestamp`, whatever its files say, so the word must cover both on DuckDB too.
         wider = {"timestamp": {"timestamptz"}, "varchar": _LOGICAL_KINDS["string"]}.get(self.kind, set())
         if actual.kind != self.kind:
-            return actual.kind in wider
+            return actual.kind in wider or actual == ALL_NULL
         if self.precision is not None:
             return (self.precision, self.scale) == (actual.precision, actual.scale)
         pairs = [(part, actual.find(name)) for name, part in self.parts]
@@ -106,6 +108,7 @@ class ColumnType:
 
 VARCHAR, BOOLEAN, BIGINT, DOUBLE = map(ColumnType, ("varchar", "boolean", "bigint", "double"))
 DATE, TIME, TIMESTAMP = map(ColumnType, ("date", "time", "timestamp"))
+ALL_NULL = ColumnType("null")  # what Arrow writes for a column with no value to tell its type by
 
 
 def array_of(item: ColumnType) -> ColumnType:
@@ -134,7 +137,7 @@ def _read_type(tokens: list[str], depth: int) -> ColumnType:
     if depth > MAX_DEPTH:
         raise ValueError("nested too deeply")
     name = _read_words(tokens)
-    parsed = ColumnType(_KINDS.get(name, name))
+    parsed = ColumnType(_KINDS.get(name, name), in_nanoseconds=name.endswith("_ns"))
     if tokens and tokens[-1] in ("(", "<"):
         closer = _CLOSERS[tokens.pop()]
         if parsed.is_container:

@@ -66,6 +66,9 @@ class TrinoDialect:
     def failure(self, message: Sql) -> Sql:
         return sql("fail({})", message)
 
+    def without_nanoseconds(self, value: Sql, of: ColumnType) -> Sql:
+        return value  # its readers give none
+
     def utc_of_instant(self, value: Sql) -> Sql:
         return sql("CAST(at_timezone({}, 'UTC') AS TIMESTAMP(6))", value)
 
@@ -144,6 +147,12 @@ class DuckDbDialect:
 
     def failure(self, message: Sql) -> Sql:
         return sql("error({})", message)
+
+    def without_nanoseconds(self, value: Sql, of: ColumnType) -> Sql:
+        if of.kind == "time":
+            return sql("CAST(left(CAST({} AS VARCHAR), 15) AS TIME)", value)
+        whole = sql("make_timestamp(epoch_ns({0}) // 1000 - CAST(epoch_ns({0}) % 1000 < 0 AS INTEGER))", value)
+        return sql("coalesce(CAST({0} AS {2}), CAST({1} AS {2}))", whole, value, self.type_name(of))  # or an infinity
 
     def utc_of_instant(self, value: Sql) -> Sql:
         return sql("timezone('UTC', CAST({} AS TIMESTAMPTZ))", value)

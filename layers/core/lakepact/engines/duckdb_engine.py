@@ -131,6 +131,8 @@ class DuckDbEngine:
             kind, _, detail = re.split(r"\n\s*(?:LINE|Candidate|At:)|\n\n", str(error))[0].partition(": ")
             if TOO_SLOW in detail:
                 raise QueryFailed("Time limit", TOO_SLOW, may_quote_data=False) from None
+            if detail.startswith("Invalid string encoding"):
+                raise QueryFailed(kind, "a string in a Parquet file is not UTF-8", may_quote_data=False) from None
             if isinstance(error, duckdb.OutOfMemoryException):
                 raise QueryFailed(kind, f"{detail}; a larger --memory-limit may help", may_quote_data=False) from None
             raise QueryFailed(kind, detail, may_quote_data=not isinstance(error, _FOUND_BEFORE_READING)) from None

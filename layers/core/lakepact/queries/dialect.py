@@ -41,6 +41,9 @@ class Dialect(Protocol):
     def failure(self, message: Sql) -> Sql:
         """An expression that stops the query."""
 
+    def without_nanoseconds(self, value: Sql, of: ColumnType) -> Sql:
+        """A time or a timestamp, cut off and not rounded, which could carry it into the next day."""
+
     def utc_of_instant(self, value: Sql) -> Sql:
         """A timestamp with a zone, as one without, in UTC."""
 

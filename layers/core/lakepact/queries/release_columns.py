@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from lakepact.contracts.fields import Field, Role
-from lakepact.contracts.types import ColumnType
+from lakepact.contracts.types import ALL_NULL, ColumnType
 from lakepact.documents.node import Node
+from lakepact.queries.mixed_types import changed_by_merging
 from lakepact.queries.rows import Rows, offending
 from lakepact.queries.sql import FALSE, TRUE, Sql, any_of, identifier, is_set, select, sql, string, when
-from lakepact.queries.storing import Stored, changed_by_merging, choices, stored_as, usable
+from lakepact.queries.storing import Stored, choices, stored_as, usable
 from lakepact.queries.table import ANY
 from lakepact.queries.values import Value, interpret, is_from_text, is_parsed
 
@@ -53,7 +54,7 @@ class ReleaseColumns:
 
     def _column(self, field: Field) -> Sql:
         stored = self._rows.stored_type(field)
-        if stored and not is_from_text(stored):
+        if stored and stored != ALL_NULL and not is_from_text(stored):
             self._note_merging(field, stored)
             if _is_text(field.physical_type) or not is_parsed(field, stored):
                 return identifier(field.column)

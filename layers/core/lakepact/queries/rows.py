@@ -6,9 +6,10 @@ from datetime import datetime
 from functools import cached_property
 
 from lakepact.contracts.fields import SCALAR_TYPES, Field, SchemaObject
-from lakepact.contracts.types import ColumnType, array_of, map_of
+from lakepact.contracts.types import ALL_NULL, ColumnType, array_of, map_of
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
+from lakepact.queries.mixed_types import guard_against_merging
 from lakepact.queries.sql import TRUE, Sql, all_of, count_where, identifier, is_set, named, select, sql, string
 from lakepact.queries.table import ANY, TEXT, Table
 from lakepact.queries.values import NO_TEXT, Value, interpret, mismatch
@@ -73,7 +74,16 @@ class Rows:
             raise CannotVerify(f"{why}, so its values are not checked")
         column, *steps = field.lineage
         found = self._find(self.table.columns, column.column)
-        return self._descend(self._read(column, found and identifier(found[0]), found and found[1]), steps, leaf)
+        outermost = self._read(column, found and identifier(found[0]), found and found[1])
+        if of_any_type:
+            return self._descend(outermost, steps, leaf)
+        guarded = self.unless_merged(field)
+        return self._descend(outermost, steps, lambda value: leaf(replace(value, typed=guarded(value.typed))))
+
+    def unless_merged(self, field: Field) -> Callable[[Sql], Sql]:
+        layouts = self.table.layouts if self.table.merges_types else ()
+        files = {own: each.file for each in layouts if (own := self._type_in(each.columns, field, "")) and own != ANY}
+        return guard_against_merging(field, self._type_in(self.table.columns, field, "") or ANY, files, self.dialect)
 
     def _descend(self, value: Value, steps: list[Field], leaf: Callable[[Value], Sql]) -> Sql:
         if not steps:
@@ -101,7 +111,7 @@ class Rows:
         return arrays[field.role], dict(parent.type.parts)[field.role]
 
     def _read(self, field: Field, stored: Sql | None, of: ColumnType | None) -> Value:
-        if stored is None or of is None:
+        if stored is None or of is None or of == ALL_NULL:
             of = declared_shape(field)
             stored = sql("CAST(NULL AS {})", self.dialect.type_name(of)) if of.is_container else NO_TEXT
         return interpret(field, stored, of, self.dialect)
@@ -120,8 +130,8 @@ class Rows:
         current = columns
         for step in field.lineage:
             container = current.parts[1][1] if current.kind == "checked" else current
-            if container == ANY:
-                return ANY
+            if container in (ANY, ALL_NULL):
+                return container
             if container.kind not in _CONTAINERS[step.role]:
                 parent = step.parent.path if step.parent else ""
                 raise CannotVerify(f"{parent}{place} is {container}, which cannot hold {step.path}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lakepact.contracts.date_formats import ISO_FORMATS, DateFormat
 from lakepact.contracts.fields import Field
-from lakepact.contracts.types import BIGINT, DOUBLE, FLOATS, INTEGER_RANGES, ColumnType
+from lakepact.contracts.types import BIGINT, DOUBLE, FLOATS, INTEGER_RANGES, SURE_DIGITS, ColumnType
 from lakepact.queries.dialect import Dialect
 from lakepact.queries.parsing import Parts, fits
 from lakepact.queries.sql import FALSE, Sql, all_of, any_of, is_null, is_set, named, sql, when
@@ -14,7 +14,6 @@ _WIDE_FORMATS = ("u64", "i128", "u128")
 _WHOLE = ColumnType("decimal", 38, 0)
 _DECIMALS = tuple(ColumnType("decimal", 38, scale) for scale in (9, 18, 27, 36, 4, 0))
 _NANOSECONDS = "_ns"
-_SURE_DIGITS = {"double": 15, "real": 6}  # a decimal of no more digits reads back from the float
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def _number_differs(digits: Sql, stored: Sql, wanted: ColumnType) -> Sql:
     differs = sql("({} <> {})", written, kept)
     if wanted.kind in FLOATS:  # most numbers are short, and spared the comparison
         template = "(length({0}) > {1} OR contains({0}, 'e') OR contains({0}, 'E'))"
-        differs = when(sql(template, digits, _SURE_DIGITS[wanted.kind]), differs)
+        differs = when(sql(template, digits, SURE_DIGITS[wanted.kind]), differs)
     return _surely(differs)
 
 
@@ -111,22 +110,3 @@ def _moment(field: Field, value: Value, wanted: ColumnType, dialect: Dialect) ->
     if wanted.kind in ("time", "time_ns") and written.has("year", "short_year", "month", "day"):
         return named(stored), is_set(value.typed)
     return named(stored), _surely(sql("rtrim(substr({}, {}), '0') <> ''", fraction, digits + 1)) if fraction else FALSE
-
-
-def changed_by_merging(column: Sql, own: ColumnType, merged: ColumnType, field: Field) -> Sql:
-    """Files of a set that disagree on a column's type are read as one. Whether a value may have suffered from that."""
-    if _holds_all(merged, own, field):
-        return FALSE
-    if merged.kind in FLOATS and own.belongs_to("number"):
-        return _surely(sql("abs({}) >= 1e{}", column, _SURE_DIGITS[merged.kind] - (own.scale or 0)))
-    return is_set(column)
-
-
-def _holds_all(merged: ColumnType, own: ColumnType, field: Field) -> bool:
-    if own.is_container:
-        pairs = [(merged.find(name), part) for name, part in own.parts]
-        return own.kind == merged.kind and all(found and _holds_all(found[1], part, field) for found, part in pairs)
-    if own.belongs_to("number") and merged.belongs_to("number") and merged.kind not in FLOATS:
-        return own.kind not in FLOATS and (merged.scale or 0) >= (own.scale or 0)  # what is too large stops the query
-    widenings = {("real", "double"), ("date", "timestamp"), *[("timestamp", "timestamptz")] * field.is_in_utc}
-    return own == merged or (own.kind, merged.kind) in widenings or own.kind == "null"

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from lakepact.contracts import checks
 from lakepact.contracts.fields import Field
-from lakepact.contracts.types import parse_type
+from lakepact.contracts.types import ALL_NULL, parse_type
 from lakepact.queries.hints import declared, hint
 from lakepact.queries.merging import added
 from lakepact.queries.probe import Probe, QueryProbe, Row, ScanProbe
@@ -113,7 +113,7 @@ def of_declared_type(rows: Rows, field: Field) -> Probe:
 def of_one_of_types(rows: Rows, measure: checks.OfOneOfTypes) -> Probe:
     field = measure.field
     stored = rows.stored_type(field)
-    if stored is None or is_from_text(stored):
+    if stored is None or stored == ALL_NULL or is_from_text(stored):
         # Text has no stored type, so its declared one answers; the field's `type` clause holds the values to that.
         logical = field.logical_type or "string"
         holds = any(name == logical or _is_only(name, logical) for name in measure.names)

@@ -65,6 +65,7 @@ class Table:
     columns: ColumnType  # a struct
     snapshot: Snapshot | None = None
     layouts: tuple[Layout, ...] = ()
+    merges_types: bool = False  # `columns` has the types that those of `layouts` were merged into
     arrivals: tuple[datetime, ...] | None = None  # of its files or commits
     unregistered: tuple[str, ...] | None = None  # None unless it has partitions to register
     bad_lines: BadLines | None = None  # already left out of the relation

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from lakepact.contracts.fields import SCALAR_TYPES, Field
-from lakepact.contracts.types import FLOATS, INTEGER_RANGES, TIMESTAMP, VARCHAR, ColumnType
+from lakepact.contracts.types import ALL_NULL, FLOATS, INTEGER_RANGES, TIMESTAMP, VARCHAR, ColumnType
 from lakepact.queries.dialect import Dialect
 from lakepact.queries.instants import NO_DIGITS, instant_key
 from lakepact.queries.parsing import in_common_form, in_utc, parse, trimmed
@@ -59,7 +59,7 @@ def is_parsed(field: Field, stored: ColumnType) -> bool:
 def mismatch(field: Field, stored: ColumnType) -> str | None:
     """Why a column of the stored type is not what the field declares."""
     logical, physical = field.logical_type, field.physical_type
-    if stored in (TEXT, ANY) or stored.kind == "checked":
+    if stored in (TEXT, ANY, ALL_NULL) or stored.kind == "checked":
         return None if stored != TEXT or logical in (None, *SCALAR_TYPES) else f"text, not of type {logical}"
     belongs = (
         logical is None
@@ -91,6 +91,8 @@ def interpret(field: Field, stored: Sql, of: ColumnType, dialect: Dialect) -> Va
             is_misfit=any_of(inner.is_misfit, is_set(shape)),
             shown=sql("coalesce({}, {})", shape, inner.shown),
         )
+    if of == ALL_NULL:
+        stored, of = NO_TEXT, TEXT
     return _scalar_or_container(field, stored, of, dialect, blank_is_null=of == TEXT)
 
 
@@ -159,6 +161,8 @@ def _parsed(field: Field, untrimmed: Sql, spellings: list[str], dialect: Dialect
 def as_stored(stored: Sql, of: ColumnType, field: Field, dialect: Dialect) -> Value:
     shown = sql("CAST({} AS VARCHAR)", stored)
     value = Value(stored, of, is_null(stored), shown, stored, timezone=field.timezone)
+    if of.in_nanoseconds:
+        value = replace(value, typed=(stored := named(dialect.without_nanoseconds(stored, of))))
     match of.kind:
         case "timestamp":
             local = sql("CAST({} AS {})", stored, dialect.type_name(TIMESTAMP))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lakepact.contracts.fields import Field
-from lakepact.contracts.types import BIGINT, ColumnType, array_of, map_of
+from lakepact.contracts.types import ALL_NULL, BIGINT, ColumnType, array_of, map_of
 from lakepact.queries.rows import Rows
 from lakepact.queries.sql import Sql, identifier, is_set, sql, when
 from lakepact.queries.values import Value, interpret, is_from_text, is_parsed
@@ -18,8 +18,9 @@ class ViewColumn:
 
 def view_column(rows: Rows, field: Field, *, parse_strings: bool) -> ViewColumn:
     stored = rows.stored_type(field)
-    if stored and not is_from_text(stored) and not (parse_strings and is_parsed(field, stored)):
-        return ViewColumn(identifier(field.column), stored)
+    if stored and stored != ALL_NULL and not is_from_text(stored) and not (parse_strings and is_parsed(field, stored)):
+        column = rows.unless_merged(field)(identifier(field.column))
+        return ViewColumn(rows.dialect.without_nanoseconds(column, stored) if stored.in_nanoseconds else column, stored)
     return plain(rows, field, rows.value(field, of_any_type=True))
 
 

@@ -17,10 +17,10 @@ from lakepact.engines.protocol import QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.queries import transforms
 from lakepact.queries.lineage import column_lineage
+from lakepact.queries.mixed_types import changed_by_merging
 from lakepact.queries.rows import Rows
 from lakepact.queries.selects import as_of_time, bound, repeated_name, written
 from lakepact.queries.sql import Sql, identifier, select, sql
-from lakepact.queries.storing import changed_by_merging
 from lakepact.queries.table import ANY, Table
 from lakepact.queries.values import is_from_text
 from lakepact.results.deliveries import Transformed

@@ -3,12 +3,14 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import duckdb
 
 from lakepact.contracts.types import ColumnType, parse_type
+from lakepact.engines.dialects import DuckDbDialect
 from lakepact.engines.files.finding import WILDCARD, DataFile
 from lakepact.engines.files.source import Source
 from lakepact.errors import CannotVerify
@@ -44,12 +46,23 @@ def parquet_source(files: Sequence[DataFile], scratch: Path) -> Source:
         columns = by_schema[schema] if len(by_schema) == 1 else _columns(connection, reader, "the set of files")
     return Source(
         reader,
-        {name: (identifier(name), of) for name, of in columns.parts},
+        {name: _storable(identifier(name), of) for name, of in columns.parts},
         sql("file_index"),
         paths,
         layouts=layouts,
         lasting_reader=reader if paths == [file.path for file in files] else None,
     )
+
+
+def _storable(column: Sql, of: ColumnType) -> tuple[Sql, ColumnType]:
+    """Signed and unsigned integers merge into 128 bits, which DuckDB would write to Parquet as a double."""
+
+    def narrowed(each: ColumnType) -> ColumnType:
+        parts = tuple((name, narrowed(part)) for name, part in each.parts)
+        return ColumnType("decimal", 38, 0) if each.kind == "hugeint" else replace(each, parts=parts)
+
+    wanted = narrowed(of)
+    return (column if wanted == of else sql("CAST({} AS {})", column, DuckDbDialect().type_name(wanted))), wanted
 
 
 def footer_columns(footer: bytes, name: str) -> ColumnType:
@@ -100,19 +113,19 @@ def _schema_of(connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> 
     for column, precision, *_ in schema:
         if precision and int(precision) > _MAX_DIGITS:  # DuckDB would round it to a double
             raise CannotVerify(f"in {name}, {column} is a decimal of {precision} digits, and {_MAX_DIGITS} is the most")
-    for column, count in Counter(map(str.lower, _top_level(schema))).items():
+    for names, count in Counter(_paths_in(schema)).items():
         if count > 1:  # DuckDB would rename the second
-            raise CannotVerify(f"{name} cannot be read: it names the column {column!r} twice")
+            raise CannotVerify(f"{name} cannot be read: it names the column {'.'.join(names)!r} twice")
     return repr(schema)
 
 
-def _top_level(schema: Sequence[tuple[str, ...]]) -> Iterator[str]:
+def _paths_in(schema: Sequence[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
     """A footer lists its tree depth first, from the root, with each node's number of children."""
-    nested = 0
-    for name, _, children, *_ in schema[1:]:
-        if not nested:
-            yield name
-        nested += int(children or 0) - bool(nested)
+    parents: list[tuple[str, ...]] = []  # one for each node that is still to come
+    for name, _, children, *_ in schema:
+        path = (*parents.pop(), name.lower()) if parents else ()
+        parents += [path] * int(children or 0)
+        yield path
 
 
 def _columns(connection: duckdb.DuckDBPyConnection, reader: Sql, name: str) -> ColumnType:

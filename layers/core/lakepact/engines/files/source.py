@@ -63,6 +63,7 @@ def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: M
         ColumnType("struct", parts=tuple((name, of) for name, (_, of) in columns.items())),
         snapshot=listing_snapshot((file.name, file.version) for file in files),
         layouts=tuple(layouts.values()) if len(layouts) > 1 else (),
+        merges_types=len(layouts) > 1,
         arrivals=tuple(file.arrived for file in files),
         bad_lines=source.bad_lines,
         line=aliases.get("line"),

@@ -1,4 +1,4 @@
-"""Why a translated query stopped itself. None of these quotes data, so each may be shown."""
+"""Why a query stopped itself. None of these quotes data, so each may be shown."""
 
 NAN = "the data holds NaN, which the engine that this SQL was written for compares differently"
 INFINITY = "the data holds an infinity, which the engine that this SQL was written for may treat differently"
@@ -6,5 +6,6 @@ ZERO_DIVISOR = "it divides by zero, which the engine that this SQL was written f
 UNUSUAL_TEXT = "it casts text in an unusual form, which the engine that this SQL was written for may read differently"
 HALFWAY = "it rounds a double that is all but halfway, which the engine that it was written for may round otherwise"
 NOT_ASCII = "its pattern meets text beyond ASCII, which the engine that it was written for may match differently"
+TOO_LARGE_TO_MERGE = "the files disagree on a type, and a number is too long to be read exactly; write them with one"
 
-ALL = (NAN, INFINITY, ZERO_DIVISOR, HALFWAY, UNUSUAL_TEXT, NOT_ASCII)
+ALL = (TOO_LARGE_TO_MERGE, NAN, INFINITY, ZERO_DIVISOR, HALFWAY, UNUSUAL_TEXT, NOT_ASCII)
