@@ -22,9 +22,10 @@ from lakepact.engines.lake.scratch import PARQUET_STORAGE, Scratch, hive_type, t
 from lakepact.engines.protocol import AthenaOptions
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
+from lakepact.queries.misreading import as_read
 from lakepact.queries.parts import Inventory, Version, digest
 from lakepact.queries.sql import Sql, identifier, is_in, negated, select, sql, string
-from lakepact.queries.table import ANY, TEXT, Layout, Table
+from lakepact.queries.table import TEXT, Layout, Table
 from lakepact.results.runs import Snapshot
 from lakepact.results.secrecy import sensitive_keys
 
@@ -127,16 +128,14 @@ class AthenaTables:
         definition = table_input(columns, keys, {**PARQUET_STORAGE, "Location": contents.root}, {"comment": target.uri})
         relation = scratch.define(definition, contents.folder_partitions())
         keys = {key: TEXT for key in contents.folder_keys() if key not in columns}
-        as_read = {
-            name: _UNSIGNED.get(each.kind) or parse_type(hive_type(each) or "") for name, each in columns.items()
-        }
+        types = {name: _UNSIGNED.get(each.kind) or parse_type(hive_type(each) or "") for name, each in columns.items()}
         selected = [
             *(_as_written(identifier(name), stored) for name, stored in columns.items()),
             *map(identifier, keys),
         ]
         relation = sql("({})", select(selected, relation, _is_chosen(contents)))
-        layouts = tuple(replace(each, columns=each.columns.with_leaves(ANY)).also(keys) for each in footers)
-        opened = Table.lasting(str(target), relation, struct_of(as_read | keys))
+        layouts = tuple(replace(each, columns=as_read(each.columns, struct_of(types))).also(keys) for each in footers)
+        opened = Table.lasting(str(target), relation, struct_of(types | keys))
         return _with_contents(replace(opened, layouts=layouts, has_changed=has_changed), contents, definition, keys, of)
 
 

@@ -9,6 +9,7 @@ from lakepact.contracts.fields import SCALAR_TYPES, Field, SchemaObject
 from lakepact.contracts.types import ALL_NULL, ColumnType, array_of, map_of
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
+from lakepact.queries.misreading import UNSIGNED, misreading, unless_wrapped
 from lakepact.queries.mixed_types import guard_against_merging
 from lakepact.queries.sql import TRUE, Sql, all_of, count_where, identifier, is_set, named, select, sql, string
 from lakepact.queries.table import ANY, TEXT, Table
@@ -50,7 +51,7 @@ class Rows:
         places = [*((each.columns, f" in {each.file}") for each in self.table.layouts), (self.table.columns, "")]
         for columns, place in places:
             stored = self._type_in(columns, field, place)
-            if stored and (why := mismatch(field, stored)):
+            if stored and (why := misreading(stored) or (stored != UNSIGNED and mismatch(field, stored))):
                 return f"{field.path}{place} is {why}"
         return None
 
@@ -77,13 +78,20 @@ class Rows:
         outermost = self._read(column, found and identifier(found[0]), found and found[1])
         if of_any_type:
             return self._descend(outermost, steps, leaf)
-        guarded = self.unless_merged(field)
+        guarded = self.unless_changed(field)
         return self._descend(outermost, steps, lambda value: leaf(replace(value, typed=guarded(value.typed))))
 
-    def unless_merged(self, field: Field) -> Callable[[Sql], Sql]:
-        layouts = self.table.layouts if self.table.merges_types else ()
+    def unless_changed(self, field: Field) -> Callable[[Sql], Sql]:
+        """What stops a query at a value that the files may hold otherwise."""
+        layouts = self.table.layouts
         files = {own: each.file for each in layouts if (own := self._type_in(each.columns, field, "")) and own != ANY}
-        return guard_against_merging(field, self._type_in(self.table.columns, field, "") or ANY, files, self.dialect)
+        for own, file in files.items():
+            if why := misreading(own):
+                raise CannotVerify(f"{field.path} in {file} is {why}, so its values are not checked")
+        if UNSIGNED in files:
+            return lambda value: unless_wrapped(value, self.dialect)
+        merged = self._type_in(self.table.columns, field, "") or ANY
+        return guard_against_merging(field, merged, files if self.table.merges_types else {}, self.dialect)
 
     def _descend(self, value: Value, steps: list[Field], leaf: Callable[[Value], Sql]) -> Sql:
         if not steps:

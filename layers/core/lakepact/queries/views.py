@@ -19,7 +19,7 @@ class ViewColumn:
 def view_column(rows: Rows, field: Field, *, parse_strings: bool) -> ViewColumn:
     stored = rows.stored_type(field)
     if stored and stored != ALL_NULL and not is_from_text(stored) and not (parse_strings and is_parsed(field, stored)):
-        column = rows.unless_merged(field)(identifier(field.column))
+        column = rows.unless_changed(field)(identifier(field.column))
         return ViewColumn(rows.dialect.without_nanoseconds(column, stored) if stored.in_nanoseconds else column, stored)
     return plain(rows, field, rows.value(field, of_any_type=True))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lakepact.contracts.targets import CatalogTable
-from lakepact.contracts.types import ColumnType, parse_type
+from lakepact.contracts.types import ColumnType, parse_type, struct_of
 from lakepact.engines.files.delimited import first_records
 from lakepact.engines.files.headers import name_in
 from lakepact.engines.files.json_files import decode
@@ -21,7 +21,8 @@ from lakepact.engines.lake.scratch import UNTYPED
 from lakepact.engines.lake.serdes import CsvSerde
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
-from lakepact.queries.table import ANY, TEXT, Layout
+from lakepact.queries.misreading import as_read
+from lakepact.queries.table import TEXT, Layout
 
 _HEAD_BYTES = {"csv": 1 << 20, "json": 8 << 20}
 _SERDES: dict[str, Literal["parquet", "csv", "json"]] = {
@@ -97,8 +98,7 @@ class GlueTable:
     def _by_footer(self, lake: Lake, file: StoredFile) -> Layout | None:
         if self.settings.get("parquet.column.index.access", "").lower() == "true":
             return None
-        # Names only: the catalog's types and a file's may differ in ways that Athena reads rightly.
-        return Layout(file.uri, footer_columns(lake.footer(file), file.uri).with_leaves(ANY))
+        return Layout(file.uri, as_read(footer_columns(lake.footer(file), file.uri), struct_of(self.columns)))
 
     def _by_header(self, lake: Lake, file: StoredFile) -> Layout | None:
         layout = self.csv.layout

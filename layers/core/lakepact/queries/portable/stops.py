@@ -7,5 +7,6 @@ UNUSUAL_TEXT = "it casts text in an unusual form, which the engine that this SQL
 HALFWAY = "it rounds a double that is all but halfway, which the engine that it was written for may round otherwise"
 NOT_ASCII = "its pattern meets text beyond ASCII, which the engine that it was written for may match differently"
 TOO_LARGE_TO_MERGE = "the files disagree on a type, and a number is too long to be read exactly; write them with one"
+WRAPPED = "an unsigned number in the files is too large for Athena, which reads it as negative; write it as a decimal"
 
-ALL = (TOO_LARGE_TO_MERGE, NAN, INFINITY, ZERO_DIVISOR, HALFWAY, UNUSUAL_TEXT, NOT_ASCII)
+ALL = (WRAPPED, TOO_LARGE_TO_MERGE, NAN, INFINITY, ZERO_DIVISOR, HALFWAY, UNUSUAL_TEXT, NOT_ASCII)
