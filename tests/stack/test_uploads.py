@@ -76,6 +76,13 @@ def test_awkward_names_are_safe_in_keys_and_schedule_names(stack, shop):
     assert all(re.fullmatch(r"(/?\w[\w.-]*)+", key, re.ASCII) for key in keys)
 
 
+def test_the_longest_key_of_s3_fits_the_registry(stack, shop):
+    key = f"contracts/sales/{'a' * 1003}.yaml"
+    assert stack.send(key, shop.contract())["accepted"]
+    items = boto3.client("dynamodb").scan(TableName=stack.template.name("Registry"))["Items"]
+    assert max(len(item["sk"]["S"].encode()) for item in items) <= 1024
+
+
 def test_a_repeated_event_changes_nothing(stack, shop):
     receipt = stack.send(FILE, shop.contract())
     before = (stack.runs(), stack.index(), stack.expressions())

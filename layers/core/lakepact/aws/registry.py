@@ -10,6 +10,8 @@ from lakepact.aws.table import Item, Table, contract_partition
 from lakepact.results.hrefs import safe
 from lakepact.results.versions import Claim, Upload
 
+_SORT_KEY_BYTES = 1024  # which a key in S3 may fill alone
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -44,7 +46,10 @@ class Registry:
 
     def put_upload(self, upload: Upload, answer: str | None = None) -> None:
         if upload.claim and answer is None:
-            self._table.put(_claims(upload.claim), f"file#{upload.key}", {"key": upload.key})
+            fits = len(f"file#{upload.key}".encode()) <= _SORT_KEY_BYTES
+            self._table.put(
+                _claims(upload.claim), f"file#{upload.key if fits else safe(upload.key)}", {"key": upload.key}
+            )
         self._table.put(f"file#{upload.key}", f"upload#{upload.version_id}", {**asdict(upload), "receipt": answer})
 
     def files_claiming(self, claim: Claim) -> list[str]:
