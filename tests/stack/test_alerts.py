@@ -191,3 +191,26 @@ def test_a_new_version_does_not_resolve_a_clause_that_only_a_run_can_list(stack,
     stack.settle_without_runs()
     stack.finish()
     assert [(each["event"], each["clause"]) for each in listener.alerts()] == [("opened", "t:rows")]
+
+
+def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, shop):
+    topic = Listener.on_topic(stack.template.outputs()["AlertsTopic"])
+    bus = Listener.on_bus(**{"detail-type": ["Incident Opened"]})
+    names = [f"c{number}" for number in range(23)]
+    shop.fill(f"SELECT {', '.join(f'NULL::INT AS {name}' for name in names)}")
+    stack.send(FILE, shop.contract([{"name": name, "required": True} for name in names]))
+    texts = [each["Message"] for each in topic.news()]
+    assert (len(texts), len(bus.news()), len(stack.incidents("case"))) == (20, 23, 23)
+    assert sum("with 3 more clauses of t" in text for text in texts) == 1
+
+
+def test_a_clause_that_can_no_longer_be_enforced_is_not_resolved(stack, shop):
+    shop.fill("SELECT 1 AS id", "p")
+    parent = [{"id": "p", "name": "p", "properties": [{"id": "id", "name": "id"}]}]
+    stack.send("contracts/sales/parent.yaml", shop.contract(None, id="parent", schema=parent))
+    link = [{"to": "parent.yaml#/schema/p/properties/id"}]
+    stack.send(FILE, shop.contract([{"name": "id", "relationships": link}]))
+    ((clause, _),) = stack.incidents("case")
+    stack.delete("contracts/sales/parent.yaml")
+    stack.finish()
+    assert (stack.clauses("case")[clause]["state"], stack.incidents("case")) == ("not_enforced", [(clause, True)])

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from lakepact.formats import Json
-from lakepact.words import listed, number, printable, shortened
+from lakepact.words import counted, listed, number, printable, shortened
 
 FORMAT_VERSION = 1
 MOST_PRODUCTS, MOST_CHANNELS = 25, 5
-
+MOST_ALIKE = 20
 
 _WHAT = {
     "clause": "",
@@ -18,7 +18,17 @@ _WHAT = {
 }
 
 
-def alert_of(entry: Json, about: Json, products: Sequence[Json], page: str | None) -> Json:
+def for_people(outbox: Sequence[Json]) -> dict[str, int]:
+    """By id, the alerts that people are sent, and how many others each stands for. A whole table can break at once."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for entry in outbox:
+        likeness = (entry[key] for key in ("at", "suite", "event", "severity"))
+        alike.setdefault((*likeness,) if entry["kind"] == "clause" else (entry["id"],), []).append(entry["id"])
+    told = {alert_id: 0 for ids in alike.values() for alert_id in ids[:MOST_ALIKE]}
+    return told | {ids[MOST_ALIKE - 1]: len(ids) - MOST_ALIKE for ids in alike.values() if len(ids) > MOST_ALIKE}
+
+
+def alert_of(entry: Json, about: Json, products: Sequence[Json], page: str | None, others: int = 0) -> Json:
     """`entry` is from an outbox, `about` is the contract's compliance, and `page` its address on the dashboard."""
     clause = f"?clause={quote(entry['clause'], safe='')}" if 0 < len(entry["clause"] or "") < 300 else ""
     channels = about.get("support", [])[:MOST_CHANNELS]
@@ -38,7 +48,7 @@ def alert_of(entry: Json, about: Json, products: Sequence[Json], page: str | Non
         ],
         "link": page and page + clause,
     }
-    return {**alert, "headline": _headline(alert), "text": _as_text(alert)}
+    return {**alert, "headline": _headline(alert), "text": _as_text(alert, others)}
 
 
 def _cut(text: str) -> str:
@@ -54,7 +64,7 @@ def _headline(alert: Json) -> str:
     return printable(f"{shortened(alert['contract']['id'])}: {shortened(what, 200)} ({state})")
 
 
-def _as_text(alert: Json) -> str:
+def _as_text(alert: Json, others: int) -> str:
     lines = [_headline(alert)]
     if alert["event"] == "resolved":
         lines.append(f"Open from {alert['opened_at']} to {alert['at']}. It was: {alert['summary']}")
@@ -63,6 +73,8 @@ def _as_text(alert: Json) -> str:
             observed = "" if alert["observed"] is None else f"Observed {number(alert['observed'])}; "
             lines.append(f"{observed}expected {alert['expected']}" if observed else f"Expected: {alert['expected']}")
         lines.append(alert["summary"])
+    if others:
+        lines.append(f"So it is with {counted(others, 'more clause')} of {alert['suite']}, not announced one by one")
     channels = [" ".join(filter(None, (each["name"], each.get("url")))) for each in alert["support"]]
     lines.append(f"Owner: {alert['owner'] or 'none is named'} (team {alert['team']})")
     lines += [f"Support: {listed(channels)}"] if channels else []

@@ -69,6 +69,9 @@ def findings_of(
     changes_at = list(snoozes.values())
     latest = {each.suite: each for each in sorted(releases, key=lambda each: each.order)}
     was_read = {each["name"] for each in compliance["suites"] if (each["latest_run"] or {}).get("engine")}
+    unenforced: dict[str | None, list[str]] = {}  # as when a relationship's parent is deleted: nothing was mended
+    for clause in [each for each in by_id.values() if each["state"] == "not_enforced"]:
+        unenforced.setdefault(clause.get("suite"), []).append(clause["id"])
     blockages = {}
     for suite in [] if contract.is_retired else contract.suites:
         clauses = [by_id[key] for key in suite.checks if key in by_id]
@@ -79,6 +82,7 @@ def findings_of(
                 troubles[subject] = _broken(clause, suite.checks[clause["id"]], muted or mutes.get(clause["id"]))
             elif clause["state"] in ("unverified", "not_run"):
                 undecided.add(subject)
+        undecided |= {Subject("clause", suite.name, key) for key in unenforced.get(suite.name, [])}
         if suite.name not in was_read:  # until then, the clauses that depend on how data is stored are not listed
             undecided |= {Subject("clause", suite.name, key) for key in suite.checks.keys() - by_id.keys()}
         release = latest.get(suite.name)

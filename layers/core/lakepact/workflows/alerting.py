@@ -8,7 +8,7 @@ from lakepact.aws.leases import Leases
 from lakepact.aws.stack import Stack
 from lakepact.formats import Json
 from lakepact.results import incidents
-from lakepact.results.alerts import alert_of
+from lakepact.results.alerts import alert_of, for_people
 from lakepact.results.feeds import Blocked, Release
 from lakepact.results.graph import affected_products, graph_of
 from lakepact.results.troubles import Findings, findings_of
@@ -78,12 +78,13 @@ def send_alerts(stack: Stack, key: ContractKey, about: Json, sender: str) -> Non
     products = stack.published.nodes("product")
     affected = affected_products(graph_of(products, stack.published.nodes("contract")), key.id) if products else []
     page = f"{stack.dashboard_url.rstrip('/')}/#/{key.href.removesuffix('.json')}" if stack.dashboard_url else None
-    sent: set[str] = set()
+    sent, told = set[str](), for_people(outbox)
     try:
         for entry in outbox:
-            alert = alert_of(entry, about, affected, page)
+            alert = alert_of(entry, about, affected, page, told.get(entry["id"], 0))
             stack.events.emit(f"Incident {alert['event'].title()}", alert)
-            stack.alerts.announce(alert)  # last, so that trouble elsewhere does not page anyone twice
+            if entry["id"] in told:
+                stack.alerts.announce(alert)  # last, so that trouble elsewhere does not page anyone twice
             sent.add(entry["id"])
             if len(sent) % NOTED_EVERY == 0:
                 _note_sent(stack, key, sent)
