@@ -94,6 +94,7 @@
  * @property {string | null} slice
  * @property {string[]} queries
  * @property {string[]} [reused_queries]
+ * @property {number} [queries_left_out]
  * @property {string[]} [changed]
  * @property {{total: number, read: number} | null} [partitions]
  * @property {number | null} bytes_scanned

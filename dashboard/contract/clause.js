@@ -1,3 +1,4 @@
+import { sqlOf } from "./suites.js";
 // One clause: a row that opens into all that is known of it.
 
 import { strip } from "../shared/charts.js";
@@ -149,13 +150,12 @@ function shownValue(value) {
  */
 function queries({ id, query, checked_at }, suite) {
   const run = suite?.latest_run;
-  const shared = run && run.as_of === checked_at ? [...run.queries, ...(run.reused_queries ?? [])] : [];
-  /** @type {(label: string, texts: string[]) => HTMLElement} */
-  const offered = (label, texts) =>
-    disclosure(`${label} ${id}`, [label], () => texts.map((each) => sqlBlock(label, each)));
+  const shared = sqlOf(run && run.as_of === checked_at ? run : null);
+  /** @type {(label: string, blocks: (label: string) => HTMLElement[]) => HTMLElement} */
+  const offered = (label, blocks) => disclosure(`${label} ${id}`, [label], () => blocks(label));
   return box(
     "queries",
-    query && offered("SQL for every offending row", [query]),
-    shared.length > 0 && offered("SQL of the run, which its checks share", shared),
+    query && offered("SQL for every offending row", (label) => [sqlBlock(label, query)]),
+    shared.count > 0 && offered("SQL of the run, which its checks share", shared.blocks),
   );
 }

@@ -48,6 +48,20 @@ function costInWords(scanned, cost) {
   ];
 }
 
+/** @param {import("../types.js").Suite["latest_run"]} run */
+export function sqlOf(run) {
+  const shown = run ? [...run.queries, ...(run.reused_queries ?? [])] : [];
+  const leftOut = run?.queries_left_out ?? 0;
+  const rest = `Too long to show here: ${counted(leftOut, "query", "queries")}, which the stored run has.`;
+  return {
+    count: shown.length + leftOut,
+    blocks: (/** @type {string} */ label) => [
+      ...shown.map((each) => sqlBlock(label, each)),
+      ...(leftOut ? [aside(rest)] : []),
+    ],
+  };
+}
+
 /** @param {{kind: string, id: string}} named */
 function snapshot({ kind, id }) {
   const shown = id.replace(/^sha256:(.{12}).*/, "$1");
@@ -61,9 +75,9 @@ function snapshot({ kind, id }) {
 function suiteCard(suite, history) {
   const run = suite.latest_run;
   const spent = spending(history ? [history] : []);
-  const queries = run ? [...run.queries, ...(run.reused_queries ?? [])] : [];
+  const queries = sqlOf(run);
   const target = run?.target ?? suite.target;
-  const summary = `SQL of the latest run (${counted(queries.length, "query", "queries")})`;
+  const summary = `SQL of the latest run (${counted(queries.count, "query", "queries")})`;
   return element(
     "section",
     { class: "card padded suite" },
@@ -89,10 +103,10 @@ function suiteCard(suite, history) {
       [`Scanned in ${COST_DAYS} days`, ...costInWords(spent.bytes, spent.dollars)],
       ["Also visible to", suite.viewers.join(", ")],
     ]),
-    queries.length > 0 &&
+    queries.count > 0 &&
       box(
         "queries",
-        disclosure(`queries ${suite.name}`, [summary], () => queries.map((each) => sqlBlock("SQL", each))),
+        disclosure(`queries ${suite.name}`, [summary], () => queries.blocks("SQL")),
       ),
   );
 }

@@ -69,3 +69,12 @@ def test_each_engine_picks_the_same_five_samples(engine, logical_type, values, s
     contract = contract_text([{"name": "a", "logicalType": logical_type, "enum": [{"value": "7"}]}])
     samples = engine.check(contract, t=f"SELECT unnest({values}) AS a")["t.a:enum"].samples
     assert [each["value"] for each in samples] == shown
+
+
+@pytest.mark.parametrize(("columns", "has_query"), [(20, True), (2000, False)])
+def test_a_query_to_copy_does_not_spell_out_a_very_wide_file(on_duckdb, columns, has_query):
+    names = [f"column_with_a_long_name_{number}" for number in range(columns)]
+    text = f"{','.join(names)}\n{','.join('x' * columns)}\n"
+    declared = [{"name": names[0], "logicalType": "integer"}, *({"name": name} for name in names[1:])]
+    result = on_duckdb.check(contract_text(declared), t=("t.csv", text.encode()))[f"t.{names[0]}:type"]
+    assert (result.state, len(result.samples), result.query is not None) == ("fail", 1, has_query)

@@ -63,6 +63,16 @@ def test_an_unfinished_run_and_hidden_suites_are_warned_of(visit, copied):
     expect(visit(ORDERS, copied).locator(".notice")).to_contain_text("2 suites of this contract are hidden from you")
 
 
+def test_sql_that_is_too_long_to_show_is_counted(visit, copied):
+    contract = copied.read(f"{ORDERS}.json")
+    contract["suites"][0]["latest_run"] |= {"queries": ["SELECT 1"], "reused_queries": [], "queries_left_out": 2}
+    copied.write(f"{ORDERS}.json", contract)
+    page = visit(ORDERS, copied)
+    page.get_by_role("link", name="Suites").click()
+    page.get_by_text("SQL of the latest run (3 queries)").click()
+    expect(page.locator(".suite").first).to_contain_text(re.compile("SELECT 1.*Too long to show here: 2 queries"))
+
+
 def test_the_download_is_the_contract_as_odcs(visit):
     page = visit(ORDERS)
     with page.expect_download() as download:

@@ -75,6 +75,23 @@ def test_a_bad_delivery_is_held_and_shows_on_the_dashboard(stack, deliver, event
         page.screenshot(path=ROOT / "build" / "screenshots" / "deliveries.png", full_page=True)
 
 
+def test_a_blocked_delivery_follows_its_object_through_a_rename(stack, shop):
+    def upload(name, version):
+        of = {"id": "o", "name": name, "physicalName": "t", "properties": [{"name": "id", "logicalType": "integer"}]}
+        stack.send(FILE, shop.contract(None, schema=[of], version=version))
+
+    def shown():
+        found = stack.compliance("case")
+        return found["blocked_deliveries"], [each["object"] for each in found["deliveries"]]
+
+    upload("t", "1.0.0")
+    stack.send(f"{FOLDER}/1.csv", "id\nx\n")
+    upload("u", "2.0.0")
+    assert shown() == (1, ["u"])
+    stack.send("deliveries/sales/case/u/2.csv", "id\n1\n")
+    assert shown() == (0, ["u", "u"])
+
+
 def test_an_event_that_comes_late_does_not_move_latest_back(stack, deliver):
     key, queue, sqs = f"{FOLDER}/daily.csv", stack.functions["GateFunction"].queue_url, boto3.client("sqs")
     for text in (b"id\n1\n", b"id\n1\n2\n"):

@@ -4,7 +4,9 @@ from datetime import UTC, datetime, timedelta
 import boto3
 
 from lakepact.aws.messages import RunRequest
-from tests.stack.shop import FILE
+from lakepact.results import compliance
+from lakepact.workflows import running
+from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import settings
 from tests.support.schemas import valid
 from tests.support.stacks import new_stack
@@ -49,6 +51,44 @@ def test_a_new_version_moves_its_schedules_and_is_not_green_before_it_has_run(st
     assert stack.expressions() == ["cron(0 2 1 * ? *)", "cron(0 2 ? * SUN *)"]
     assert {each["ScheduleExpressionTimezone"] for each in stack.schedules()} == {"Europe/Oslo"}
     assert (stack.states(), stack.clauses("case")["t:present"]["state"]) == ({"case": "unverified"}, "not_run")
+
+
+def test_going_back_to_a_version_does_not_bring_back_its_pass(stack, shop):
+    shop.fill("SELECT 1 AS id")
+    first = shop.contract(REQUIRED)
+    stack.send(FILE, first)
+    stack.clock.advance(later(days=1))
+    stack.finish()
+    shop.fill("SELECT unnest([1, NULL]) AS id")
+    stack.send(FILE, shop.contract(REQUIRED, version="1.1.0"))
+
+    stack.upload(FILE, first.encode())
+    stack.settle_without_runs()
+    assert (stack.states(), stack.incidents("case")) == ({"case": "unverified"}, [("t.id:required", True)])
+    stack.finish()
+    assert (stack.states(), stack.incidents("case")) == ({"case": "fail"}, [("t.id:required", True)])
+
+
+def test_a_run_that_is_overtaken_while_it_loads_does_not_displace_the_newer(stack, shop, monkeypatch):
+    stack.send(FILE, shop.contract())
+    load = running.load
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(running, "load", load)
+        found = load(*arguments)
+        stack.send(FILE, shop.contract(REQUIRED, version="2.0.0"))
+        return found
+
+    monkeypatch.setattr(running, "load", overtaken)
+    stack.check_again()
+    assert stack.clauses("case")["t.id:required"]["state"] == "fail"
+
+
+def test_sql_past_the_limit_is_counted_and_stays_in_the_run(stack, shop, monkeypatch):
+    monkeypatch.setattr(compliance, "MOST_SQL", 10)
+    stack.send(FILE, shop.contract(REQUIRED))
+    shown = stack.compliance("case")["suites"][0]["latest_run"]
+    assert (shown["queries"], shown["queries_left_out"]) == ([], len(stack.runs()[0]["queries"]))
 
 
 def test_a_retired_contract_is_not_scheduled(stack, shop):

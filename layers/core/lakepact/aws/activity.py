@@ -1,6 +1,7 @@
 """What has happened to a contract's suites: runs going and finished, and deliveries."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -84,12 +85,12 @@ class Activity:
         expires = datetime.fromisoformat(summary["upload"]["at"]) + DELIVERIES_KEPT
         self._table.put(pk, f"delivery#{safe(suite)}#{name}", {**item, "expires": int(expires.timestamp())})
 
-    def deliveries(self, key: ContractKey, suite: str, most: int) -> list[Item]:
+    def deliveries(self, key: ContractKey, suites: Iterable[str], most: int) -> list[Item]:
         """Newest first."""
-        items = self._table.items(
-            contract_partition(key), f"delivery#{safe(suite)}#", ScanIndexForward=False, Limit=most
-        )
-        newest = sorted(islice(items, most), key=lambda item: item["order"], reverse=True)
+        pk, items = contract_partition(key), list[Item]()
+        for suite in suites:
+            items += islice(self._table.items(pk, f"delivery#{safe(suite)}#", ScanIndexForward=False, Limit=most), most)
+        newest = sorted(items, key=lambda item: item["order"], reverse=True)[:most]
         return [json.loads(item["summary"]) for item in newest]
 
     def note_release(self, key: ContractKey, release: Release) -> None:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import chain, takewhile
+from itertools import accumulate, chain, takewhile
 
 from lakepact.contracts.checks import Age, Check, Orphans, QueryValue
 from lakepact.contracts.contract import Contract, Suite
@@ -20,7 +20,7 @@ from lakepact.results.verdicts import ClauseResult, before_any_run
 
 FORMAT_VERSION = 1
 GRACE = timedelta(hours=1)  # for the next run to finish, before the last one stops counting
-
+MOST_SQL = 500_000  # characters of a run, so that a wide table's page still fits a function's reply
 
 # The rest of a clause comes from the contract as it is now, which may be newer than the run.
 _MEASURED = ("state", "observed", "reason", "assurance", "samples", "query", "reused_from")
@@ -185,4 +185,10 @@ def _suite(suite: Suite, contract: Contract, facts: Facts) -> Json:
 
 
 def _about_run(run: Json) -> Json:
-    return {key: run[key] for key in _ABOUT_RUN if key in run}
+    about = {key: run[key] for key in _ABOUT_RUN if key in run}
+    room, left_out = MOST_SQL, 0
+    for key in [each for each in ("queries", "reused_queries") if each in run]:
+        about[key] = [query for query, end in zip(run[key], accumulate(map(len, run[key])), strict=True) if end <= room]
+        room -= sum(map(len, about[key]))
+        left_out += len(run[key]) - len(about[key])
+    return about | ({"queries_left_out": left_out} if left_out else {})

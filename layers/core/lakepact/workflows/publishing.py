@@ -3,9 +3,11 @@
 Each file is derived between reading its version and writing it, so of two publishers that race the older cannot win.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import takewhile
 
+from lakepact.aws.activity import LatestRun
 from lakepact.aws.buckets import MAX_RACES
 from lakepact.aws.keys import COMPLIANCE, ContractKey, receipt_key, samples_key
 from lakepact.aws.messages import PublishRequest
@@ -14,6 +16,7 @@ from lakepact.contracts.export import exported
 from lakepact.documents.writing import as_json
 from lakepact.formats import Json
 from lakepact.results.compliance import FORMAT_VERSION, Facts, contract_compliance
+from lakepact.results.feeds import Blocked, Release
 from lakepact.results.incidents import next_review, shown_incidents
 from lakepact.results.overview import refusal_of, summary_of
 from lakepact.workflows.alerting import Superseded, close_incidents, review_incidents, send_alerts
@@ -87,14 +90,14 @@ class _Publisher:
         # In this order, since a run is noted before it stops going: its results never look final without it.
         going, latest = stack.activity.going(key, stack.now()), stack.activity.latest_runs(key)
         self._going_until = [each.until for each in going]
-        current = [self._run(each.key) for each in latest if each.definition == self._registered.definition]
+        current = [self._run(each.key) for each in _since_defined(latest, self._registered.definition)]
         ended = [self._run(self._request.run)] if self._request.run else []
         suites = sorted({each.suite for each in latest})
         self._histories = updated_histories(stack, self._registered, self._succession, suites, [*current, *ended])
         facts = Facts(
             key.team,
             runs=current,
-            deliveries=[stack.activity.deliveries(key, suite.name, SHOWN_DELIVERIES) for suite in contract.suites],
+            deliveries=self._deliveries(),
             going={each.suite for each in going},
             histories=self._histories,
             incidents=shown_incidents(stack.results.read_json(key.incidents)),
@@ -102,6 +105,19 @@ class _Publisher:
             profiles=shown_profiles(stack, self._registered),
         )
         return contract_compliance(contract, facts)
+
+    def _deliveries(self) -> list[list[Json]]:
+        """Of each object, under whatever names it has had."""
+        activity, key = self._stack.activity, self._key
+        names = {suite.name: {suite.name} for suite in self._registered.contract.suites}
+        fed: list[Release | Blocked] = [*activity.releases(key), *activity.blocked(key)]
+        for each in fed:
+            if heir := self._succession.since(each.fingerprint).suites.get(each.suite):
+                names[heir].add(each.suite)
+        return [
+            [{**each, "object": name} for each in activity.deliveries(key, sorted(had), SHOWN_DELIVERIES)]
+            for name, had in names.items()
+        ]
 
     def _run(self, run_key: str) -> Json:
         if run_key not in self.runs:
@@ -118,6 +134,11 @@ class _Publisher:
             ]
             self.runs[run_key] = {**run, "clauses": clauses}
         return self.runs[run_key]
+
+
+def _since_defined(runs: Sequence[LatestRun], definition: str) -> list[LatestRun]:
+    """Going back to an earlier version does not bring back its results, since later runs may have seen other data."""
+    return list(takewhile(lambda run: run.definition == definition, reversed(runs)))[::-1]
 
 
 def _withdraw(stack: Stack, key: ContractKey, sender: str) -> None:

@@ -50,11 +50,11 @@ def run(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | 
 
 
 def _measure(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | None:
+    now = stack.now()  # first, so that a run of an older version never starts after one of a newer
     registered = load(stack, request.contract)
     suite = registered and _due(registered, request)
     if not (registered and suite):
         return None  # the contract has changed since this was asked for
-    now = stack.now()
     if not stack.query_leases.take(request.run_key, now, now + LEASE):
         raise Unavailable("as many queries as the stack allows are in flight")
     started = stack.activity.start_run(request.contract, suite.name, request.run_id, now)

@@ -12,6 +12,8 @@ from lakepact.queries.sql import NULL, Sql, identifier, joined, sql, string
 from lakepact.queries.table import TEXT, BadLines, Layout, Table, checked
 from lakepact.queries.values import NO_TEXT
 
+_MOST_TO_COPY = 50_000  # characters, which each failing clause would repeat
+
 
 @dataclass(frozen=True)
 class Source:
@@ -100,8 +102,6 @@ def _lasting(source: Source, listed: list[Sql], *, is_partitioned: bool) -> Sql 
     is_staged = source.lasting_reader != source.reader
     if source.lasting_reader is None or (is_staged and is_partitioned):
         return None
-    return (
-        sql("(SELECT {} FROM {})", joined(listed), source.lasting_reader)
-        if is_staged or is_partitioned
-        else source.reader
-    )
+    renamed = sql("(SELECT {} FROM {})", joined(listed), source.lasting_reader)
+    relation = renamed if is_staged or is_partitioned else source.reader
+    return relation if len(relation.text) <= _MOST_TO_COPY else None
