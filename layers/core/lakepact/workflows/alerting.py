@@ -17,6 +17,7 @@ from lakepact.workflows.registered import Registered
 
 SENDING = timedelta(minutes=5)  # a function's whole time
 NOTED_EVERY = 25  # alerts, so that a function that dies in a flood of them repeats few
+MOST_NOTES = 20  # since each writes the whole book
 
 
 class Superseded(Exception):
@@ -86,7 +87,7 @@ def send_alerts(stack: Stack, key: ContractKey, about: Json, sender: str) -> Non
             if entry["id"] in told:
                 stack.alerts.announce(alert)  # last, so that trouble elsewhere does not page anyone twice
             sent.add(entry["id"])
-            if len(sent) % NOTED_EVERY == 0:
+            if len(sent) % max(NOTED_EVERY, len(outbox) // MOST_NOTES) == 0:
                 _note_sent(stack, key, sent)
     finally:
         _note_sent(stack, key, sent)
