@@ -43,6 +43,11 @@ def test_a_wider_type_is_checked(lake, written, declared):
     assert check(lake, written, declared, at_most(100)).not_passing == {"t.c:maximum": ("fail", 1)}
 
 
+def test_an_array_of_unsigned_numbers_has_its_tables_type(lake):
+    column = {"logicalType": "array", "physicalType": "array<bigint>", "items": at_most(100)}
+    assert check(lake, "[1::UINTEGER]", "array<bigint>", column).not_passing == {}
+
+
 @pytest.mark.parametrize(
     ("written", "declared", "column", "clause"),
     [

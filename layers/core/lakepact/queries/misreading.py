@@ -21,6 +21,11 @@ def as_read(own: ColumnType, declared: ColumnType | None) -> ColumnType:
     return UNSIGNED if declared and declared.belongs_to("number") and own.kind in ("uinteger", "ubigint") else ANY
 
 
+def is_marked(of: ColumnType) -> bool:
+    """Whether `as_read` left a mark in it, so that only the table's own type can be held to the contract."""
+    return of == UNSIGNED or of.kind == "misread" or any(is_marked(part) for _, part in of.parts)
+
+
 def misreading(of: ColumnType) -> str | None:
     if of.kind != "misread":
         return None

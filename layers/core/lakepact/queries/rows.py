@@ -9,7 +9,7 @@ from lakepact.contracts.fields import SCALAR_TYPES, Field, SchemaObject
 from lakepact.contracts.types import ALL_NULL, ColumnType, array_of, map_of
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
-from lakepact.queries.misreading import UNSIGNED, misreading, unless_wrapped
+from lakepact.queries.misreading import UNSIGNED, is_marked, misreading, unless_wrapped
 from lakepact.queries.mixed_types import guard_against_merging
 from lakepact.queries.sql import TRUE, Sql, all_of, count_where, identifier, is_set, named, select, sql, string
 from lakepact.queries.table import ANY, TEXT, Table
@@ -51,7 +51,7 @@ class Rows:
         places = [*((each.columns, f" in {each.file}") for each in self.table.layouts), (self.table.columns, "")]
         for columns, place in places:
             stored = self._type_in(columns, field, place)
-            if stored and (why := misreading(stored) or (stored != UNSIGNED and mismatch(field, stored))):
+            if stored and (why := misreading(stored) or (not is_marked(stored) and mismatch(field, stored))):
                 return f"{field.path}{place} is {why}"
         return None
 
