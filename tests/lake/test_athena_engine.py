@@ -63,6 +63,11 @@ def test_the_same_run_joins_its_query_and_another_does_not(scripted):
     assert len(scripted.executions) == 2
 
 
+def test_the_local_athena_waits_until_trino_has_a_node(scripted):
+    scripted.statuses = [failed("NO_NODES_AVAILABLE: No nodes available to run query"), SUCCEEDED]
+    assert (ask(), len(scripted.executions)) == ([(2,)], 1)
+
+
 def test_the_servers_workgroup_and_staging_folder_are_used(scripted):
     scripted.statuses = [SUCCEEDED]
     ask(Access(workgroup="checks", staging_dir="s3://results/here/"))

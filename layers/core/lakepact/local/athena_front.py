@@ -14,6 +14,7 @@ from lakepact.local import trino
 
 MAX_QUERY_BYTES = 262_144
 PAGE_ROWS = 1000
+NODE_SECONDS = 30
 ENGINE = {"SelectedEngineVersion": "AUTO", "EffectiveEngineVersion": "Athena engine version 3"}
 
 
@@ -80,7 +81,10 @@ class AthenaFront:
 
     def _run(self, execution: Execution) -> None:
         try:
-            execution.status = self._follow(execution)
+            # For some seconds after it starts, Trino may not know that its own node has the catalogs.
+            while _has_no_node(status := self._follow(execution)) and time.time() < execution.submitted + NODE_SECONDS:
+                time.sleep(0.2)
+            execution.status = status
         except OSError as error:
             execution.status = _failed({"errorName": "INTERNAL_ERROR", "message": f"Trino is gone: {error}"})
         execution.ended.set()
@@ -108,6 +112,10 @@ def _failed(error: Json) -> Json:
     category = 2 if error.get("errorType") in ("USER_ERROR", "EXTERNAL") else 1
     detail = {"ErrorCategory": category, "Retryable": False, "ErrorMessage": reason}
     return {"State": "FAILED", "StateChangeReason": reason, "AthenaError": detail}
+
+
+def _has_no_node(status: Json) -> bool:
+    return str(status.get("StateChangeReason")).startswith("NO_NODES_AVAILABLE")
 
 
 def _described(execution: Execution) -> Json:
