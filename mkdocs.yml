@@ -30,7 +30,8 @@ nav:
       - Report releases: reports.md
   - Reference:
       - Clause reference: clauses.md
-      - Tables and files: sources.md
+      - sources.md
+      - files.md
       - Limits: limits.md
       - Formats: formats.md
       - Cost and performance: performance.md
