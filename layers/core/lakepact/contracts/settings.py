@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from string import punctuation
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -22,6 +23,14 @@ def is_timezone(name: str) -> bool:
     return True
 
 
+def is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
 @dataclass(frozen=True)
 class _Setting:
     levels: tuple[Level, ...]
@@ -37,6 +46,14 @@ def _is_separator(node: Node) -> bool:
     return len(node.text) == 1 and not node.text.isalnum() and node.text not in "+-"
 
 
+def _is_quote(node: Node) -> bool:
+    return node.text == "none" or (len(node.text) == 1 and node.text in punctuation)
+
+
+def _is_share(node: Node) -> bool:
+    return node.number is not None and 0 <= node.number <= 1
+
+
 def _is_texts(node: Node) -> bool:
     return not node.members and all(item.is_scalar for item in node.items)
 
@@ -49,12 +66,16 @@ SETTINGS = {
     "budget": _Setting(_OBJECTS, "a number of dollars", lambda node: node.number is not None and node.number > 0),
     "check": _Setting(("rule",), "the id of a clause", lambda node: node.text),
     "decimalSeparator": _Setting(_COLUMNS, "one character, such as ','", _is_separator),
+    "encoding": _Setting(_OBJECTS, "an encoding, such as windows-1252", lambda node: is_encoding(node.text)),
     "extraColumns": _Setting(_OBJECTS, "allow, warn or fail", lambda node: node.text in ("allow", "warn", "fail")),
     "freshnessColumn": _Setting(_OBJECTS, "the name of a property", lambda node: node.text),
     "maxAgeHours": _Setting(_OBJECTS, "a number of hours", lambda node: node.number is not None and node.number >= 0),
+    "maxQuarantined": _Setting(_OBJECTS, "a share from 0 to 1, such as 0.8", _is_share),
     "mayBeAbsent": _Setting(_COLUMNS, "true or false", _is_flag),
     "nullValues": _Setting(_COLUMNS, "a list of spellings, such as [NA]", _is_texts),
+    "openClassifications": _Setting(_OBJECTS, "a list of classifications, such as [green]", _is_texts),
     "profile": _Setting(_OBJECTS, "true or false", _is_flag),
+    "quote": _Setting(_OBJECTS, "none, or the quote character", _is_quote),
     "schedule": _Setting(_OBJECTS, "a cron expression", lambda node: node.is_scalar),
     "severity": _Setting((*_COLUMNS, "sla"), "a severity, such as warn", lambda node: node.text),
     "suite": _Setting(("object",), "a map", lambda node: isinstance(node.value, dict)),
