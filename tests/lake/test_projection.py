@@ -13,7 +13,7 @@ NUMBERS = {"type": "integer", "range": "0,20", "interval": "5", "digits": "2"}
     [
         (HOURS, ["2026/06/15/09"], ["2025/12/31/23", "2026/6/15/09", "2026/06/15", "errors/a/b/c"]),
         (NUMBERS, ["05", "20"], ["5", "06", "25", "x"]),
-        ({"type": "enum", "values": "eu, us"}, ["eu", "us"], ["EU"]),
+        ({"type": "enum", "values": "eu, us"}, ["eu", " us"], ["EU", "us"]),
         ({"type": "injected"}, ["anything"], []),
         ({"type": "date", "format": "yyyy-'W'ww", "range": "2026-W01,NOW"}, ["2026-W24"], []),
     ],

@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from lakepact.contracts.types import ColumnType, array_of, map_of, parse_type
 from lakepact.engines.dialects import TrinoDialect
@@ -12,10 +13,12 @@ from lakepact.engines.files.opening import GZIP
 from lakepact.engines.lake.lake import Lake
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
+from lakepact.queries.commits import Commit, CommitLog
 from lakepact.queries.sql import Sql, identifier, select, sql
 
 # Changes of type that a cast repeats exactly.
 _WIDENINGS = {("integer", "bigint"), ("real", "double"), ("decimal", "decimal")}
+_REMOVED_ROWS = ("deleted-records", "added-position-deletes", "added-equality-deletes")
 
 
 @dataclass(frozen=True)
@@ -66,15 +69,21 @@ class IcebergState:
 
     @property
     def arrivals(self) -> tuple[datetime, ...]:
-        snapshots = {each["snapshot-id"]: each for each in self.metadata.get("snapshots", ())}
-        arrivals, ancestor = [], self.snapshot
+        return self.commits.arrivals
+
+    @property
+    def commits(self) -> CommitLog:
+        snapshots = {snapshot["snapshot-id"]: snapshot for snapshot in self.metadata.get("snapshots", ())}
+        commits, ancestor, oldest = [], self.snapshot, None
         while ancestor:
-            summary = ancestor.get("summary", {})
-            # A compaction or a delete is a commit too, but it brings no new data.
-            if summary.get("operation") not in ("replace", "delete") and summary.get("added-records", "0") != "0":
-                arrivals.append(datetime.fromtimestamp(ancestor["timestamp-ms"] / 1000, UTC))
-            ancestor = snapshots.pop(ancestor.get("parent-snapshot-id"), None)
-        return tuple(arrivals)
+            at = datetime.fromtimestamp(ancestor["timestamp-ms"] / 1000, UTC)
+            commits.append(Commit(ancestor["snapshot-id"], at, _brought_rows(ancestor.get("summary", {}))))
+            oldest, ancestor = ancestor, snapshots.pop(ancestor.get("parent-snapshot-id"), None)
+        if oldest and not _is_first(oldest):
+            commits.append(Commit(None, commits[-1].at, "maybe"))
+        table_id = str(self.metadata.get("table-uuid") or self.metadata.get("location"))
+        parent = oldest.get("parent-snapshot-id") if oldest else None
+        return CommitLog(table_id, int(self.metadata.get("format-version", 1)), tuple(commits), parent)
 
     def pinned(self, table: Sql) -> Sql | None:
         """A pinned query sees the columns of its snapshot, so later changes to them are made again, if they can be."""
@@ -89,6 +98,28 @@ class IcebergState:
         by_id = {each["id"]: each for each in then["fields"]}
         columns = [_as_now(by_id.get(each["id"]), each) for each in self.schema["fields"]]
         return sql("({})", select(filter(None, columns), relation)) if all(columns) else None
+
+
+def _brought_rows(summary: Json) -> Literal["yes", "no", "maybe"]:
+    """Deleting or updating rows writes rows too, so an overwrite is surely a load only if the table grew."""
+    if summary.get("operation") in ("replace", "delete"):
+        return "no"
+    if "added-records" not in summary:  # writers leave out a count of 0, and may leave out all counts
+        return "no" if "total-records" in summary else "maybe"
+    if not (added := int(summary["added-records"])):
+        return "no"
+    return "yes" if added > sum(int(summary.get(count, 0)) for count in _REMOVED_ROWS) else "maybe"
+
+
+def _is_first(snapshot: Json) -> bool:
+    """Some writers drop the id of a parent that has expired, so its absence alone proves nothing."""
+    summary = snapshot.get("summary", {})
+    return (
+        snapshot.get("parent-snapshot-id") in (None, -1)
+        and snapshot.get("sequence-number", 0) <= 1
+        and summary.get("operation") not in ("replace", "delete")
+        and int(summary.get("total-records", 0)) <= int(summary.get("added-records", 0))
+    )
 
 
 def _as_now(then: Json | None, now: Json) -> Sql | None:
