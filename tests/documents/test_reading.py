@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from lakepact.documents.document import read_document
+from lakepact.documents.document import read_document, read_stored_document
 from lakepact.documents.parsing import MAX_BYTES, parse
 from tests.support.contracts import HEADER, contract_text
 
@@ -23,8 +23,7 @@ def errors(text):
     [
         TEXT.encode("utf-8-sig"),
         TEXT.encode("utf-16"),
-        TEXT.encode("utf-16-be"),
-        TEXT.encode("cp1252"),
+        f"\ufeff{TEXT}".encode("utf-16-be"),
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
         f"---\n# a comment\n{TEXT}...\n".encode(),
@@ -36,6 +35,18 @@ def test_how_a_document_is_saved_changes_only_its_raw_fingerprint(saved):
     assert read(saved).is_valid
     assert read(saved).fingerprint == read(TEXT).fingerprint
     assert read(saved).raw_fingerprint != read(TEXT).raw_fingerprint
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", [TEXT + "name: Ærø\n", TEXT.replace("ö", "o") + "name: ö\n"])
+def test_an_encoding_is_not_guessed_but_a_stored_document_still_opens(text, encoding):
+    assert "save the file as UTF-8" in errors(text.encode(encoding))[0][1]
+    stored = read_stored_document(text.encode(encoding), "contract.yaml", read(text).fingerprint)
+    assert (stored.is_valid, stored.fingerprint) == (True, read(text).fingerprint)
+
+
+def test_bytes_that_are_not_utf_8_are_named_by_their_line():
+    assert errors("a: 1\r\nb: Łódź".encode("cp1250")) == [(2, "this line is not UTF-8; save the file as UTF-8")]
 
 
 @pytest.mark.parametrize(("one", "other"), [("007", "7"), ("9007199254740993", "9007199254740992"), ("'1'", "1")])

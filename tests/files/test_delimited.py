@@ -19,7 +19,7 @@ def with_delimiter(delimiter):
 @pytest.mark.parametrize(
     "saved",
     [
-        *(CSV.encode(each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")),
+        *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
         *(CSV.replace("\n", each) for each in ("\r\n", "\r")),
         *map(with_delimiter, ";\t|"),
         gzip.compress(CSV.encode("utf-16")),
@@ -67,7 +67,9 @@ def test_a_sample_has_its_line_in_the_file(on_duckdb):
     [
         ("t.csv", "", "is empty"),
         ("t.csv", "id,town, ID\n1,a,1\n", "names the column 'id' twice"),
-        ("t.csv", "id,town\n1,Köln\n2,".encode() + "Köln".encode("cp1252"), "not on line 3"),
+        ("t.csv", "id,town\n1,Köln\n2,".encode() + "Köln".encode("cp1252"), "line 3 of"),
+        ("t.yaml", "id: 1", "is YAML"),
+        ("t.txt", "# towns\nid: 1\ntown:\n  - Köln\n", "is YAML"),
         ("t.csv", b"id,town\n\x00\x01\x02", "is not text"),
         ("t.csv", "<!DOCTYPE html><title>Sign in</title>", "error page"),
         ("t.csv.gz", gzip.compress(CSV.encode() * 999)[:-20], "cut short"),

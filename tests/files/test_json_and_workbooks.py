@@ -39,7 +39,7 @@ def test_json_in_each_of_its_layouts(on_duckdb, name, text):
 
 
 @pytest.mark.parametrize(
-    "line", ['{"id": 1, "id": 2}', '{"id": 1, "ID": 2}', '{"id": NaN}', "[1]", '{"id": "\\ud800"}', "[" * 9999]
+    "line", ['{"id": 1, "id": 2}', '{"id": 1}{"id"', '{"id": NaN}', "[1]", '{"id": "\\ud800"}', "[" * 9999]
 )
 def test_a_line_that_is_no_row_is_named(on_duckdb, line):
     results = on_duckdb.check(contract_text("[{name: id}]"), t=("t.jsonl", f'{{"id": 0}}\n{line}\n'))

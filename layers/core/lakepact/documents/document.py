@@ -20,6 +20,8 @@ ODCS_VERSIONS = ("3.0.0", "3.0.1", "3.0.2", "3.1.0", "3.2.0")
 # From a document's version to the version of the schema that covers it.
 _ODPS_SCHEMAS = {"0.9.0": "1.0.0", "1.0.0": "1.0.0", "1.1.0": "1.1.0"}
 _LEGACY_SCHEMAS = {each: each for each in ("0.9.0", "0.9.1", "0.9.2", "0.9.3", "1.1.0", "1.2.0", "1.2.1")}
+# Besides UTF-8, stacks hold documents that earlier releases accepted in these, with no byte order mark.
+_STORED_ENCODINGS = ("windows-1252", "utf-16-le", "utf-16-be")
 
 
 @dataclass
@@ -38,11 +40,11 @@ class Document:
         return self.read_as is not None
 
 
-def read_document(raw: bytes, source: str) -> Document:
+def read_document(raw: bytes, source: str, encoding: str = "utf-8") -> Document:
     """Never raises for bad input: the diagnostics say what is wrong."""
     document = Document(source, hash_of(raw))
     try:
-        root = document.root = parse(decode(raw))
+        root = document.root = parse(decode(raw, encoding))
         document.family = _family(root)
         _judge(document, root)
     except Refused as refusal:
@@ -50,6 +52,15 @@ def read_document(raw: bytes, source: str) -> Document:
     if document.root:
         document.fingerprint = hash_of(rfc8785.dumps(_canonical(document.root)))
     return document
+
+
+def read_stored_document(raw: bytes, source: str, fingerprint: str) -> Document:
+    """One that a stack has accepted. The fingerprint that it was registered with proves its encoding."""
+    document = read_document(raw, source)
+    if document.root:
+        return document
+    readings = (read_document(raw, source, encoding) for encoding in _STORED_ENCODINGS)
+    return next((reading for reading in readings if reading.fingerprint == fingerprint), document)
 
 
 def _canonical(node: Node) -> Any:

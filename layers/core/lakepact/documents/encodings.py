@@ -1,4 +1,4 @@
-"""Which encoding a text file is in, as far as its first bytes tell."""
+"""The encoding that a text file names for itself, with a byte order mark."""
 
 import codecs
 
@@ -11,14 +11,5 @@ _MARKS = (
 )
 
 
-def evident_encoding(head: bytes) -> str | None:
-    """None means UTF-8 or Windows-1252, which only the whole file tells apart."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:512:2], head[1:512:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return None
+def marked_encoding(head: bytes) -> str | None:
+    return next((encoding for mark, encoding in _MARKS if head.startswith(mark)), None)

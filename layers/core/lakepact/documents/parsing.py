@@ -13,7 +13,7 @@ from typing import Literal
 
 import yaml
 
-from lakepact.documents.encodings import evident_encoding
+from lakepact.documents.encodings import marked_encoding
 from lakepact.documents.node import Node, Scalar, child_pointer
 from lakepact.errors import Diagnostic, Refused
 
@@ -51,22 +51,24 @@ class _Token:
     anchor: str | None = None
 
 
-def decode(raw: bytes) -> str:
+def decode(raw: bytes, encoding: str = "utf-8") -> str:
     if len(raw) > MAX_BYTES:
         raise _refusal(f"the document is larger than the limit of {MAX_BYTES:,} bytes", 1)
-    encoding = evident_encoding(raw)
+    encoding = marked_encoding(raw) or encoding
     try:
-        return raw.decode(encoding or "utf-8")
+        return raw.decode(encoding)
     except UnicodeDecodeError as error:
-        try:
-            return raw.decode(encoding or "cp1252")
-        except UnicodeDecodeError:
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise _refusal("this is not text in UTF-8, UTF-16 or Windows-1252", line) from None
+        line = len(re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, errors="replace")))
+        raise _refusal(
+            f"this line is not {encoding.removesuffix('-sig').upper()}; save the file as UTF-8", line
+        ) from None
 
 
 def parse(text: str) -> Node:
     text = re.sub(r"\r\n?", "\n", text)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise _refusal("this line has a null byte, as text in UTF-16 does; save the file as UTF-8", line)
     return _Builder(_json_tokens(text) if _is_json(text) else _yaml_tokens(text)).document()
 
 

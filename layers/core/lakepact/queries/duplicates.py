@@ -48,7 +48,9 @@ def duplicates(rows: Rows, measure: checks.Duplicates) -> Probe:
     lacks_part = all_of(any_of(*(each.is_null for each in values)), *(negated(each.is_misfit) for each in values))
     lacks_part = lacks_part if measure.nulls_offend else FALSE
 
-    shown, shown_names = aliased([masked(field, value.shown) for field, value in zip(fields, values, strict=True)], "s")
+    shown, shown_names = aliased(
+        [masked(rows, field, value.shown) for field, value in zip(fields, values, strict=True)], "s"
+    )
     keyed = rows.select([sql("{} AS k0", key), sql("{} AS lacks", lacks_part), *shown], any_of(is_whole, lacks_part))
     groups = sql(
         "SELECT count(*) AS copies, {0} FROM ({1}) GROUP BY k0, lacks HAVING count(*) > 1 OR lacks",
@@ -135,7 +137,7 @@ def _duplicate_elements(rows: Rows, measure: checks.Duplicates) -> Probe:
     texts = every_element(rows, field, lambda value: when(is_set(value.typed), value.shown), of_any_type=True)
     listing = "SELECT {}, count(*) FROM ({}) GROUP BY k0 HAVING count(*) > 1 ORDER BY 2 DESC, 1 LIMIT {}"
     samples = SampleQuery(
-        sql(listing, masked(field, sql("k0")), texts, MAX_SAMPLES),
+        sql(listing, masked(rows, field, sql("k0")), texts, MAX_SAMPLES),
         lambda row: Sample(value=value_text(rows, [field], row[:1]), copies=row[1]),
     )
     return QueryProbe(sql(template, repeats, rows.select([rows.count()]), groups), read, samples)

@@ -19,8 +19,14 @@ _NULL = "null"
 Shown = Sequence[tuple[Field, Sql]]
 
 
-def masked(field: Field, shown: Sql) -> Sql:
-    return string(MASK) if field.holds_sensitive else sql("substr({}, 1, {})", shown, MAX_LENGTH)
+def masked(rows: Rows, field: Field, shown: Sql) -> Sql:
+    if field.holds_sensitive:
+        return string(MASK)
+    short, read = sql("substr({}, 1, {})", shown, MAX_LENGTH), rows.table.bad_lines
+    if read and read.may_span_lines and any(column.holds_sensitive for column in rows.object.fields):
+        # After a stray quote, a field holds the rest of its line and the start of a later one.
+        return sql("CASE WHEN strpos({}, chr(10)) > 0 THEN {} ELSE {} END", shown, string(MASK), short)
+    return short
 
 
 def smallest(rows: Rows, entry: Sql) -> Sql:
@@ -57,11 +63,11 @@ class Sampler:
     def __init__(self, rows: Rows, shown: Shown) -> None:
         self._rows, self._fields, self._keys = rows, [field for field, _ in shown], list[Field]()
         line = rows.table.line and sql("lpad(CAST({} AS VARCHAR), 12, '0')", rows.table.line)
-        self.values = [masked(field, text) for field, text in shown]
+        self.values = [masked(rows, field, text) for field, text in shown]
         self.about_row = [rows.table.file or NO_TEXT, line or NO_TEXT]
         for field in rows.object.key:
             with suppress(CannotVerify):  # the key's own clauses report that
-                self.about_row.append(masked(field, rows.value(field, of_any_type=True).shown))
+                self.about_row.append(masked(rows, field, rows.value(field, of_any_type=True).shown))
                 self._keys.append(field)
 
     def aggregate(self, offends: Sql) -> Sql:

@@ -47,6 +47,7 @@ def malformed_lines(rows: Rows) -> Probe:
     if bad := rows.table.bad_lines:
         cause = f", and left out of the other checks: {bad.cause}" if bad.count else ""
         cause += f"; {counted(bad.titles, 'title line')} above the header" if bad.titles else ""
+        cause += f"; {counted(bad.empty_rows, 'empty row')} skipped" if bad.empty_rows else ""
         return Measurement(finding(bad.count) + cause, Fraction(bad.count), samples=bad.first)
     if rows.table.is_whole_row == TRUE:
         return _NOT_APPLICABLE

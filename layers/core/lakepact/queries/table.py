@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lakepact.contracts.types import VARCHAR, ColumnType
+from lakepact.queries.commits import CommitLog
 from lakepact.queries.parts import Inventory, Version
 from lakepact.queries.sql import TRUE, Sql
 from lakepact.results.measurement import Sample
@@ -48,6 +49,8 @@ class BadLines:
     cause: str  # of the first
     relation: Sql  # all of them: file, line and text
     titles: int = 0  # lines above a header that are not among them
+    empty_rows: int = 0  # that were skipped
+    may_span_lines: bool = False  # so a stray quote could have put other columns' values in a field
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,12 @@ class Table:
     layouts: tuple[Layout, ...] = ()
     merges_types: bool = False  # `columns` has the types that those of `layouts` were merged into
     arrivals: tuple[datetime, ...] | None = None  # of its files or commits
+    commits: CommitLog | None = None  # of an Iceberg table
     unregistered: tuple[str, ...] | None = None  # None unless it has partitions to register
     bad_lines: BadLines | None = None  # already left out of the relation
+    ambiguous: tuple[
+        tuple[str, str], ...
+    ] = ()  # declared fields that several keys could mean: each one's path, and why
     is_whole_row: Sql = TRUE  # where the engine reads the lines itself; in a row that is not, every column is null
     seemingly_blank: SeeminglyBlank | None = None
     line: Sql | None = None

@@ -17,6 +17,13 @@ def command(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="For the contract and its object; else the data's own.")
     ] = None,
+    encoding: Annotated[
+        str, typer.Option("--encoding", metavar="NAME", help="Of text files that are not UTF-8, such as windows-1252.")
+    ] = "",
+    quote: Annotated[
+        str, typer.Option("--quote", metavar="CHARACTER", help="Of CSV files: the quote character, or none.")
+    ] = "",
+    sheet: Annotated[str, typer.Option("--sheet", metavar="NAME", help="Of a workbook: the sheet to read.")] = "",
     region: Annotated[str | None, typer.Option(metavar="NAME", help="Of the table.")] = None,
     workgroup: Annotated[str | None, typer.Option(metavar="NAME", help="Athena's; else primary.")] = None,
     staging_dir: Annotated[
@@ -38,7 +45,8 @@ def command(
     from lakepact.workflows.measuring import Occasion
 
     with refusals_reported("text"), unreadable_reported():
-        draft = draft_for(source, name, Access(region, workgroup, staging_dir))
+        settings = {"encoding": encoding, "quote": quote, "sheet": sheet}
+        draft = draft_for(source, name, Access(region, workgroup, staging_dir), settings)
         with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
             troubles = settle(draft, Occasion(engine_for, as_of_time(None), progress=progress))
     sys.stdout.buffer.write(as_yaml(draft).encode())  # a file of YAML is UTF-8, whatever the terminal is

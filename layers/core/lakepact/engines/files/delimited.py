@@ -6,17 +6,14 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
+from lakepact.engines.files.blank_lines import BlankLines
 from lakepact.engines.files.finding import DataFile
-from lakepact.engines.files.headers import SEARCHED_LINES, Header, Record, find_header, is_blank
-from lakepact.engines.files.opening import MAX_COLUMNS, MAX_LINE, as_text, encoding_of, lines_of, suffix_of
+from lakepact.engines.files.headers import REPEATED_HEADER, SEARCHED_LINES, Header, find_header, is_blank
+from lakepact.engines.files.opening import MAX_COLUMNS, as_text, encoding_of, lines_of, suffix_of
+from lakepact.engines.files.quoting import OnBadLine as OnBadLine
+from lakepact.engines.files.quoting import StrayQuotes, records
 from lakepact.errors import CannotVerify
-
-
-class OnBadLine(Protocol):
-    def __call__(self, line: int, cause: str, text: str = "", /) -> None: ...
-
 
 _SEARCHED_CHARACTERS = 2_000_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n?', re.IGNORECASE)
@@ -34,10 +31,20 @@ class FixedLayout:
 
 class DelimitedFile:
     def __init__(
-        self, file: DataFile, declared: set[str], *, decimal_comma: bool, fixed: FixedLayout | None = None
+        self,
+        file: DataFile,
+        declared: set[str],
+        *,
+        decimal_comma: bool,
+        encoding: str = "",
+        quote: str = "",
+        fixed: FixedLayout | None = None,
     ) -> None:
-        self.file, self.encoding = file, encoding_of(file)
-        self._quote = fixed.quote if fixed else '"'
+        """The encoding and the quote are the contract's settings, and are empty where it has none."""
+        self.file, self.encoding = file, encoding_of(file, encoding)
+        self.quote = fixed.quote if fixed else None if quote == "none" else quote or '"'
+        self._is_quote_stated = bool(quote or fixed)
+        self.empty_rows = 0  # that were skipped; known once the rows have been read
         if fixed:
             self.delimiter, width = fixed.delimiter, len(fixed.names)
             self.header = Header(fixed.skipped_lines, fixed.names, frozenset([width]), width)
@@ -47,33 +54,57 @@ class DelimitedFile:
         delimiters = "\t,;|" if suffix_of(file) == ".tsv" else ";\t|," if decimal_comma else ",;\t|"
         if head and (stated := _SEPARATOR_LINE.fullmatch(head[0])):
             delimiters, head[0] = stated[1], "\n"
-        if any(line.count(each) > 10 * MAX_COLUMNS for line in head[:1] for each in delimiters):
+        if any(line.count(sign) > 10 * MAX_COLUMNS for line in head[:1] for sign in delimiters):
             raise CannotVerify(f"{file.name} starts with a line of far more than {MAX_COLUMNS:,} columns")
-        headers = {each: find_header(list(records(head, each, '"', lambda *_: None)), declared) for each in delimiters}
+        if self.quote and self.quote in delimiters:
+            raise CannotVerify(f"lakepact.quote is {self.quote!r}, which may separate the fields of {file.name}")
+        headers = {sign: find_header([*records(head, sign, self.quote, _ignore)], declared) for sign in delimiters}
         found = {delimiter: header for delimiter, header in headers.items() if header and header.names}
         if not found:
             raise CannotVerify(f"{file.name} is empty: it does not even have a header")
-        self.delimiter = max(found, key=lambda each: found[each].rank)
+        self.delimiter = max(found, key=lambda sign: found[sign].rank)
         self.header = found[self.delimiter]
+        if any("\n" in cell for cell in self.header.written):
+            deque(records(head, self.delimiter, self.quote, self._refuse_in_header, self._strays()), maxlen=0)
+
+    def _strays(self) -> StrayQuotes | None:
+        return None if self._is_quote_stated else StrayQuotes(self.delimiter, self.header)
+
+    def _refuse_in_header(self, line: int, cause: str, _: str = "") -> None:
+        if line == self.header.line:
+            raise CannotVerify(f"the header of {self.file.name}, on line {line:,}, {cause}")
 
     def rows(self, on_bad_line: OnBadLine) -> Iterator[tuple[int, Sequence[str]]]:
         header, width = self.header, len(self.header.names)
+        blanks = BlankLines(header)
 
         def below_header(line: int, cause: str, text: str = "") -> None:
             if line > header.line:
                 on_bad_line(line, cause, text)
 
         with as_text(self.file, self.encoding) as text:
-            for line, cells in records(lines_of(text, self.file), self.delimiter, self._quote, below_header):
-                is_lone_null = width == 1 and cells == [""]  # written as "", since an empty line would be a blank row
+            lines = lines_of(text, self.file)
+            for line, cells in records(lines, self.delimiter, self.quote, below_header, self._strays()):
                 if line in header.misplaced:
                     on_bad_line(line, header.misplaced[line], as_line(cells, self.delimiter))
-                if line <= header.line or (is_blank(cells) and not is_lone_null):
+                if line <= header.line:
                     continue
-                if len(cells) in header.widths and (row := header.cells_of(cells)) is not None:
-                    yield line, row
-                else:
+                if is_blank(cells) and not (width == 1 and cells == [""]):  # a lone "" is a null wherever it is
+                    blanks.add(line, cells)
+                    continue
+                if blanks.are_waiting:
+                    yield from blanks.before_row()
+                if len(cells) not in header.widths or (row := header.cells_of(cells)) is None:
                     on_bad_line(line, header.fault_of(cells), as_line(cells, self.delimiter))
+                elif header.is_repeated_in(row):
+                    on_bad_line(line, REPEATED_HEADER, as_line(cells, self.delimiter))
+                else:
+                    yield line, row
+        self.empty_rows = blanks.skipped()
+
+
+def _ignore(*_: object) -> None:
+    pass
 
 
 def _head_of(lines: Iterator[str]) -> list[str]:
@@ -84,46 +115,13 @@ def _head_of(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def records(lines: Iterable[str], delimiter: str, quote: str | None, on_bad_line: OnBadLine) -> Iterator[Record]:
-    """After a quote that is never closed, reading goes on at the next line, so that it swallows no row."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    waiting, source, line = deque[str](), iter(lines), 0
-    never_closed = 0  # a quote left open by a line before this one would run into the same fault as an earlier did
-    while (text := waiting.popleft() if waiting else next(source, None)) is not None:
-        line += 1
-        if quote is None or quote not in text:
-            yield line, text.rstrip("\n").split(delimiter) if text != "\n" else []
-            continue
-        taken = [text]
-        feed = [text] if line < never_closed else _feeding(taken, waiting, source)
-        try:
-            yield line, next(csv.reader(feed, delimiter=delimiter, quotechar=quote, strict=True))
-            line += len(taken) - 1
-        except csv.Error as error:
-            is_open = len(taken) > 1 or "end of data" in str(error)
-            on_bad_line(line, "ends inside a quote" if is_open else "has text after a closing quote", text.rstrip("\n"))
-            waiting.extendleft(reversed(taken[1:]))
-            never_closed = max(never_closed, line + len(taken) - 1)
-
-
 def as_line(cells: Iterable[object], delimiter: str = ",") -> str:
     line = io.StringIO()
     csv.writer(line, delimiter=delimiter, lineterminator="\n").writerow(cells)
     return line.getvalue().removesuffix("\n")
 
 
-def _feeding(taken: list[str], waiting: deque[str], source: Iterator[str]) -> Iterator[str]:
-    yield taken[0]
-    size = len(taken[0])
-    while size < MAX_LINE and (text := waiting.popleft() if waiting else next(source, None)) is not None:
-        taken.append(text)
-        size += len(text)
-        yield text
-
-
 def first_records(head: bytes, layout: FixedLayout) -> Sequence[list[str]]:
     lines = head.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    found = dict(
-        records((f"{each}\n" for each in lines[:SEARCHED_LINES]), layout.delimiter, layout.quote, lambda *_: None)
-    )
+    found = dict(records((f"{line}\n" for line in lines[:SEARCHED_LINES]), layout.delimiter, layout.quote, _ignore))
     return [found.get(line, []) for line in range(1, layout.skipped_lines + 2)]

@@ -16,7 +16,9 @@ from lakepact.queries.values import NO_TEXT
 # Below these, staging is the faster: the proof imports numpy, and each file is a branch of every query.
 MIN_BYTES, MIN_BYTES_A_FILE, MAX_FILES = 2_000_000, 100_000, 200
 
-NO_GUESSING = sql("header = false, auto_detect = false, quote = '\"', escape = '\"'")
+
+def no_guessing(quote: str | None) -> Sql:
+    return sql("header = false, auto_detect = false, quote = {}, escape = {}", *[string(quote or "")] * 2)
 
 
 def column_types(types: dict[str, Sql]) -> Sql:
@@ -26,12 +28,15 @@ def column_types(types: dict[str, Sql]) -> Sql:
 def _reader(path: Path, grid: DelimitedFile, more: Sql) -> Sql:
     types = column_types({f"c{at}": sql("VARCHAR") for at in range(len(grid.header.names))})
     template = "read_csv({}, columns = {}, skip = {}, delim = {}, {}{})"
-    return sql(template, string(str(path)), types, grid.header.line, string(grid.delimiter), NO_GUESSING, more)
+    dialect = string(grid.delimiter), no_guessing(grid.quote)
+    return sql(template, string(str(path)), types, grid.header.line, *dialect, more)
 
 
 def lasting_reader(grid: DelimitedFile | Workbook) -> Sql | None:
     """For a query that users copy: the file itself, where DuckDB reads it as we do."""
     if isinstance(grid, Workbook) or not grid.encoding.startswith("utf-8") or not _is_unpadded(grid):
+        return None
+    if grid.empty_rows:  # DuckDB would take some of them for rows
         return None
     return None if WILDCARD.search(str(grid.file.path)) else _reader(grid.file.path, grid, sql(""))
 
@@ -54,10 +59,10 @@ def direct_rows(
     branches, paths, copies = [], [], [scratch / f"plain-{index}" for index, _ in enumerate(plain)]
     for index, (grid, copy) in enumerate(zip(plain, copies, strict=True)):
         paths.append(path := _as_utf8(grid, copy))
-        line_end = plain_line_end(path, grid.delimiter, len(grid.header.names), grid.header.line)
+        line_end = plain_line_end(path, grid.delimiter, grid.quote, grid.header)
         if line_end is None:
-            for each in copies:
-                each.unlink(missing_ok=True)
+            for unused in copies:
+                unused.unlink(missing_ok=True)
             return None
         escaped = string(line_end.encode("unicode_escape").decode())
         options = sql(", new_line = {}, compression = 'none', hive_partitioning = false", escaped)
@@ -72,7 +77,8 @@ def direct_rows(
 def _as_utf8(grid: DelimitedFile, copy: Path) -> Path:
     """The file itself, or a decoded copy. Skipping lines, DuckDB misses a quote that follows a byte order mark."""
     with grid.file.path.open("rb") as raw:
-        if grid.encoding.startswith("utf-8") and not raw.read(4).startswith((GZIP, codecs.BOM_UTF8 + b'"')):
+        marked_quote = codecs.BOM_UTF8 + (grid.quote or '"').encode()
+        if grid.encoding.startswith("utf-8") and not raw.read(4).startswith((GZIP, marked_quote)):
             return without_wildcards(grid.file.path, copy.parent)
     with as_text(grid.file, grid.encoding) as text, copy.open("w", encoding="utf-8", newline="") as output:
         shutil.copyfileobj(text, output)

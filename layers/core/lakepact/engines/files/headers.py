@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 from lakepact.engines.files.likeness import Likeness
@@ -12,7 +13,9 @@ from lakepact.words import counted, nearest
 
 SEARCHED_LINES = 200
 BESIDE_THE_COLUMNS = "has a value beside the table's columns"
+REPEATED_HEADER = "repeats the header, as when two files are joined"
 _PADDING = " \t\n\u00a0\ufeff\u200b"
+_AROUND_NAMES = _PADDING + '"'
 
 Record = tuple[int, list[str]]  # with the line that it starts on
 _Cell = TypeVar("_Cell")
@@ -29,6 +32,8 @@ class Header:
     misplaced: Mapping[int, str] = field(default_factory=dict)  # rows at or above its line, and what is wrong with each
     written_width: int = 0  # with the empty columns at either side
     titles: int = 0  # the other lines above it, blank ones aside
+    written: Sequence[str] = ()  # the names before any is numbered or withheld
+    split_lines: int = 0  # how many lines from it on have several values
 
     def cells_of(self, row: Sequence[_Cell]) -> Sequence[_Cell] | None:
         """Those under the names; None if there is a value beside them."""
@@ -37,6 +42,18 @@ class Header:
             return row
         return row[self.start : end] if is_blank(map(str, [*row[: self.start], *row[end:]])) else None
 
+    def is_repeated_in(self, row: Sequence[str]) -> bool:
+        """Whether the cells under the names are the names, in any order. A single name must match in case too."""
+        if row[0].strip(_AROUND_NAMES).lower() not in self._folded or self.line in self.misplaced:
+            return False
+        if len(row) == 1:
+            return name_in(row[0]) == self.written[0]
+        return {cell.strip(_AROUND_NAMES).lower() for cell in row} == self._folded
+
+    @cached_property
+    def _folded(self) -> frozenset[str]:
+        return frozenset(name.strip(_AROUND_NAMES).lower() for name in self.written)
+
     def fault_of(self, row: Sequence[object]) -> str:
         """Of a row that is not whole."""
         if len(row) in self.widths:
@@ -44,9 +61,11 @@ class Header:
         return f"has {counted(len(row), 'field')} where the header has {self.written_width or len(self.names)}"
 
     @property
-    def rank(self) -> tuple[int, int, int]:
-        """With no declared name to go by, the widest line is the likeliest."""
-        return (self.matches, -self.line, len(self.names)) if self.matches else (0, len(self.names), -self.line)
+    def rank(self) -> tuple[int, ...]:
+        """With no declared name to go by, the likeliest delimiter is the one that splits the most lines."""
+        if self.matches:
+            return self.matches, -self.line, len(self.names)
+        return 0, self.split_lines, len(self.names), -self.line
 
 
 def is_blank(cells: Iterable[str]) -> bool:
@@ -64,8 +83,8 @@ def find_header(records: Sequence[Record], declared: set[str]) -> Header | None:
     if not filled:
         return None
     matches = [len(declared & {name_in(cell).lower() for cell in cells}) for _, cells in filled]
-    scores = matches if any(matches) else [min(2, sum(not is_blank(cell) for cell in cells)) for _, cells in filled]
-    index = scores.index(max(scores))  # with no declared name to go by, a title is a line with one cell
+    are_split = [sum(not is_blank([cell]) for cell in cells) > 1 for _, cells in filled]
+    index = matches.index(max(matches)) if any(matches) else _first_below_titles(filled, are_split)
     line, cells = filled[index]
     names = [name_in(cell) for cell in cells]
     while names and not names[-1]:
@@ -74,6 +93,7 @@ def find_header(records: Sequence[Record], declared: set[str]) -> Header | None:
     below = [each for _, each in filled[index + 1 :]]
     usual = Counter(len(each) if is_blank(each[len(names) :]) else len(cells) for each in below).most_common(1)
     widths = {len(cells), *(width for width, count in usual if width >= len(names) and 2 * count > len(below))}
+    written = names
     names = [name or f"column {position}" for position, name in enumerate(names, 1)]
     start = min(next(at for at, cell in enumerate(row) if not is_blank([cell])) for row in [cells, *below])
     header = Header(line, names[start:], frozenset(widths), matches[index], start, written_width=len(cells))
@@ -84,7 +104,22 @@ def find_header(records: Sequence[Record], declared: set[str]) -> Header | None:
     is_sure = len(named) > 1 or 0 < len(declared) == len(named) or any(map(rows.holds_figures, named))
     if not is_sure and rows.is_surely_one(cells[start : len(names)]):
         misplaced[line] = "is a row, so there is no header to name the columns"
+    header = replace(header, written=written[start:], split_lines=sum(are_split[index:]) if len(names) > 1 else 0)
     return replace(header, is_sure=is_sure, misplaced=misplaced, titles=index - len(above))
+
+
+def _first_below_titles(filled: Sequence[Record], are_split: Sequence[bool]) -> int:
+    """With no declared name to go by, a title is a line with one value. So is each row of a one-column file."""
+    if not any(are_split):
+        return 0
+    index = are_split.index(True)
+    width, below = len(filled[index][1]), [cells for _, cells in filled[index + 1 :]]
+    rows = sum(len(cells) > 1 for cells in below)
+    is_set_apart = index > 0 and filled[index - 1][0] < filled[index][0] - 1
+    is_padded = len(filled[0][1]) == width
+    is_phrase = " " in filled[0][1][0].strip()
+    is_table = 2 * rows > len(below) and (rows >= index or is_set_apart or is_phrase)
+    return index if is_table or is_padded or (is_set_apart and not below) else 0
 
 
 def _rows_above(header: Header, above: Sequence[Record], matches: Sequence[int], rows: Likeness) -> list[int]:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn, TextIO
 
-from lakepact.engines.files.delimited import OnBadLine
 from lakepact.engines.files.finding import DataFile
 from lakepact.engines.files.opening import MAX_LINE, as_text, encoding_of, lines_of, suffix_of
+from lakepact.engines.files.quoting import OnBadLine
 from lakepact.errors import CannotVerify
 
 _SPACE = re.compile(r"\s*")
+_NEXT_OBJECT = re.compile(r"[ \t]*\{")
 _LONE_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -49,24 +50,43 @@ def decode(text: str) -> Any:
     return value
 
 
-def json_rows(file: DataFile, on_bad_line: OnBadLine) -> Iterator[tuple[int, dict[str, Any], str]]:
+def json_rows(file: DataFile, on_bad_line: OnBadLine, encoding: str = "") -> Iterator[tuple[int, dict[str, Any], str]]:
     """Each row with its line and its text."""
-    encoding = encoding_of(file)
+    encoding = encoding_of(file, encoding)
     with as_text(file, encoding) as text:
         start = text.read(MAX_LINE).lstrip()
     with as_text(file, encoding) as text:
         pieces = enumerate(lines_of(text, file), 1) if _is_one_per_line(start, file) else _Document(text, file).pieces()
         for line, piece in pieces:
             if piece.strip(" \t\n\x1a"):
-                try:
-                    row = decode(piece)
-                except ValueError as error:
-                    on_bad_line(line, "gives a key twice" if isinstance(error, RepeatedKey) else "is not JSON", piece)
-                    continue
-                if isinstance(row, dict):
-                    yield line, row, piece
-                else:
-                    on_bad_line(line, "is not a JSON object", piece)
+                yield from _rows_in(piece, line, on_bad_line)
+
+
+def _rows_in(piece: str, line: int, on_bad_line: OnBadLine) -> Iterator[tuple[int, dict[str, Any], str]]:
+    try:
+        row = decode(piece)
+    except ValueError as error:
+        if len(objects := _joined_objects(piece)) > 1:
+            yield from (row for text in objects for row in _rows_in(text, line, on_bad_line))
+        else:
+            on_bad_line(line, "gives a key twice" if isinstance(error, RepeatedKey) else "is not JSON", piece)
+    else:
+        if isinstance(row, dict):
+            yield line, row, piece
+        else:
+            on_bad_line(line, "is not a JSON object", piece)
+
+
+def _joined_objects(line: str) -> list[str]:
+    """Firehose writes objects with no line break between them. Empty if the line holds anything else."""
+    found, at = list[str](), 0
+    while opening := _NEXT_OBJECT.match(line, at):
+        try:
+            at = _LENIENT.raw_decode(line, opening.end() - 1)[1]
+        except (ValueError, RecursionError):
+            return []
+        found.append(line[opening.end() - 1 : at])
+    return [] if line[at:].strip() else found
 
 
 def _is_one_per_line(start: str, file: DataFile) -> bool:
@@ -77,7 +97,8 @@ def _is_one_per_line(start: str, file: DataFile) -> bool:
         return not start.startswith("[") or (suffix_of(file) in (".jsonl", ".ndjson") and len(start) < MAX_LINE // 2)
     if isinstance(first, list):
         return bool(start[end:].strip()) and "\n" not in start[:end]
-    return "\n" not in start[:end]
+    is_one_long_line = len(start) > MAX_LINE // 2 and "\n" not in start and _NEXT_OBJECT.match(start, end)
+    return "\n" not in start[:end] and not is_one_long_line
 
 
 class _Document:

@@ -7,11 +7,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import IO, Any, Literal, TextIO
 
-from lakepact.documents.encodings import evident_encoding
+from lakepact.contracts.settings import is_encoding
+from lakepact.documents.encodings import marked_encoding
 from lakepact.engines.files.finding import DataFile
 from lakepact.errors import CannotVerify
 
@@ -23,8 +24,10 @@ MAX_COLUMNS = 20_000
 ANY_ARCHIVE_BYTES, MAX_EXPANSION = 100_000_000, 200
 GZIP = b"\x1f\x8b"
 
-_CHUNK = 1 << 20
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_HEAD_BYTES = 4096
+_NOT_DATA = {".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".md": "Markdown", ".sql": "SQL", ".xml": "XML"}
+_YAML_KEY = re.compile(r"(- )?[\w.-]+:( |$)")
+_OTHER_YAML = re.compile(r"---|- |[#%\s]|$")
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as .xlsx or CSV",
     b"ORC\n": "ORC",
@@ -70,7 +73,36 @@ def as_text(file: DataFile, encoding: str) -> Iterator[TextIO]:
         with as_bytes(file) as raw:
             yield io.TextIOWrapper(raw, encoding, newline=None)
     except UnicodeError:
-        raise CannotVerify(f"{file.name} starts as {encoding} but is not that throughout") from None
+        line, name = _first_undecoded_line(file, encoding), encoding.removesuffix("-sig").upper()
+        fix = "set lakepact.encoding to the file's encoding, such as windows-1252, which Excel usually writes"
+        fix += " (for `init`, pass --encoding)"
+        if marked_encoding(_head_of(file)):
+            fix = "its byte order mark says that it is, so save it again in one encoding"
+        raise CannotVerify(f"line {line:,} of {file.name} is not {name}; {fix}") from None
+
+
+def _first_undecoded_line(file: DataFile, encoding: str) -> int:
+    """The decoder reads ahead, so its error has no line. Two ways of replacing bad bytes differ first on that line."""
+    line = 1
+    with as_bytes(file) as raw, as_bytes(file) as again, suppress(UnicodeError):
+        replaced = io.TextIOWrapper(raw, encoding, errors="replace")
+        escaped = io.TextIOWrapper(again, encoding, errors="backslashreplace")
+        while (text := replaced.readline(MAX_LINE)) and text == escaped.readline(MAX_LINE):
+            line += text.endswith("\n")
+    return line
+
+
+def encoding_of(file: DataFile, declared: str = "") -> str:
+    """A byte order mark decides, else the contract, else it is UTF-8."""
+    if declared and not is_encoding(declared):
+        raise CannotVerify(f"{declared!r} is not an encoding; name one such as utf-8 or windows-1252")
+    name = codecs.lookup(declared or "utf-8").name
+    return marked_encoding(_head_of(file)) or name
+
+
+def _head_of(file: DataFile) -> bytes:
+    with as_bytes(file) as raw:
+        return raw.read(_HEAD_BYTES)
 
 
 def lines_of(text: TextIO, file: DataFile) -> Iterator[str]:
@@ -84,9 +116,8 @@ def suffix_of(file: DataFile) -> str:
     return PurePath(file.name.lower().removesuffix(".gz")).suffix
 
 
-def format_of(file: DataFile) -> Format:
-    with as_bytes(file) as raw:
-        head = raw.read(4096)
+def format_of(file: DataFile, encoding: str = "") -> Format:
+    head = _head_of(file)
     if head.startswith(b"PAR1") and b"\0" in head:
         with file.path.open("rb") as raw:
             if raw.read(2) == GZIP:
@@ -99,13 +130,22 @@ def format_of(file: DataFile) -> Format:
             raise CannotVerify(f"{file.name} cannot be read: it is {what}")
     if suffix_of(file) in (".parquet", ".xlsx"):
         raise CannotVerify(f"{file.name} is {'not what its name says' if head else 'empty'}")
-    start = head.decode(evident_encoding(head) or "latin-1", errors="replace").lstrip()
+    start = head.decode(encoding_of(file, encoding), errors="replace").lstrip()
     if "\0" in start:
-        raise CannotVerify(f"{file.name} is not text, Parquet or xlsx: it holds a null byte")
+        fix = "if it is UTF-16 with no byte order mark, set lakepact.encoding to utf-16-le or utf-16-be"
+        raise CannotVerify(f"{file.name} is not text, Parquet or xlsx: it holds a null byte; {fix}")
     if start[:15].lower().startswith(("<!doctype html", "<html", "<?xml")):
         raise CannotVerify(f"{file.name} is HTML or XML; it may be an error page saved in place of the data")
+    if what := _NOT_DATA.get(suffix_of(file), "YAML" if _is_yaml(start, is_whole=len(head) < _HEAD_BYTES) else None):
+        raise CannotVerify(f"{file.name} is {what}, and data is read from CSV, JSON, xlsx or Parquet")
     is_json_by_content = suffix_of(file) not in (".csv", ".tsv") and start[:1] in ("{", "[")
     return "JSON" if suffix_of(file) in (".json", ".jsonl", ".ndjson") or is_json_by_content else "CSV"
+
+
+def _is_yaml(start: str, *, is_whole: bool) -> bool:
+    lines = start.splitlines()[: None if is_whole else -1]
+    keys = [line for line in lines if _YAML_KEY.match(line)]
+    return len(keys) > 1 and all(_YAML_KEY.match(line) or _OTHER_YAML.match(line) for line in lines)
 
 
 def _zip_format(file: DataFile) -> Format:
@@ -116,33 +156,3 @@ def _zip_format(file: DataFile) -> Format:
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise CannotVerify(f"{file.name} is a workbook or a zip archive that is cut short or damaged") from None
     raise CannotVerify(f"{file.name} is a zip archive, and no .xlsx workbook; unpack it, or save it as .xlsx or CSV")
-
-
-def encoding_of(file: DataFile) -> str:
-    """UTF-8 if all of it is. Otherwise Windows-1252, unless it is UTF-8 with damage, which that would hide."""
-    good = bad = read = 0
-    first_bad = None
-    with as_bytes(file) as raw:
-        chunk = raw.read(_CHUNK)
-        if evident := evident_encoding(chunk):
-            return evident
-        decoder = codecs.getincrementaldecoder("utf-8")(errors="surrogateescape")
-        while (text := decoder.decode(chunk, final=not chunk)) or chunk:
-            if not text.isascii():
-                valid = text.encode("utf-8", errors="ignore").decode()
-                if first_bad is None and (undecoded := len(valid) < len(text) and _UNDECODED.search(text)):
-                    first_bad = read + undecoded.start()
-                bad += len(text) - len(valid)
-                good += len(valid) - len(valid.encode("ascii", errors="ignore"))
-            read += len(text)
-            chunk = raw.read(_CHUNK)
-    if first_bad is not None and 20 * good > bad:  # by chance, a few pairs of Windows-1252 letters are valid UTF-8
-        line = _line_at(file, first_bad)
-        raise CannotVerify(f"{file.name} is UTF-8 in part, but not on line {line:,}; save it in one encoding")
-    return "cp1252" if bad else "utf-8"
-
-
-def _line_at(file: DataFile, character: int) -> int:
-    with as_bytes(file) as raw:
-        text = io.TextIOWrapper(raw, "utf-8", errors="surrogateescape", newline="")
-        return 1 + sum(text.read(min(_CHUNK, left)).count("\n") for left in range(character, 0, -_CHUNK))

@@ -1,17 +1,25 @@
 """Fit a JSON value, or a cell, to the shape that its field declares, and note where it does not fit."""
 
 import json
+from collections.abc import Iterator
 from datetime import date, datetime, time
 from typing import Any
 
 from lakepact.contracts.fields import SCALAR_TYPES, TEMPORAL_TYPES, Field
 from lakepact.contracts.types import ColumnType, array_of, map_of
-from lakepact.engines.files.json_files import Number, RepeatedKey, decode
+from lakepact.engines.files.json_files import Number, decode
 from lakepact.engines.files.opening import MAX_COLUMNS
+from lakepact.engines.files.spellings import Spellings
 from lakepact.errors import CannotVerify
 from lakepact.queries.table import TEXT, checked
 
 Fitted = dict[str, Any] | None
+
+
+class ErrorCell(str):
+    """What a spreadsheet shows for a formula that has no value, such as #N/A."""
+
+    __slots__ = ()
 
 
 class Shape:
@@ -31,8 +39,15 @@ class Shape:
         if self.kind in ("array", "map"):
             self._inner = Shape(roles.get("item") or roles.get("value"))
         self._decimal_separator = field.settings.text("decimalSeparator", ".") if field else "."
-        self._objects_seen = False
+        self._objects_seen, self._spellings = False, Spellings()
         self._members_seen: set[str] = set()
+
+    def rival_keys(self) -> Iterator[tuple[Field | None, dict[str, str]]]:
+        """At any depth, the keys that one object spells in several ways, each with the field that declares it."""
+        for name, spellings in self._spellings.rivals.items():
+            yield self._members[name].field if name in self._members else None, spellings
+        for inner in [self._inner] if self.kind in ("array", "map") else self._members.values():
+            yield from inner.rival_keys()
 
     def stored_type(self) -> ColumnType:
         if self.kind == "struct":
@@ -46,9 +61,10 @@ class Shape:
         return checked(array_of(inner) if self.kind == "array" else map_of(TEXT, inner))
 
     def fit(self, value: Any) -> Fitted:
-        """Raises RepeatedKey for keys that differ only in case."""
         if value is None:
             return None
+        if isinstance(value, ErrorCell):
+            return {"misfit": value}
         if self.kind == "scalar":
             return self._fit_scalar(value)
         if self.kind == "array" and isinstance(value, list):
@@ -57,7 +73,7 @@ class Shape:
             return {"misfit": _name_of_shape(value)}
         if self.kind == "map":
             return {"value": {key: self._inner.fit(item) for key, item in value.items()}}
-        members = folded(value)
+        members = self._spellings.named(value)
         for name in members.keys() - self._members_seen:
             self._members.setdefault(name, Shape(None))
             self._members_seen.add(name)
@@ -71,7 +87,9 @@ class Shape:
         if cell == "" or (self.field and cell in self.field.settings.texts("nullValues")):
             return ""
         try:
-            return json.dumps(self.fit(decode(cell) if self.kind != "scalar" and isinstance(cell, str) else cell))
+            if self.kind == "scalar" or isinstance(cell, ErrorCell) or not isinstance(cell, str):
+                return json.dumps(self.fit(cell))
+            return json.dumps(self.fit(decode(cell)))
         except ValueError:
             return json.dumps({"misfit": "(text that is not JSON)"})
 
@@ -98,12 +116,6 @@ class Shape:
             return {"value": "true" if value else "false"}
         has_format = self.field is not None and self.field.date_format and self.field.logical_type in TEMPORAL_TYPES
         return {"iso" if has_format and not isinstance(value, str) else "value": self.text_of(value)}
-
-
-def folded(members: dict[str, Any]) -> dict[str, Any]:
-    if len(found := {key.strip().lower() or "(no name)": value for key, value in members.items()}) < len(members):
-        raise RepeatedKey
-    return found
 
 
 def as_json(value: Any) -> str:

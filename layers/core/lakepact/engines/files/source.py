@@ -28,6 +28,7 @@ class Source:
     bad_lines: BadLines | None = None
     text: Sql | None = None  # the row as it was written, where its columns do not keep that
     lasting_reader: Sql | None = None
+    ambiguous: tuple[tuple[str, str], ...] = ()
 
 
 def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
@@ -68,6 +69,7 @@ def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: M
         merges_types=len(layouts) > 1,
         arrivals=tuple(file.arrived for file in files),
         bad_lines=source.bad_lines,
+        ambiguous=source.ambiguous,
         line=aliases.get("line"),
         text=aliases.get("text"),
         file=aliases.get("file"),

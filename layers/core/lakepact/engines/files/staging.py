@@ -2,27 +2,30 @@
 
 import csv
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lakepact.contracts.fields import SchemaObject
+from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.engines.dialects import DuckDbDialect
 from lakepact.engines.files.bad_lines import BadLineLog, bad_line_log
 from lakepact.engines.files.delimited import DelimitedFile, as_line
-from lakepact.engines.files.direct import NO_GUESSING, column_types, direct_rows, lasting_reader
+from lakepact.engines.files.direct import column_types, direct_rows, lasting_reader, no_guessing
 from lakepact.engines.files.finding import DataFile
 from lakepact.engines.files.headers import refuse_repeats, without_values_as_names
 from lakepact.engines.files.json_files import RepeatedKey, json_rows
-from lakepact.engines.files.opening import MAX_COLUMNS
-from lakepact.engines.files.shapes import Shape, folded
+from lakepact.engines.files.opening import MAX_COLUMNS, Format
+from lakepact.engines.files.quoting import OnBadLine
+from lakepact.engines.files.shapes import ErrorCell, Shape
 from lakepact.engines.files.source import Source
+from lakepact.engines.files.spellings import Spellings
 from lakepact.engines.files.workbooks import Workbook
 from lakepact.errors import CannotVerify
 from lakepact.queries.sql import Sql, identifier, sql, string
 from lakepact.queries.table import TEXT, Layout
+from lakepact.words import listed
 
 _DIALECT = DuckDbDialect()
 
@@ -30,6 +33,16 @@ _DIALECT = DuckDbDialect()
 def _room_for(characters: int) -> int:
     """In bytes. DuckDB sizes its buffers by this, so it is no larger than it must be."""
     return max(2**21, 4 * characters)
+
+
+def grid_of(file: DataFile, kind: Format, of: SchemaObject) -> DelimitedFile | Workbook:
+    declared, setting = {field.column.lower() for field in of.fields}, of.settings.text
+    if kind == "xlsx":
+        return Workbook(file, declared, of.name, setting("sheet"))
+    decimal_comma = any(field.settings.text("decimalSeparator") == "," for field in of.fields)
+    return DelimitedFile(
+        file, declared, decimal_comma=decimal_comma, encoding=setting("encoding"), quote=setting("quote")
+    )
 
 
 def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, path: Path) -> Source:
@@ -52,6 +65,11 @@ def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, pat
     with bad_line_log(path, names_files=len(grids) > 1) as log:
         direct = None if wrapped else direct_rows(grids, [*names], path.parent)
         reader, paths = direct or (_staged_rows(grids, shapes, wrapped, path, log), [path])
+    # Error cells show only as the rows are read, and a column of plain text cannot mark them.
+    if with_errors := {name for grid in grids if isinstance(grid, Workbook) for name in grid.columns_with_errors}:
+        wrapped |= with_errors & fields.keys()
+        with bad_line_log(path, names_files=len(grids) > 1) as log:
+            reader = _staged_rows(grids, shapes, wrapped, path, log)
     columns = {}
     for at, (key, name) in enumerate(names.items()):
         stored, cell = shapes[key].stored_type() if key in wrapped else TEXT, identifier(f"c{at}")
@@ -65,7 +83,12 @@ def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, pat
         [*paths, log.path],
         layouts={grid.file: Layout.naming(grid.file.name, grid.header.names) for grid in grids},
         line=identifier("line"),
-        bad_lines=replace(log.result(), titles=sum(grid.header.titles for grid in grids)),
+        bad_lines=replace(
+            log.result(),
+            titles=sum(grid.header.titles for grid in grids),
+            empty_rows=sum(grid.empty_rows for grid in grids),
+            may_span_lines=not direct and any(isinstance(grid, DelimitedFile) for grid in grids),
+        ),
         text=identifier("text") if wrapped else None,
         lasting_reader=lasting_reader(grids[0]) if is_plain else None,
     )
@@ -81,6 +104,9 @@ def _staged_rows(
         for index, grid in enumerate(grids):
             own = {name.lower(): at for at, name in enumerate(grid.header.names)}
             rows: Any = grid.rows(partial(log.add, grid.file))
+            if isinstance(grid, Workbook):
+                untyped = {name: at for name, at in own.items() if _is_untyped(shapes[name].field)}
+                rows = _without_errors(rows, untyped, shapes, partial(log.add, grid.file))
             if [*own] != [*shapes] or wrapped or isinstance(grid, Workbook):
                 arrange = _arranger([(own[name], converters[name]) if name in own else None for name in shapes])
                 rows = ((line, arrange(cells) + ([as_line(cells)] if wrapped else [])) for line, cells in rows)
@@ -88,7 +114,23 @@ def _staged_rows(
     types = {"file": sql("INTEGER"), "line": sql("BIGINT"), **{f"c{at}": sql("VARCHAR") for at in range(len(shapes))}}
     types |= {"text": sql("VARCHAR")} if wrapped else {}
     template = "read_csv({}, columns = {}, max_line_size = {}, new_line = '\\n', {})"
-    return sql(template, string(str(path)), column_types(types), _room_for(longest), NO_GUESSING)
+    return sql(template, string(str(path)), column_types(types), _room_for(longest), no_guessing('"'))
+
+
+def _is_untyped(field: Field | None) -> bool:
+    return field is not None and field.logical_type is None
+
+
+def _without_errors(
+    rows: Iterable[tuple[int, Sequence[Any]]], columns: Mapping[str, int], shapes: dict[str, Shape], on_bad: OnBadLine
+) -> Iterator[tuple[int, Sequence[Any]]]:
+    """A column with no logicalType has no `type` clause for an error cell to fail, so its row is a bad line."""
+    for line, cells in rows:
+        errors = (name for name, at in columns.items() if isinstance(cells[at], ErrorCell))
+        if name := next((name for name in errors if shapes[name].fit_cell(cells[columns[name]])), None):
+            on_bad(line, f"has an error cell in the column {name!r}", as_line(cells))
+        else:
+            yield line, cells
 
 
 def _arranger(sources: list[tuple[int, Callable[[Any], str]] | None]) -> Callable[[Sequence[Any]], list[str]]:
@@ -96,15 +138,29 @@ def _arranger(sources: list[tuple[int, Callable[[Any], str]] | None]) -> Callabl
 
 
 def stage_json(files: Sequence[DataFile], of: SchemaObject, path: Path) -> Source:
-    shapes = {each.column.lower(): Shape(each) for each in of.fields}
+    shapes, spellings = {field.column.lower(): Shape(field) for field in of.fields}, Spellings()
+    source = _staged_json(files, of, path, shapes, spellings)
+    rivals = [(shapes[name].field if name in shapes else None, names) for name, names in spellings.rivals.items()]
+    rivals += [rival for shape in shapes.values() for rival in shape.rival_keys()]
+    if not rivals:
+        return source
+    source = _staged_json(files, of, path, shapes, spellings)  # earlier rows had these keys folded into one column
+    why = "an object has the keys {}, and case does not tell columns apart; rename one of them"
+    ambiguous = tuple((field.path, why.format(listed(map(repr, names)))) for field, names in rivals if field)
+    return replace(source, ambiguous=ambiguous)
+
+
+def _staged_json(
+    files: Sequence[DataFile], of: SchemaObject, path: Path, shapes: dict[str, Shape], spellings: Spellings
+) -> Source:
     declared, keys = {each.column.lower(): each.column for each in of.fields}, dict[str, str]()
     layouts, longest = dict[DataFile, Layout | None](), 0
     with path.open("w", encoding="utf-8") as output, bad_line_log(path, names_files=len(files) > 1) as log:
         for index, file in enumerate(files):
             seen: set[str] = set()
-            for line, row, text in json_rows(file, partial(log.add, file)):
+            for line, row, text in json_rows(file, partial(log.add, file), of.settings.text("encoding")):
                 try:
-                    members = folded(row)
+                    members = spellings.named(row)
                     for name in members.keys() - keys.keys():
                         keys[name] = f"c{len(keys)}"
                         shapes.setdefault(name, Shape(None))

@@ -11,11 +11,21 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from lakepact.engines.files.delimited import OnBadLine, as_line
+from lakepact.engines.files.blank_lines import BlankLines
+from lakepact.engines.files.delimited import as_line
 from lakepact.engines.files.finding import DataFile
-from lakepact.engines.files.headers import BESIDE_THE_COLUMNS, SEARCHED_LINES, Header, find_header, is_blank
+from lakepact.engines.files.headers import (
+    BESIDE_THE_COLUMNS,
+    REPEATED_HEADER,
+    SEARCHED_LINES,
+    Header,
+    find_header,
+    is_blank,
+)
 from lakepact.engines.files.json_files import Number
 from lakepact.engines.files.opening import refuse_expansion
+from lakepact.engines.files.quoting import OnBadLine
+from lakepact.engines.files.shapes import ErrorCell
 from lakepact.errors import CannotVerify
 from lakepact.words import how_to_add, listed
 
@@ -42,31 +52,29 @@ Cell = str | date | time
 
 
 class Workbook:
-    def __init__(self, file: DataFile, declared: set[str], object_name: str) -> None:
+    def __init__(self, file: DataFile, declared: set[str], object_name: str, sheet: str = "") -> None:
         self.file, self._is_uncalculated = file, False
+        # These two are known once the rows have been read.
+        self.empty_rows, self.columns_with_errors = 0, set[str]()
         _refuse_if_too_large(file)
         with self._opened(with_results=True) as book:
-            headers = {sheet.title: _header_of(sheet, declared) for sheet in book.worksheets}
+            headers = {tab.title: _header_of(tab, declared) for tab in book.worksheets}
         found = {title: header for title, header in headers.items() if header}
         if not found:
             raise CannotVerify(f"{file.name} is empty: it does not even have a header")
-        most = max(header.matches for header in found.values())
-        best = [title for title, header in found.items() if header.matches == most]
-        named = [title for title in best if title.strip().lower() == object_name.lower()]
-        if len(best) > 1 and most and not named:
-            fix = f"name the one to check {object_name!r}, or keep only that one"
-            raise CannotVerify(f"in {file.name}, the sheets {listed(map(repr, best))} all have the columns; {fix}")
-        self._sheet = (named or best)[0]
+        self._sheet = _named_sheet(file, found, sheet) if sheet else _only_sheet(file, found, object_name)
         self.header = found[self._sheet]
 
     def rows(self, on_bad_line: OnBadLine) -> Iterator[tuple[int, Sequence[Cell]]]:
-        width = len(self.header.names)
+        width, blanks = len(self.header.names), BlankLines(self.header)
         with self._opened(with_results=True) as results, self._opened(with_results=False) as formulas:
             pairs = zip(_rows_of(results[self._sheet]), _rows_of(formulas[self._sheet]), strict=True)
             for line, (row, as_written) in enumerate(pairs, 1):
                 if line > MAX_ROWS:
                     raise CannotVerify(f"{self.file.name} is a damaged workbook: it has more than {MAX_ROWS:,} rows")
-                cells = [_cell(each.value) for each in row]
+                cells = [
+                    ErrorCell(cell.value) if cell.data_type == "e" and cell.value else _cell(cell.value) for cell in row
+                ]
                 if line in self.header.misplaced:
                     on_bad_line(line, self.header.misplaced[line], as_line(cells))
                 if line <= self.header.line:
@@ -74,12 +82,22 @@ class Workbook:
                 for cell, written in zip(row, as_written, strict=True):
                     if written.data_type == "f":
                         self._require_result(cell)
-                if lost := next((each for each in row if each.value == "#VALUE!" and _is_dated(each)), None):
+                if is_blank(texts := [*map(str, cells)]):
+                    blanks.add(line, texts if any(texts) else [])
+                    continue
+                yield from blanks.before_row()
+                cells += [""] * (self.header.start + width - len(cells))
+                if lost := next((cell for cell in row if cell.value == "#VALUE!" and _is_dated(cell)), None):
                     on_bad_line(line, f"has no date in {lost.coordinate}, which is formatted as one", as_line(cells))
                 elif (under_names := self.header.cells_of(cells)) is None:
                     on_bad_line(line, BESIDE_THE_COLUMNS, as_line(cells))
-                elif not is_blank(map(str, under_names)):
-                    yield line, [*under_names, *[""] * (width - len(under_names))]
+                elif self.header.is_repeated_in([*map(str, under_names)]):
+                    on_bad_line(line, REPEATED_HEADER, as_line(cells))
+                else:
+                    named = zip(self.header.names, under_names, strict=True)
+                    self.columns_with_errors |= {name.lower() for name, cell in named if isinstance(cell, ErrorCell)}
+                    yield line, under_names
+        self.empty_rows = blanks.skipped()
 
     def _require_result(self, cell: Any) -> None:
         is_placeholder = self._is_uncalculated and cell.value in (0, time())
@@ -100,6 +118,29 @@ class Workbook:
                     yield book
         except _DAMAGE as error:
             raise CannotVerify(f"{self.file.name} is a damaged workbook ({type(error).__name__})") from None
+
+
+def _named_sheet(file: DataFile, headers: dict[str, Header], name: str) -> str:
+    for title in headers:
+        if title.strip().lower() == name.strip().lower():
+            return title
+    raise CannotVerify(f"{file.name} has no sheet {name!r} with a header; it has {listed(map(repr, headers))}")
+
+
+def _only_sheet(file: DataFile, headers: dict[str, Header], object_name: str) -> str:
+    """A sheet's name does not settle it: beside `orders`, `orders (2)` may hold the rest of the delivery."""
+    most = max(header.matches for header in headers.values())
+    if not most:
+        return next((title for title in headers if title.strip().lower() == object_name.lower()), next(iter(headers)))
+    rivals = [
+        title
+        for title, header in headers.items()
+        if header.matches == most or (header.matches == len(header.names) and 2 * header.matches > most)
+    ]
+    if len(rivals) > 1:
+        fix = "join them into one, or choose the one to check with lakepact.sheet"
+        raise CannotVerify(f"in {file.name}, the sheets {listed(map(repr, rivals))} all have the columns; {fix}")
+    return rivals[0]
 
 
 def _refuse_if_too_large(file: DataFile) -> None:

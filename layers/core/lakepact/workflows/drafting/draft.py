@@ -23,6 +23,7 @@ class Draft:
     name: str
     physical_name: str
     server: Json
+    settings: dict[str, str] = field(default_factory=dict)  # how the files are read, as the user gave it
     columns: list[Column] = field(default_factory=list)
     rows: int | None = None  # None until they have been counted
 
@@ -34,7 +35,7 @@ class Draft:
         table = {
             "name": self.name,
             "physicalName": self.physical_name != self.name and self.physical_name,
-            "customProperties": _settings(nullValues=spellings, allowEmpty=self.rows == 0),
+            "customProperties": _settings(**self.settings, nullValues=spellings, allowEmpty=self.rows == 0),
             "properties": [writer.property(each, in_secret=False) for each in self.columns],
         }
         return {

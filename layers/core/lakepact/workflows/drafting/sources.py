@@ -1,9 +1,12 @@
 """From what the user named to an empty draft that leads to it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from lakepact.contracts.settings import SETTINGS
 from lakepact.contracts.targets import GLUE_CATALOG, Access, name_parts
+from lakepact.documents.node import Node
 from lakepact.engines.files.finding import WILDCARD, find_files, reading
 from lakepact.engines.files.opening import format_of
 from lakepact.errors import CannotVerify, Refused
@@ -12,8 +15,16 @@ from lakepact.workflows.drafting.draft import Draft
 _FILE_ENDING = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|pq|xlsx?|gz|zip|orc|avro|ya?ml)$", re.IGNORECASE)
 
 
-def draft_for(source: str, name: str | None, access: Access) -> Draft:
+def draft_for(source: str, name: str | None, access: Access, settings: dict[str, str] | None = None) -> Draft:
     """Raises Refused if it names nothing."""
+    settings = {key: value for key, value in (settings or {}).items() if value}
+    for key, value in settings.items():
+        if not SETTINGS[key].accepts(Node(value)):
+            raise Refused(f"--{key} must be {SETTINGS[key].wants}")
+    return replace(_draft_for(source, name, access, settings.get("encoding", "")), settings=settings)
+
+
+def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> Draft:
     if source.startswith("s3://"):
         name = name or _name_in(source.removeprefix("s3://"))
         return Draft(name, name, {"server": "production", "type": "s3", "location": source})
@@ -21,7 +32,7 @@ def draft_for(source: str, name: str | None, access: Access) -> Draft:
     if not source.strip():
         raise Refused("name a file, a folder, an S3 path, or a table as database.table")
     if is_path or "." not in source or _exists(source):
-        return _for_files(str(Path(source).expanduser()) if source.startswith("~/") else source, name)
+        return _for_files(str(Path(source).expanduser()) if source.startswith("~/") else source, name, encoding)
     if len(parts := name_parts(source)) not in (2, 3):
         raise Refused(f"{source} is no file, and is not database.table or catalog.database.table")
     catalog, database, table = [GLUE_CATALOG, *parts][-3:]
@@ -39,10 +50,10 @@ def _exists(source: str) -> bool:
         return False
 
 
-def _for_files(source: str, name: str | None) -> Draft:
+def _for_files(source: str, name: str | None, encoding: str) -> Draft:
     try:
         with reading(source):
-            file_format = format_of(find_files([source], set())[0]).lower()
+            file_format = format_of(find_files([source], set())[0], encoding).lower()
     except CannotVerify as why:
         hint = "" if "/" in source or "." in source or _exists(source) else "; a table is written database.table"
         raise Refused(f"{why}{hint}") from None
