@@ -19,6 +19,7 @@ from lakepact.engines.duckdb_functions import TOO_SLOW, python_functions
 from lakepact.engines.files.finding import DataFile, find_files, reading, with_masked_names
 from lakepact.engines.files.parquet import connect
 from lakepact.engines.files.reading import declared_names, read_files
+from lakepact.engines.files.skipped import find_whole_set
 from lakepact.engines.files.source import Source, as_table
 from lakepact.engines.protocol import Answer, QueryFailed
 from lakepact.engines.time_limit import seconds_allowed, within
@@ -79,7 +80,7 @@ class DuckDbEngine:
             raise CannotVerify(target.reason)
         if isinstance(target, LocalFiles):
             with reading(str(target)):
-                files = find_files(target.paths, declared_names(of))
+                files = find_whole_set(target.paths, of)
             table = self.open_files(str(target), files, of)
             return replace(table, has_changed=lambda: _have_changed(files, target, of))
         from lakepact.engines.lake.downloads import downloaded_table  # boto3 is slow to import
