@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lakepact.contracts.fields import SchemaObject
-from lakepact.engines.files.delimited import DelimitedFile
 from lakepact.engines.files.finding import DataFile
 from lakepact.engines.files.opening import format_of
 from lakepact.engines.files.parquet import parquet_source
 from lakepact.engines.files.source import Source
-from lakepact.engines.files.staging import stage_grids, stage_json
-from lakepact.engines.files.workbooks import Workbook
+from lakepact.engines.files.staging import grid_of, stage_grids, stage_json
 from lakepact.errors import CannotVerify
 
 
@@ -20,7 +18,7 @@ def declared_names(of: SchemaObject) -> set[str]:
 
 
 def read_files(files: Sequence[DataFile], of: SchemaObject, scratch: Path) -> Source:
-    formats = {file: format_of(file) for file in files}
+    formats = {file: format_of(file, of.settings.text("encoding")) for file in files}
     kinds = {"CSV" if kind == "xlsx" else kind: file for file, kind in formats.items()}
     if len(kinds) > 1:
         one, other = list(kinds.values())[:2]
@@ -30,14 +28,7 @@ def read_files(files: Sequence[DataFile], of: SchemaObject, scratch: Path) -> So
         )
     if "Parquet" in kinds:
         return parquet_source(files, scratch)
-    staged, declared = Path(tempfile.mkdtemp(dir=scratch), "rows"), declared_names(of)
+    staged = Path(tempfile.mkdtemp(dir=scratch), "rows")
     if "JSON" in kinds:
         return stage_json(files, of, staged)
-    decimal_comma = any(field.settings.text("decimalSeparator") == "," for field in of.fields)
-    grids = [
-        Workbook(file, declared, of.name)
-        if formats[file] == "xlsx"
-        else DelimitedFile(file, declared, decimal_comma=decimal_comma)
-        for file in files
-    ]
-    return stage_grids(grids, of, staged)
+    return stage_grids([grid_of(file, formats[file], of) for file in files], of, staged)
