@@ -37,8 +37,12 @@ class CheckFailed(LakepactError):
     """The data breaks the contract, or could not be verified."""
 
 
-class NotEnforced(LakepactError):
-    """A clause cannot be turned into a check. The message is the ledger's reason."""
+class CannotRun(LakepactError):
+    """A clause cannot be turned into a check, so it is unverified on any data. The message is the ledger's reason."""
+
+
+class NotEnforced(CannotRun):
+    """A clause asks nothing of Lakepact: it is prose, no query can prove it, or it is another tool's rule."""
 
 
 class CannotVerify(LakepactError):

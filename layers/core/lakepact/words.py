@@ -16,6 +16,23 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     return by_folded[close[0]] if close else None
 
 
+def near_miss(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
+    """The known word that this one most likely misspells. Case and punctuation do not count."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    own, by_letters = letters(word), {letters(name): name for name in known}
+    # In a short word, one wrong letter or one swap is too large a share for the cutoff.
+    slips = (
+        other
+        for other in by_letters
+        if len(other) == len(own) > 2 and sum(map(str.__ne__, own, other)) <= 1 + (sorted(own) == sorted(other))
+    )
+    found = nearest(own, by_letters, cutoff) or next(slips, None)
+    return by_letters[found] if found else None
+
+
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
     near = nearest(word, known, cutoff)
     return f"; did you mean {near!r}?" if near else ""

@@ -131,6 +131,13 @@ class Age:
     in_months: bool = False
 
 
+@dataclass(frozen=True)
+class Unrunnable:
+    """Stands in a suite for a clause that cannot be run, so that every run of the suite reports it."""
+
+    reason: str
+
+
 Measure = (
     TablePresent
     | RowCount
@@ -148,6 +155,7 @@ Measure = (
     | ValuesNotFound
     | QueryValue
     | Age
+    | Unrunnable
 )
 
 # What a count is taken as a percentage of: all rows, or those that the measure looked at.

@@ -176,6 +176,8 @@ def _read_schema(
     chosen = choose_server(root.get("servers"), surroundings.server, can_read_files=surroundings.folder is not None)
     server = Server(chosen, surroundings.variables, surroundings.folder)
     settings = Settings({}).within(root, "contract")
+    if (encoding := server.encoding).text:  # it outranks the contract's setting, but not an object's own
+        settings = Settings(settings.values | {"encoding": encoding})
     is_v30 = (document.read_as or "").startswith("3.0")
     objects = list(read_objects(root.get("schema"), settings, server, is_v30=is_v30))
     if document.family == "custom":

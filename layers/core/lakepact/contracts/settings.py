@@ -78,6 +78,7 @@ SETTINGS = {
     "quote": _Setting(_OBJECTS, "none, or the quote character", _is_quote),
     "schedule": _Setting(_OBJECTS, "a cron expression", lambda node: node.is_scalar),
     "severity": _Setting((*_COLUMNS, "sla"), "a severity, such as warn", lambda node: node.text),
+    "sheet": _Setting(_OBJECTS, "the name of a sheet", lambda node: node.text.strip()),
     "suite": _Setting(("object",), "a map", lambda node: isinstance(node.value, dict)),
     "thousandsSeparator": _Setting(_COLUMNS, "one character, such as ','", _is_separator),
     "timezone": _Setting((*_OBJECTS, "sla", "rule"), "a zone such as Europe/Oslo", lambda node: is_timezone(node.text)),

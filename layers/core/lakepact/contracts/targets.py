@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -96,6 +97,14 @@ class Server:
     @property
     def database(self) -> str:
         return self._value("database" if self.kind == "glue" else "schema")
+
+    @property
+    def encoding(self) -> Node:
+        """An unset variable stays as it is written, so that reading the files names it."""
+        written = self.node.get("encoding")
+        with suppress(KeyError):
+            return replace(written, value=self._filled(written.text).strip(), spelling=None)
+        return written
 
     def target_of(self, physical_name: str) -> Target:
         try:
