@@ -195,3 +195,4 @@ class Check:
     in_percent: bool = False  # `observed` is a percentage of all rows
     schedule: Schedule | None = None  # else its suite's
     quarantines: bool = False
+    states_severity: bool = False  # of one that quarantines: only then can its threshold block a delivery

@@ -1,6 +1,6 @@
 """Compile a valid document into a contract: its suites and its ledger."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -41,6 +41,8 @@ class Surroundings:
     # From a file's name, relative to this contract's, to the contract that it holds.
     sibling: Callable[[str], Document | None] = lambda _: None
     suite_files: Sequence[Document] = ()  # those of another contract count only where a relationship leads to it
+    # The contract's versions, for a suite file: first the one that it was written for. Only a stack knows them.
+    versions_for: Callable[[Document], Iterable[Document]] = lambda _: ()
     refusal_of: Callable[[Target], str | None] = lambda _: None  # why that data may not be read
 
 
@@ -93,6 +95,11 @@ class Contract:
     def suite_warnings(self) -> dict[str, list[Diagnostic]]:
         """What does not fit, by the source of each suite file, with the lines of that file."""
         return {fit.document.source: fit.warnings for fit in self.tuning.fits if fit.document}
+
+    @property
+    def changes_of_meaning(self) -> list[str]:
+        """What decides its results, and shows in neither its documents nor its clauses' ids and reasons."""
+        return []
 
     @property
     def is_retired(self) -> bool:

@@ -70,4 +70,4 @@ def _with_severity(check: Check, severity: Severity) -> Check:
         replace(each, severity=each.severity and min(each.severity, severity, key=SEVERITIES.index))
         for each in check.limits
     ]
-    return replace(check, severity=severity, limits=tuple(limits))
+    return replace(check, severity=severity, limits=tuple(limits), states_severity=check.quarantines)

@@ -72,6 +72,7 @@ def _check(rule: Rule, schedule: Schedule | None) -> Check:
         dimension=_DIMENSIONS.get(dimension, dimension) or check.dimension,
         severity="warn" if check.severity == "warn" else severity_of(node.get("severity").text),
         schedule=schedule,
+        states_severity=check.quarantines and bool(node.get("severity").text.strip()),
     )
 
 

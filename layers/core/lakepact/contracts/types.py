@@ -63,6 +63,7 @@ class ColumnType:
     # A struct's fields, an array's one `item`, or a map's `key` and `value`. Empty in a bare `array` or `struct`.
     parts: "tuple[tuple[str, ColumnType], ...]" = ()
     in_nanoseconds: bool = field(default=False, compare=False, repr=False)
+    unreadable: str = field(default="", compare=False, repr=False)  # why the column's values cannot be read exactly
 
     def __str__(self) -> str:
         if self.precision is not None:
