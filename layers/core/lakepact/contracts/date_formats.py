@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from lakepact.contracts.patterns import literal_pattern
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -124,8 +124,8 @@ def read_strftime_format(text: str) -> DateFormat:
     return _anchored(text, regex, parts)
 
 
-def _unusable(text: str, why: str) -> NotEnforced:
-    return NotEnforced(f"the date format {text} cannot be used: {why}")
+def _unusable(text: str, why: str) -> CannotRun:
+    return CannotRun(f"the date format {text} cannot be used: {why}")
 
 
 def _likely_meant(text: str) -> str:

@@ -9,9 +9,10 @@ from lakepact.contracts.settings import Settings
 from lakepact.contracts.targets import Server
 from lakepact.contracts.types import parse_type
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
-SENSITIVE_CLASSIFICATIONS = {"confidential", "restricted", "pii", "sensitive", "secret"}
+# Every company has its own words for what is secret, so any other is taken for one.
+OPEN_CLASSIFICATIONS = ("public", "open", "internal", "general", "unclassified", "none")
 
 _SUFFIXES: dict[Role, str] = {"item": "[]", "key": "{key}", "value": "{value}"}
 
@@ -39,7 +40,6 @@ def _field(node: Node, parent: Field | None, role: Role, settings: Settings, is_
     name = node.get("name").text if role == "member" else role
     logical_type, options = node.get("logicalType").text or None, node.get("logicalTypeOptions")
     physical_type = parse_type(node.get("physicalType").text)
-    is_classified = node.get("classification").text.strip().lower() in SENSITIVE_CLASSIFICATIONS
     field = Field(
         path=parent.path + _SUFFIXES.get(role, f".{name}") if parent else name,
         name=name,
@@ -53,10 +53,17 @@ def _field(node: Node, parent: Field | None, role: Role, settings: Settings, is_
         admits_timestamps=is_v30 and logical_type == "date",
         date_format=_date_format(options.get("format").text, logical_type),
         timezone=options.get("defaultTimezone").text or "UTC",
-        is_sensitive=is_classified or bool(parent and parent.is_sensitive),
+        is_sensitive=_is_sensitive(node, settings) or bool(parent and parent.is_sensitive),
     )
     field.children = [_field(child, field, as_role, field.settings, is_v30) for child, as_role in _children(node)]
     return field
+
+
+def _is_sensitive(node: Node, settings: Settings) -> bool:
+    open_ones = {
+        word.strip().casefold() for word in ("", *OPEN_CLASSIFICATIONS, *settings.texts("openClassifications"))
+    }
+    return node.get("classification").text.strip().casefold() not in open_ones
 
 
 def _children(node: Node) -> Iterator[tuple[Node, Role]]:
@@ -79,5 +86,5 @@ def _date_format(text: str, logical_type: str | None) -> DateFormat | str | None
         return None
     try:
         return read_jdk_format(text, logical_type)
-    except NotEnforced as why:
+    except CannotRun as why:
         return str(why)
