@@ -92,3 +92,10 @@ def test_strings_are_kept_as_they_are_and_a_long_one_is_read(on_duckdb):
     )
     results = on_duckdb.check(text, t=("t.csv", f'a\n7\n07\n 7\nNA\n\\N\n""\n{"é" * 3_000_000}\n'))
     assert (results.not_passing, results["t:notEmpty"].observed) == ({"t.a:required": ("fail", 1)}, 7)
+
+
+@pytest.mark.parametrize(("line_end", "value"), [("\n", "a\r\nb"), ("\n", "a\rb"), ("\r\n", "a\nb"), ("\r\n", "a\rb")])
+def test_a_line_break_of_another_kind_than_the_files_is_kept_in_a_value(on_duckdb, line_end, value):
+    text = contract_text([{"name": "id"}, {"name": "note", "logicalType": "string", "enum": [{"value": value}]}])
+    results = on_duckdb.check(text, t=("t.csv", f'id,note{line_end}1,"{value}"\r\n2,"{value}"\n'))
+    assert (results.not_passing, results["t:notEmpty"].observed) == ({}, 2)

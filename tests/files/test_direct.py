@@ -35,7 +35,13 @@ def everything_read(folder):
         rows, bad = (
             engine.query(sql("SELECT * FROM {}", each)).rows for each in (table.relation, table.bad_lines.relation)
         )
-        return "row_number" in table.relation.text, (table.columns, table.layouts, rows, bad)
+        return "row_number" in table.relation.text, (
+            table.columns,
+            table.layouts,
+            rows,
+            bad,
+            table.bad_lines.empty_rows,
+        )
 
 
 TEXTS = st.text(st.sampled_from([*"ab1 é\\#',;|\t\u00a0\u2028\x0b\x1a\ufeff\"", "€"]), max_size=3)
@@ -54,7 +60,8 @@ def csv_files(draw):
         return '"' + cell.replace('"', '""') + '"' if is_quoted else cell
 
     titles = draw(st.lists(st.sampled_from(["All the rows", "", '"The, ""rows"""', f"sep={delimiter}"]), max_size=2))
-    lines = [*titles, *(delimiter.join(map(written, each)) for each in [header, *draw(st.lists(row, max_size=8))])]
+    rows = draw(st.lists(st.one_of(*[row] * 9, st.permutations(header)), max_size=8))
+    lines = [*titles, *(delimiter.join(map(written, cells)) for cells in [header, *rows])]
     text = line_end.join(lines) + line_end * draw(st.integers(0, 3))
     if draw(st.integers(0, 2)) == 2:
         at = draw(st.integers(0, len(text)))

@@ -1,5 +1,7 @@
 import pytest
+import yaml
 
+from tests.support.commands import lakepact
 from tests.support.contracts import contract_text, settings
 from tests.support.engines import workbook
 
@@ -106,3 +108,28 @@ def test_a_renamed_column_is_still_suggested(on_duckdb, text):
 def test_a_bad_line_is_compared_with_the_header_as_it_is_written(on_duckdb, text, cause):
     results = on_duckdb.check(contract_text("[{name: id}, {name: town}]"), t=("t.csv", text))
     assert results["t:rows"].reason.endswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("tag\nred\nx;y\n", ["tag"]),
+        ("tag\nred\nx;y\nblue\ngreen\n", ["tag"]),
+        ("tag\nred\nblue\nx|y\na|b\n", ["tag"]),
+        ("id,tags\n1,a;b;c\n2,d;e;f\n", ["id", "tags"]),
+        ("Towns\nid;town\n1;Ulm\n", ["id", "town"]),
+        ("Our towns\nBy us\nToday\nid;town\n1;Ulm\n", ["id", "town"]),
+        ("Towns\n\nid;town\n", ["id", "town"]),
+    ],
+)
+def test_init_finds_the_header_with_no_name_to_go_by(tmp_path, text, names):
+    (tmp_path / "t.csv").write_text(text)
+    done = lakepact("init", tmp_path / "t.csv")
+    assert done.exit_code == 0, done.output
+    assert [column["name"] for column in yaml.safe_load(done.stdout)["schema"][0]["properties"]] == names
+
+
+def test_init_does_not_read_a_contract_as_data(tmp_path):
+    (tmp_path / "t.yaml").write_text(TOWNS)
+    done = lakepact("init", tmp_path / "t.yaml")
+    assert (done.exit_code, "is YAML" in done.output) == (2, True)

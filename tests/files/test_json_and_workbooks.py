@@ -6,6 +6,7 @@ from functools import reduce
 
 import pytest
 
+from lakepact.engines.files import json_files, opening
 from tests.support.contracts import contract_text, settings
 from tests.support.engines import workbook
 
@@ -130,3 +131,58 @@ def test_text_and_elapsed_time_are_read_as_a_spreadsheet_shows_them(on_duckdb, t
 def test_a_number_past_the_calendar_is_not_read_as_the_text_of_an_error(on_duckdb, tmp_path):
     path = rewritten(workbook(tmp_path, Data=[["a"], ["x"], [date(2024, 1, 2)]]), ("<v>45293</v>", "<v>20240102</v>"))
     assert "line 3 of" in on_duckdb.check(contract_text("[{name: a}]"), t=path)["t:rows"].reason
+
+
+@pytest.mark.parametrize("other", [HEADER, HEADER[:2]])
+def test_a_second_sheet_with_the_columns_is_left_out_only_on_request(on_duckdb, tmp_path, other):
+    row = ["1", date(2026, 5, 1), 1]
+    path = workbook(tmp_path, t=[HEADER, row], More=[other, row[: len(other)]])
+    found = on_duckdb.check(WELLS, t=path)["t:present"]
+    assert (found.state, "'More'" in found.reason, "lakepact.sheet" in found.reason) == ("unverified", True, True)
+    columns = [{"name": name} for name in HEADER]
+    for sheet, state in ("T", "pass"), ("Gone", "unverified"):
+        text = contract_text(columns, customProperties=settings(sheet=sheet))
+        assert on_duckdb.check(text, t=path).report.state == state
+
+
+@pytest.mark.parametrize(
+    ("column", "broken"),
+    [
+        ({"logicalType": "string"}, {"t.b:type": ("fail", 2)}),
+        ({"logicalType": "number"}, {"t.b:type": ("fail", 2)}),
+        ({"logicalType": "array"}, {"t.b:type": ("fail", 3)}),
+        ({}, {"t:rows": ("fail", 2)}),
+        (
+            {"logicalType": "string", "customProperties": settings(nullValues=["#N/A"])},
+            {"t.b:type": ("fail", 1), "t.b:required": ("fail", 1)},
+        ),
+    ],
+)
+def test_an_error_cell_is_no_value(on_duckdb, tmp_path, column, broken):
+    path = workbook(tmp_path, Data=[["a", "b"], [1, 7], [2, "#N/A"], [3, "#REF!"]])
+    text = contract_text([{"name": "a"}, {"name": "b", "required": True, **column}])
+    assert on_duckdb.check(text, t=path).not_passing == broken
+
+
+def test_only_a_declared_key_that_is_spelled_twice_is_unverified(on_duckdb):
+    rows = '{"id": 1, "x": 1, "X": 2, "note": "a", "Note": "b", "lines": [{"qty": 1, "QTY": 2, "k": 1, "K": 2}]}'
+    results = on_duckdb.check(NESTED, t=("t.jsonl", rows))
+    assert [results.of(key) for key in ("t:rows", "t:primaryKey", "t.lines:type")] == [("pass", 0)] * 3
+    assert {results[key].state for key in ("t.note:type", "t.lines[].qty:required")} == {"unverified"}
+    assert "'note', 'Note'" in results["t.note:type"].reason
+
+
+def test_keys_that_differ_in_case_keep_their_own_values(on_duckdb):
+    rule = {"id": "sums", "type": "sql", "query": 'SELECT sum(x::INT) * 100 + sum("x (2)"::INT) FROM t', "mustBe": 105}
+    text = contract_text({"properties": [{"name": "id"}], "quality": [rule]})
+    results = on_duckdb.check(text, t=("t.jsonl", '{"id": 1, "X": 3}\n{"id": 2, "x": 1, "X": 2}\n'))
+    assert results["t:sums"].state == "pass"
+
+
+@pytest.mark.parametrize("longest_line", [8_000_000, 24])
+def test_objects_with_no_line_break_between_them_are_all_rows(on_duckdb, monkeypatch, longest_line):
+    for module in json_files, opening:
+        monkeypatch.setattr(module, "MAX_LINE", longest_line)
+    text = contract_text("[{name: id, logicalType: integer, logicalTypeOptions: {minimum: 0}}]")
+    results = on_duckdb.check(text, t=("t.json", '{"id":1}{"id":-2} {"id":3}{"id":4}{"id":-5}'))
+    assert (results.not_passing, results["t:notEmpty"].observed) == ({"t.id:minimum": ("fail", 2)}, 5)

@@ -25,7 +25,8 @@ def masked(rows: Rows, field: Field, shown: Sql) -> Sql:
     short, read = sql("substr({}, 1, {})", shown, MAX_LENGTH), rows.table.bad_lines
     if read and read.may_span_lines and any(column.holds_sensitive for column in rows.object.fields):
         # After a stray quote, a field holds the rest of its line and the start of a later one.
-        return sql("CASE WHEN strpos({}, chr(10)) > 0 THEN {} ELSE {} END", shown, string(MASK), short)
+        template = "CASE WHEN strpos(replace({}, chr(13), chr(10)), chr(10)) > 0 THEN {} ELSE {} END"
+        return sql(template, shown, string(MASK), short)
     return short
 
 

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from lakepact.engines.files.blank_lines import BlankLines
 from lakepact.engines.files.finding import DataFile
@@ -82,8 +83,8 @@ class DelimitedFile:
             if line > header.line:
                 on_bad_line(line, cause, text)
 
-        with as_text(self.file, self.encoding) as text:
-            lines = lines_of(text, self.file)
+        with as_text(self.file, self.encoding, keeps_line_ends=True) as text:
+            lines = _with_line_feeds(lines_of(text, self.file))
             for line, cells in records(lines, self.delimiter, self.quote, below_header, self._strays()):
                 if line in header.misplaced:
                     on_bad_line(line, header.misplaced[line], as_line(cells, self.delimiter))
@@ -101,6 +102,13 @@ class DelimitedFile:
                 else:
                     yield line, row
         self.empty_rows = blanks.skipped()
+
+
+def _with_line_feeds(lines: Iterator[str]) -> Iterator[str]:
+    """In place of the file's own kind of line end. Inside quotes, any other kind is part of the value."""
+    first = next(lines, "")
+    end, lines = first[len(first.rstrip("\r\n")) :], chain([first], lines)
+    return lines if end in ("", "\n") else (f"{line[: -len(end)]}\n" if line.endswith(end) else line for line in lines)
 
 
 def _ignore(*_: object) -> None:

@@ -69,7 +69,7 @@ class Header:
 
 
 def is_blank(cells: Iterable[str]) -> bool:
-    return not "".join(cells).strip(" \t\n\u00a0\x1a")
+    return not "".join(cells).strip(" \t\r\n\u00a0\x1a")
 
 
 def name_in(cell: str) -> str:

@@ -67,11 +67,11 @@ def as_bytes(file: DataFile) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def as_text(file: DataFile, encoding: str) -> Iterator[TextIO]:
-    """Every kind of line end becomes a line feed."""
+def as_text(file: DataFile, encoding: str, *, keeps_line_ends: bool = False) -> Iterator[TextIO]:
+    """Unless they are kept, every kind of line end becomes a line feed."""
     try:
         with as_bytes(file) as raw:
-            yield io.TextIOWrapper(raw, encoding, newline=None)
+            yield io.TextIOWrapper(raw, encoding, newline="" if keeps_line_ends else None)
     except UnicodeError:
         line, name = _first_undecoded_line(file, encoding), encoding.removesuffix("-sig").upper()
         fix = "set lakepact.encoding to the file's encoding, such as windows-1252, which Excel usually writes"

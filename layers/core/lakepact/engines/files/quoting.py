@@ -10,8 +10,9 @@ from typing import Protocol
 from lakepact.engines.files.headers import Header, Record, is_blank
 from lakepact.engines.files.opening import MAX_LINE
 
+_LINE_BREAK = re.compile("[\r\n]")
 _IF_UNQUOTED = "if the file does not quote its fields, set lakepact.quote to none"
-STRAY_QUOTE = (
+_STRAY_QUOTE = (
     "opens a quote that runs on to line {:,}, though the lines look like whole rows; "
     f"{_IF_UNQUOTED}, or, if this is one field, to '\"'"
 )
@@ -32,7 +33,9 @@ class StrayQuotes:
         """Whether the lines would be whole rows by themselves. A few ragged ones among them do not hide that."""
         if line < self.header.line or not (self._is_whole(texts[0]) and self._is_whole(texts[-1])):
             return False
-        pieces = (piece for cell in cells if "\n" in cell for piece in re.split(f"[{self._sign}\n]", cell))
+        pieces = (
+            piece for cell in filter(_LINE_BREAK.search, cells) for piece in re.split(f"[{self._sign}\r\n]", cell)
+        )
         if any('"' in piece and piece != '"' for piece in pieces):
             return False  # only a writer that quotes its fields doubles a quote in the middle of one
         between = [self._is_whole(text) for text in texts[1:-1] if not is_blank([text])]
@@ -40,9 +43,9 @@ class StrayQuotes:
 
     def _is_whole(self, text: str) -> bool:
         """With its quotes as plain text, or with all but the stray one as quotes."""
-        inside = f"[^{self._sign}\n]"
+        inside = f"[^{self._sign}\r\n]"
         unquoted = re.sub(f'(?<!{inside})"(?:[^"]|"")*+"(?!{inside})', "", text)
-        readings = (reading.rstrip("\n").split(self.delimiter) for reading in (text, unquoted))
+        readings = (reading.rstrip("\r\n").split(self.delimiter) for reading in (text, unquoted))
         return any(len(cells) in self.header.widths and self.header.cells_of(cells) is not None for cells in readings)
 
     @property
@@ -60,7 +63,7 @@ def records(
     while (text := waiting.popleft() if waiting else next(source, None)) is not None:
         line += 1
         if quote is None or quote not in text:
-            yield line, text.rstrip("\n").split(delimiter) if text != "\n" else []
+            yield line, bare.split(delimiter) if (bare := text.rstrip("\r\n")) else []
             continue
         taken = [text]
         feed = [text] if line < never_closed else _feeding(taken, waiting, source)
@@ -69,15 +72,15 @@ def records(
         except csv.Error as error:
             is_open = len(taken) > 1 or "end of data" in str(error)
             cause = "ends inside a quote" if is_open else "has text after a closing quote"
-            on_bad_line(line, f"{cause}; {_IF_UNQUOTED}", text.rstrip("\n"))
+            on_bad_line(line, f"{cause}; {_IF_UNQUOTED}", text.rstrip("\r\n"))
             waiting.extendleft(reversed(taken[1:]))
             never_closed = max(never_closed, line + len(taken) - 1)
             continue
         if len(taken) > 1 and strays and strays.joined(line, taken, cells):
             # None of them is passed on: if they are one field after all, its pieces would land in other columns.
             for number, written in enumerate(taken, line):
-                if written != "\n":
-                    on_bad_line(number, STRAY_QUOTE.format(line + len(taken) - 1), written.rstrip("\n"))
+                if written.rstrip("\r\n"):
+                    on_bad_line(number, _STRAY_QUOTE.format(line + len(taken) - 1), written.rstrip("\r\n"))
         else:
             yield line, cells
         line += len(taken) - 1

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, time, timedelta
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from itertools import islice
 from typing import Any
 
@@ -46,6 +46,7 @@ _DAMAGE = (
     OSError,
 )
 
+_EXACT = Context(prec=MAX_PREC)
 _ESCAPE = re.compile("_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")  # of any character but half of a pair
 
 Cell = str | date | time
@@ -170,7 +171,7 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return Number(f"{Decimal(repr(value)).normalize():f}")
+        return Number(f"{Decimal(repr(value)).normalize(_EXACT):f}")
     if isinstance(value, str):
         return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
     if isinstance(value, timedelta):  # hours that a format lets pass 24
