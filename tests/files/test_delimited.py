@@ -23,6 +23,7 @@ def with_delimiter(delimiter):
         *(CSV.replace("\n", each) for each in ("\r\n", "\r")),
         *map(with_delimiter, ";\t|"),
         gzip.compress(CSV.encode("utf-16")),
+        'id, town\n1, Köln\n2, "a, ""b""\nc"\n3, \n',
         "sep=^\n" + with_delimiter("^"),
         f'Towns by id, 2026\nthe "final list\n\n{CSV}',
         CSV.replace("id,town", ' ID ,"Town"'),
@@ -99,3 +100,8 @@ def test_a_line_break_of_another_kind_than_the_files_is_kept_in_a_value(on_duckd
     text = contract_text([{"name": "id"}, {"name": "note", "logicalType": "string", "enum": [{"value": value}]}])
     results = on_duckdb.check(text, t=("t.csv", f'id,note{line_end}1,"{value}"\r\n2,"{value}"\n'))
     assert (results.not_passing, results["t:notEmpty"].observed) == ({}, 2)
+
+
+@pytest.mark.parametrize("text", ["id,town\n1, Köln\n", "id, town\n1, Köln\n2,Köln\n"])
+def test_a_space_that_does_not_follow_every_delimiter_is_part_of_its_value(on_duckdb, text):
+    assert on_duckdb.check(CONTRACT, t=("t.csv", text)).not_passing == {"t.town:enum": ("fail", 1)}

@@ -10,7 +10,7 @@ from itertools import chain
 
 from lakepact.engines.files.blank_lines import BlankLines
 from lakepact.engines.files.finding import DataFile
-from lakepact.engines.files.headers import REPEATED_HEADER, SEARCHED_LINES, Header, find_header, is_blank
+from lakepact.engines.files.headers import REPEATED_HEADER, SEARCHED_LINES, Header, Record, find_header, is_blank
 from lakepact.engines.files.opening import MAX_COLUMNS, as_text, encoding_of, lines_of, suffix_of
 from lakepact.engines.files.quoting import OnBadLine as OnBadLine
 from lakepact.engines.files.quoting import StrayQuotes, records
@@ -45,6 +45,7 @@ class DelimitedFile:
         self.file, self.encoding = file, encoding_of(file, encoding)
         self.quote = fixed.quote if fixed else None if quote == "none" else quote or '"'
         self._is_quote_stated = bool(quote or fixed)
+        self.is_spaced = False  # its writer puts a space after every delimiter
         self.empty_rows = 0  # that were skipped; known once the rows have been read
         if fixed:
             self.delimiter, width = fixed.delimiter, len(fixed.names)
@@ -65,11 +66,16 @@ class DelimitedFile:
             raise CannotVerify(f"{file.name} is empty: it does not even have a header")
         self.delimiter = max(found, key=lambda sign: found[sign].rank)
         self.header = found[self.delimiter]
+        if self.delimiter != "\t" and _is_spaced("".join(head[self.header.line - 1 :]), self.delimiter):
+            self.is_spaced = True
+            spaced = records(head, self.delimiter, self.quote, _ignore, is_spaced=True)
+            self.header = find_header([*spaced], declared) or self.header
         if any("\n" in cell for cell in self.header.written):
-            deque(records(head, self.delimiter, self.quote, self._refuse_in_header, self._strays()), maxlen=0)
+            deque(self._records(head, self._refuse_in_header), maxlen=0)
 
-    def _strays(self) -> StrayQuotes | None:
-        return None if self._is_quote_stated else StrayQuotes(self.delimiter, self.header)
+    def _records(self, lines: Iterable[str], on_bad_line: OnBadLine) -> Iterator[Record]:
+        strays = None if self._is_quote_stated else StrayQuotes(self.delimiter, self.header)
+        return records(lines, self.delimiter, self.quote, on_bad_line, strays, is_spaced=self.is_spaced)
 
     def _refuse_in_header(self, line: int, cause: str, _: str = "") -> None:
         if line == self.header.line:
@@ -85,7 +91,7 @@ class DelimitedFile:
 
         with as_text(self.file, self.encoding, keeps_line_ends=True) as text:
             lines = _with_line_feeds(lines_of(text, self.file))
-            for line, cells in records(lines, self.delimiter, self.quote, below_header, self._strays()):
+            for line, cells in self._records(lines, below_header):
                 if line in header.misplaced:
                     on_bad_line(line, header.misplaced[line], as_line(cells, self.delimiter))
                 if line <= header.line:
@@ -102,6 +108,12 @@ class DelimitedFile:
                 else:
                     yield line, row
         self.empty_rows = blanks.skipped()
+
+
+def _is_spaced(table: str, delimiter: str) -> bool:
+    """Whether the header and the rows alike have a space after each delimiter, so that it belongs to no value."""
+    unquoted = re.sub('"[^"]*"', "_", table)
+    return f"{delimiter} " in unquoted.partition("\n")[0] and not re.search(f"{re.escape(delimiter)}[^ \n]", unquoted)
 
 
 def _with_line_feeds(lines: Iterator[str]) -> Iterator[str]:

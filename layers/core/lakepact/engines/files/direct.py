@@ -34,22 +34,22 @@ def _reader(path: Path, grid: DelimitedFile, more: Sql) -> Sql:
 
 def lasting_reader(grid: DelimitedFile | Workbook) -> Sql | None:
     """For a query that users copy: the file itself, where DuckDB reads it as we do."""
-    if isinstance(grid, Workbook) or not grid.encoding.startswith("utf-8") or not _is_unpadded(grid):
+    if isinstance(grid, Workbook) or not grid.encoding.startswith("utf-8") or not _is_plain(grid):
         return None
     if grid.empty_rows:  # DuckDB would take some of them for rows
         return None
     return None if WILDCARD.search(str(grid.file.path)) else _reader(grid.file.path, grid, sql(""))
 
 
-def _is_unpadded(grid: DelimitedFile) -> bool:
-    return grid.header.widths == {len(grid.header.names)}
+def _is_plain(grid: DelimitedFile) -> bool:
+    return grid.header.widths == {len(grid.header.names)} and not grid.is_spaced
 
 
 def direct_rows(
     grids: Sequence[DelimitedFile | Workbook], names: Sequence[str], scratch: Path
 ) -> tuple[Sql, list[Path]] | None:
     """The columns that staging would give, and the files that they are read from. None if staging is needed."""
-    plain = [grid for grid in grids if type(grid) is DelimitedFile and _is_unpadded(grid) and not grid.header.misplaced]
+    plain = [grid for grid in grids if type(grid) is DelimitedFile and _is_plain(grid) and not grid.header.misplaced]
     if len(plain) < len(grids) or len(grids) > MAX_FILES or any(grid.delimiter not in ",;\t|" for grid in plain):
         return None
     if sum(grid.file.path.stat().st_size for grid in plain) < max(MIN_BYTES, MIN_BYTES_A_FILE * len(grids)):

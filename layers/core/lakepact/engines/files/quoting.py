@@ -44,7 +44,7 @@ class StrayQuotes:
     def _is_whole(self, text: str) -> bool:
         """With its quotes as plain text, or with all but the stray one as quotes."""
         inside = f"[^{self._sign}\r\n]"
-        unquoted = re.sub(f'(?<!{inside})"(?:[^"]|"")*+"(?!{inside})', "", text)
+        unquoted = re.sub(f'(?<!{inside}) ?"(?:[^"]|"")*+"(?!{inside})', "", text)
         readings = (reading.rstrip("\r\n").split(self.delimiter) for reading in (text, unquoted))
         return any(len(cells) in self.header.widths and self.header.cells_of(cells) is not None for cells in readings)
 
@@ -54,7 +54,13 @@ class StrayQuotes:
 
 
 def records(
-    lines: Iterable[str], delimiter: str, quote: str | None, on_bad_line: OnBadLine, strays: StrayQuotes | None = None
+    lines: Iterable[str],
+    delimiter: str,
+    quote: str | None,
+    on_bad_line: OnBadLine,
+    strays: StrayQuotes | None = None,
+    *,
+    is_spaced: bool = False,
 ) -> Iterator[Record]:
     """After a quote that is never closed, reading goes on at the next line, so that it swallows no row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
@@ -63,12 +69,15 @@ def records(
     while (text := waiting.popleft() if waiting else next(source, None)) is not None:
         line += 1
         if quote is None or quote not in text:
-            yield line, bare.split(delimiter) if (bare := text.rstrip("\r\n")) else []
+            cells = bare.split(delimiter) if (bare := text.rstrip("\r\n")) else []
+            yield line, [cell.lstrip(" ") for cell in cells] if is_spaced else cells
             continue
         taken = [text]
         feed = [text] if line < never_closed else _feeding(taken, waiting, source)
         try:
-            cells = next(csv.reader(feed, delimiter=delimiter, quotechar=quote, strict=True))
+            cells = next(
+                csv.reader(feed, delimiter=delimiter, quotechar=quote, skipinitialspace=is_spaced, strict=True)
+            )
         except csv.Error as error:
             is_open = len(taken) > 1 or "end of data" in str(error)
             cause = "ends inside a quote" if is_open else "has text after a closing quote"
