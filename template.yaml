@@ -3,6 +3,9 @@ Transform: AWS::Serverless-2016-10-31
 Description: Lakepact enforces data contracts on a data lake.
 
 # `lakepact local` reads its buckets, queues, rules and functions from this file too.
+#
+# Users attach four of the managed policies to roles of their own. IAM refuses to delete an attached policy, so those
+# four are retained. Never change a policy's Description: CloudFormation would make a new policy, attached to nobody.
 
 Parameters:
   LakeDatabases:
@@ -226,6 +229,7 @@ Resources:
     Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
     Properties:
       ContentUri: layers/
+      RetentionPolicy: Delete
       CompatibleRuntimes: [python3.13]
       CompatibleArchitectures: [arm64]
 
@@ -234,6 +238,7 @@ Resources:
     Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
     Properties:
       ContentUri: layers/
+      RetentionPolicy: Delete
       CompatibleRuntimes: [python3.13]
       CompatibleArchitectures: [arm64]
 
@@ -379,7 +384,14 @@ Resources:
           # Joining a list with the start of an ARN, and splitting it again, makes an ARN of each name.
           - Sid: ReadTheLakesCatalog
             Effect: Allow
-            Action: [glue:GetDatabase, glue:GetTable, glue:GetPartition, glue:GetPartitions, glue:BatchGetPartition]
+            Action:
+              - glue:GetDatabase
+              - glue:GetDatabases
+              - glue:GetTable
+              - glue:GetTables
+              - glue:GetPartition
+              - glue:GetPartitions
+              - glue:BatchGetPartition
             Resource: !Split
               - ","
               - !Sub
@@ -400,6 +412,8 @@ Resources:
   # No function is given sts:AssumeRole. A team's role names them in its trust policy, which is enough in one account.
   RunQueries:
     Type: AWS::IAM::ManagedPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: Run queries in the stack's workgroup. It gives nothing of the lake.
       PolicyDocument:
@@ -628,6 +642,8 @@ Resources:
 
   ReadReleases:
     Type: AWS::IAM::ManagedPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: For whatever loads the deliveries that passed.
       PolicyDocument:
@@ -642,6 +658,8 @@ Resources:
 
   ReadQuarantine:
     Type: AWS::IAM::ManagedPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: For those who may see the rows and deliveries that did not pass.
       PolicyDocument:
@@ -816,6 +834,8 @@ Resources:
 
   TeamWriter:
     Type: AWS::IAM::ManagedPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: Upload for the team that the tag lakepact-team names, and read its receipts and results.
       PolicyDocument:

@@ -88,7 +88,10 @@ Resources:
       # Without aws.cognito.signin.user.admin, so that the provider's users cannot write their own custom:groups.
       AllowedOAuthScopes: [openid, email, profile]
       ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
-      ReadAttributes: [email, email_verified, custom:groups]
+      # Cognito answers invalid_grant unless the client may read every attribute of the scopes that it asks for.
+      ReadAttributes:
+        [email, email_verified, custom:groups, name, family_name, given_name, middle_name, nickname, preferred_username,
+         profile, picture, website, gender, birthdate, zoneinfo, locale, updated_at]
       WriteAttributes: [email, custom:groups]  # Cognito maps a claim only to an attribute that the client may write
       CallbackURLs: [!Sub "https://${Distribution.DomainName}/"]
       LogoutURLs: [!Sub "https://${Distribution.DomainName}/"]
@@ -285,7 +288,7 @@ Resources:
   # SAM uploads no site, but it uploads a layer, whose ARN changes whenever its files do.
   SiteLayer:
     Type: AWS::Serverless::LayerVersion
-    Properties: {ContentUri: ../dashboard/}
+    Properties: {ContentUri: ../dashboard/, RetentionPolicy: Delete}
 
   SiteLogs:
     Type: AWS::Logs::LogGroup

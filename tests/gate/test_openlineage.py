@@ -149,11 +149,11 @@ def test_a_warning_completes_and_what_is_unverified_is_no_success():
         (S3Path("s3a://lake/orders/", None), naming.S3("lake", "orders")),
         (
             CatalogTable("awsdatacatalog", "shop", "t", Access("eu-west-1")),
-            naming.Athena("eu-west-1", "awsdatacatalog", "shop", "t"),
+            naming.Athena("eu-west-1", "AwsDataCatalog", "shop", "t"),
         ),
         (
             CatalogTable("awsdatacatalog", "shop", "t", Access()),
-            naming.Athena("us-east-1", "awsdatacatalog", "shop", "t"),
+            naming.Athena("us-east-1", "AwsDataCatalog", "shop", "t"),
         ),
     ],
 )

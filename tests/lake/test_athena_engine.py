@@ -20,8 +20,9 @@ SUCCEEDED = {"State": "SUCCEEDED"}
 SLOW_DOWN = "HIVE_CANNOT_OPEN_SPLIT: Error opening Hive split s3://lake/t/1: Slow Down (Status Code: 503)"
 
 
-def failed(reason, *, retryable=False):
-    return {"State": "FAILED", "StateChangeReason": reason, "AthenaError": {"Retryable": retryable}}
+def failed(reason, error_type=None, *, retryable=False):
+    error = {"Retryable": retryable} | ({} if error_type is None else {"ErrorType": error_type})
+    return {"State": "FAILED", "StateChangeReason": reason, "AthenaError": error}
 
 
 class ScriptedAthena(athena_front.AthenaFront):
@@ -139,6 +140,39 @@ def test_a_failed_query_says_why_and_whether_a_smaller_one_may_work(scripted, st
     assert failure.value.detail in statuses[-1]["StateChangeReason"]
     assert failure.value.stops_every_query == stops_every_query
     assert len(scripted.executions) == len(statuses)
+
+
+@pytest.mark.parametrize(
+    ("status", "attempts", "kind", "traits"),
+    [
+        (failed("Reworded", 210), 1, "the query reached Athena's time limit", {"stops_every_query"}),
+        (failed("Reworded", 0), 1, "Athena error", {"is_out_of_resources", "may_quote_data"}),
+        (failed("Reworded", 8), 1, "Athena error", {"is_out_of_resources", "may_quote_data"}),
+        (failed("Reworded", 1400), ATTEMPTS, "Athena error", {"stops_every_query", "may_quote_data"}),
+        (failed("Reworded", 1406), ATTEMPTS, "Athena error", {"stops_every_query", "may_quote_data"}),
+        (failed("Reworded", 1500), 1, "Athena error", {"stops_every_query"}),
+        (failed("No right to s3://SlowDown/t", 1501), 1, "Athena error", {"stops_every_query"}),
+        (
+            failed("INVALID_CAST_ARGUMENT: Cannot cast 'Slow Down'", 1100),
+            1,
+            "INVALID_CAST_ARGUMENT",
+            {"may_quote_data"},
+        ),
+    ],
+)
+def test_the_error_type_outranks_the_wording(scripted, status, attempts, kind, traits):
+    scripted.statuses = [status] * ATTEMPTS
+    with pytest.raises(QueryFailed) as failure:
+        ask()
+    found = {name for name, value in vars(failure.value).items() if value is True}
+    assert (len(scripted.executions), failure.value.kind, found) == (attempts, kind, traits)
+
+
+@pytest.mark.parametrize(("query", "error_type"), [("SELECT 1 FORM t", 1006), ("SELECT no_such(1)", 1303)])
+def test_the_local_athena_sends_an_error_type(athena, query, error_type):
+    with pytest.raises(QueryFailed):
+        AthenaEngine(Lake(), Access(), AthenaOptions()).query(sql(query))
+    assert [*athena.executions.values()][-1].status["AthenaError"]["ErrorType"] == error_type
 
 
 @pytest.mark.parametrize("refusal", [("TooManyRequestsException", 400), ("InternalServerException", 500)])

@@ -34,6 +34,8 @@ EXPLAINED = [
     ("Gate*", "glue:*GetPartition", "arn:[*]:*", "it shares the check function's policy for reading the lake"),
     ("Gate*", "glue:GetDatabase", "arn:[*]:*", "likewise"),
     ("Gate*", "s3:GetBucketLocation", "arn:[*]:*", "likewise"),
+    ("*", "glue:GetDatabases", "arn:[*]:*", "AWS lists it among the rights that a query on Athena needs"),
+    ("*", "glue:GetTables", "arn:[*]:*", "likewise"),
     (
         "*",
         "glue:GetDatabase",

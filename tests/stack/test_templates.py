@@ -88,6 +88,40 @@ def test_the_only_route_needs_a_sign_in_that_nobody_can_give_themselves(issuer):
     assert ("COGNITO" in client["SupportedIdentityProviders"]) is not bool(issuer)
 
 
+def test_the_client_may_read_every_attribute_of_the_scopes_that_it_asks_for():
+    of_profile = """name family_name given_name middle_name nickname preferred_username profile picture website gender
+        birthdate zoneinfo locale updated_at"""  # OpenID Connect Core, section 5.4
+    readable = only(templates()[1], "Cognito::UserPoolClient")["ReadAttributes"]
+    assert {*readable} == {*of_profile.split(), "email", "email_verified", "custom:groups"}
+
+
+def test_old_versions_of_layers_are_deleted():
+    layers = [layer for template in templates() for _, layer in template.resources("AWS::Serverless::LayerVersion")]
+    assert [layer.get("RetentionPolicy") for layer in layers] == ["Delete"] * 3
+
+
+def test_the_policies_that_users_attach_block_no_deletion_and_are_never_replaced():
+    template = load(str(ROOT / "template.yaml"))
+    offered = [output["Value"]["Ref"] for name, output in template["Outputs"].items() if name.endswith("Policy")]
+    policies = [template["Resources"][name] for name in offered]
+    assert {(policy.get("DeletionPolicy"), policy.get("UpdateReplacePolicy")) for policy in policies} == {
+        ("RetainExceptOnCreate", "Retain")
+    }
+    # A change to any of these makes a new policy, and leaves users' roles with the old one.
+    assert {key for policy in policies for key in policy["Properties"]} == {"Description", "PolicyDocument"}
+    assert {name: policy["Properties"]["Description"] for name, policy in zip(offered, policies, strict=True)} == {
+        "TeamWriter": "Upload for the team that the tag lakepact-team names, and read its receipts and results.",
+        "RunQueries": "Run queries in the stack's workgroup. It gives nothing of the lake.",
+        "ReadReleases": "For whatever loads the deliveries that passed.",
+        "ReadQuarantine": "For those who may see the rows and deliveries that did not pass.",
+    }
+
+
+def test_the_lakes_databases_and_tables_may_be_listed():
+    policy = dict(templates()[0].resources("AWS::IAM::ManagedPolicy"))["ReadTheLake"]
+    assert {"glue:GetDatabases", "glue:GetTables"} <= {*policy["PolicyDocument"]["Statement"][0]["Action"]}
+
+
 def test_the_manual_has_a_valid_teams_file_and_names_every_parameter():
     (teams,) = [each for each in blocks("security", "yaml") if each.startswith("teams:")]
     assert read_teams(teams.encode()).role_of("hr")

@@ -45,6 +45,7 @@ class LocalParts:
 
     endpoint: str
     resources: list[Resource]
+    athena: str | None = None  # its endpoint, unless the stack's checks run on DuckDB
 
 
 def _is_of(fingerprint: str, compliance: Json) -> bool:
@@ -90,8 +91,13 @@ class StackClient:
             for each in page["StackResourceSummaries"]
         ]
 
+    @property
+    def has_athena(self) -> bool:
+        return bool(self._local.athena) if self._local else "WorkGroup" in self.outputs
+
     def service(self, name: str) -> Any:
-        return self._session.client(name, endpoint_url=self._endpoint)
+        athena = self._local.athena if self._local and name == "athena" else None
+        return self._session.client(name, endpoint_url=athena or self._endpoint)
 
     def find(self, contract_id: str, team: str | None = None) -> ContractKey:
         """With the team given, only that team's own files are read."""

@@ -55,7 +55,10 @@ def _client(name: str) -> "StackClient":
     if name != "local" and "://" not in name:
         return StackClient.deployed(name, boto3.Session())
     about = _description(f"http://127.0.0.1:{LOCAL_PORT}" if name == "local" else name)
-    parts = LocalParts(_on_this_machine(about["endpoint"]), [Resource(*each) for each in about["resources"]])
+    resources = [Resource(*resource) for resource in about["resources"]]
+    parts = LocalParts(
+        _on_this_machine(about["endpoint"]), resources, about["athena"] and _on_this_machine(about["athena"])
+    )
     return StackClient(name, boto3.Session("testing", "testing", region_name=about["region"]), about["outputs"], parts)
 
 
@@ -66,7 +69,7 @@ def _description(address: str) -> Any:
     try:
         with direct.open(_on_this_machine(address).rstrip("/") + LOCAL_DESCRIPTION, timeout=10) as reply:
             about = json.load(reply)
-        return {key: about[key] for key in ("region", "endpoint", "outputs", "resources")}
+        return {key: about[key] for key in ("region", "endpoint", "athena", "outputs", "resources")}
     except (OSError, ValueError, KeyError, TypeError):
         raise Refused(f"no local stack answers at {address}; start one with `lakepact local`") from None
 

@@ -14,6 +14,7 @@ from pyathena.util import RetryConfig
 from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.targets import GLUE_CATALOG, Access, CatalogTable, S3Path, Target
 from lakepact.contracts.types import parse_type, struct_of
+from lakepact.engines.athena_errors import failure_of, may_pass
 from lakepact.engines.athena_tables import AthenaTables
 from lakepact.engines.dialects import TrinoDialect
 from lakepact.engines.first_sight import FirstSight
@@ -22,7 +23,7 @@ from lakepact.engines.protocol import Answer, AthenaOptions, LimitReached, Query
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
 from lakepact.queries.parts import Inventory, Part, digest
-from lakepact.queries.sql import Sql, identifier, sql, string
+from lakepact.queries.sql import Sql, identifier, joined, sql
 from lakepact.queries.table import Table
 
 ATTEMPTS = 3  # in a row, at a query that fails for a passing cause
@@ -30,12 +31,6 @@ ROUNDS = 5  # of those, in a run that can be resumed
 POLL_SECONDS = 0.5
 
 _TIME_IS_UP = "the run's time was up"
-_QUERY_TIMEOUT = 206  # an ErrorType
-_THROTTLED = re.compile(r"Slow ?Down|ThrottlingException|Please reduce your request rate")
-_FOUND_BEFORE_READING = re.compile(r"\w+_NOT_FOUND|SYNTAX_ERROR|TYPE_MISMATCH|PERMISSION_DENIED|AMBIGUOUS_NAME")
-
-# Asking for fewer checks would only meet the same file, or the same refusal, again.
-_ABOUT_THE_TABLE = re.compile(r"(HIVE|ICEBERG|DELTA_LAKE|HUDI)_\w+|PERMISSION_DENIED|INVALID_VIEW|VIEW_IS_STALE")
 
 # It logs a traceback for each error that it also raises.
 logging.getLogger("pyathena").addHandler(logging.NullHandler())
@@ -51,6 +46,7 @@ class AthenaEngine:
         self._tables = AthenaTables(lake, options, self._first_sight.snapshots)
         self._token, self._is_out_of_time = "", False
         self._execution: AthenaQueryExecution | None = None
+        self._iceberg_formats: dict[str, int] = {}  # by the table's SQL
         with calling("reach Athena"):
             self._connection = pyathena.connect(
                 session=lake.session,
@@ -76,6 +72,8 @@ class AthenaEngine:
             raise CannotVerify(
                 getattr(target, "reason", f"{target} is not a table, so a query on Athena cannot include it")
             )
+        if table.commits:
+            self._iceberg_formats[table.relation.text] = table.commits.format_version
         table = table if table.version else replace(table, inventory=cache(self._cut_off))
         return self._first_sight.steadied(table, digest(table.label, of.name))
 
@@ -103,9 +101,10 @@ class AthenaEngine:
 
     def _allow_another_attempt(self, name: str, failed: AthenaQueryExecution) -> None:
         """Raises QueryFailed if there is to be none, and Unavailable if it must wait."""
-        failure, failures = _failed_query(failed), self._first_sight.failures.get(name, 0) + 1
+        formats = (version for table, version in self._iceberg_formats.items() if table in (failed.query or ""))
+        failure, failures = failure_of(failed, max(formats, default=0)), self._first_sight.failures.get(name, 0) + 1
         may_wait = self._options.resume_store and not (self._options.is_last_attempt or failure.is_out_of_resources)
-        if not _may_pass(failed) or failures >= ATTEMPTS * (ROUNDS if may_wait else 1):
+        if not may_pass(failed) or failures >= ATTEMPTS * (ROUNDS if may_wait else 1):
             raise failure from None
         self._first_sight.failures[name] = failures
         if failures % ATTEMPTS == 0:
@@ -116,7 +115,7 @@ class AthenaEngine:
         self._execution = None
         with self._connection.cursor() as cursor:
             rows: Any = cursor.execute(query.text).fetchall()
-            return Answer(rows, cursor.data_scanned_in_bytes)
+            return Answer(rows, cursor.data_scanned_in_bytes, [column[0] for column in cursor.description or ()])
 
     def _add_token(self, params: dict[str, Any], **_: Any) -> None:
         params["ClientRequestToken"] = self._token  # pyathena has no argument for it
@@ -136,16 +135,20 @@ class AthenaEngine:
         raise LimitReached(_TIME_IS_UP, detail, execution.data_scanned_in_bytes or 0)
 
     def _described(self, target: CatalogTable) -> Table:
-        template = "SELECT column_name, data_type FROM {} WHERE table_schema = {} AND table_name = {}"
-        catalog = identifier(target.catalog, "information_schema", "columns")
-        try:
-            columns = self.query(sql(template, catalog, string(target.database), string(target.table))).rows
-        except QueryFailed as failure:
-            raise CannotVerify(f"{target} cannot be described: {failure.kind}: {failure.detail}") from None
-        if not columns:
-            raise CannotVerify(f"there is no table {target}")
+        """By queries that read no rows. A catalog's copy of a Delta or Hudi table's columns can be stale."""
         relation = identifier(target.catalog, target.database, target.table)
-        return Table.lasting(str(target), relation, struct_of({name: parse_type(of) for name, of in columns}))
+        no_rows = sql("SELECT * FROM {} LIMIT 0", relation)
+        try:
+            names = self.query(no_rows).column_names
+            # A result's own metadata says only "row" or "array" of a nested column.
+            types = joined(sql("typeof({})", identifier("t", name)) for name in names)
+            (row,) = self.query(sql("SELECT {} FROM (VALUES 1) one LEFT JOIN ({}) t ON TRUE", types, no_rows)).rows
+        except QueryFailed as failure:
+            if failure.kind in ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND"):
+                raise CannotVerify(f"there is no table {target}") from None
+            raise CannotVerify(f"{target} cannot be described: {failure.kind}: {failure.detail}") from None
+        columns = {name.lower(): parse_type(of) for name, of in zip(names, row, strict=True)}
+        return Table.lasting(str(target), relation, struct_of(columns))
 
 
 def _failed_call(error: Exception) -> Exception:
@@ -154,26 +157,3 @@ def _failed_call(error: Exception) -> Exception:
     is_about_query = re.search("line [0-9]|query_?string", str(error), re.IGNORECASE)
     detail = re.sub(r"Value '.*' at 'query", "The value at 'query", str(error), flags=re.DOTALL)  # it is all quoted
     return QueryFailed("Athena refused the call", detail, may_quote_data=False, stops_every_query=not is_about_query)
-
-
-def _may_pass(execution: AthenaQueryExecution) -> bool:
-    return bool(execution.retryable or _THROTTLED.search(execution.state_change_reason or ""))
-
-
-def _failed_query(execution: AthenaQueryExecution) -> QueryFailed:
-    reason = execution.state_change_reason or "no reason given"
-    if execution.state == "CANCELLED":
-        is_cut_off = re.search("bytes scanned|data usage", reason, re.IGNORECASE)
-        kind = "the query reached the workgroup's byte cut-off" if is_cut_off else "the query was cancelled"
-        return LimitReached(kind, reason, execution.data_scanned_in_bytes or 0)
-    if execution.error_type == _QUERY_TIMEOUT or reason == "Query timeout":
-        return LimitReached("the query reached Athena's time limit", reason, execution.data_scanned_in_bytes or 0)
-    named = re.match(r"([A-Z_]+): (.*)", reason, re.DOTALL)
-    kind, detail = named.groups() if named else ("Athena error", reason)
-    is_denied = re.match("Access denied|Insufficient (Lake Formation )?permission", reason, re.IGNORECASE)
-    return QueryFailed(
-        kind,
-        detail,
-        may_quote_data=not (is_denied or _FOUND_BEFORE_READING.fullmatch(kind)),
-        stops_every_query=bool(is_denied or _may_pass(execution) or _ABOUT_THE_TABLE.fullmatch(kind)),
-    )

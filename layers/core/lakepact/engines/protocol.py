@@ -30,10 +30,7 @@ class QueryFailed(LakepactError):
         self.may_quote_data = may_quote_data
         self.stops_every_query = stops_every_query
         self.bytes_scanned: int | None = None  # if it is billed, as one that was cancelled is
-
-    @property
-    def is_out_of_resources(self) -> bool:
-        return bool(_OUT_OF_RESOURCES.search(f"{self.kind}: {self.detail[:100]}"))
+        self.is_out_of_resources = bool(_OUT_OF_RESOURCES.search(f"{kind}: {detail[:100]}"))
 
 
 class LimitReached(QueryFailed):
@@ -56,6 +53,7 @@ class StillRunning(Unavailable):
 class Answer:
     rows: Sequence[Sequence[Any]]
     bytes_scanned: int | None = None
+    column_names: Sequence[str] = ()  # only Athena gives them
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,22 @@ PAGE_ROWS = 1000
 NODE_SECONDS = 30
 ENGINE = {"SelectedEngineVersion": "AUTO", "EffectiveEngineVersion": "Athena engine version 3"}
 
+# Athena's number for an error, by Trino's name for it or else for its class.
+_ERROR_TYPES = {
+    "EXCEEDED_TIME_LIMIT": 206,
+    "SYNTAX_ERROR": 1006,
+    "INVALID_FUNCTION_ARGUMENT": 1106,
+    "INVALID_VIEW": 1107,
+    "TABLE_NOT_FOUND": 1110,
+    "NOT_SUPPORTED": 1200,
+    "FUNCTION_NOT_FOUND": 1303,
+    "PERMISSION_DENIED": 1500,
+    "INSUFFICIENT_RESOURCES": 0,
+    "USER_ERROR": 1000,
+    "EXTERNAL": 1001,
+}
+_INTERNAL_ERROR = 200
+
 
 class _InvalidRequest(Exception):
     pass
@@ -110,7 +126,8 @@ class AthenaFront:
 def _failed(error: Json) -> Json:
     reason = f"{error['errorName']}: {error.get('message', '')}"
     category = 2 if error.get("errorType") in ("USER_ERROR", "EXTERNAL") else 1
-    detail = {"ErrorCategory": category, "Retryable": False, "ErrorMessage": reason}
+    number = _ERROR_TYPES.get(error["errorName"], _ERROR_TYPES.get(error.get("errorType", ""), _INTERNAL_ERROR))
+    detail = {"ErrorCategory": category, "ErrorType": number, "Retryable": False, "ErrorMessage": reason}
     return {"State": "FAILED", "StateChangeReason": reason, "AthenaError": detail}
 
 
@@ -135,13 +152,18 @@ def _page(execution: Execution, start: int, size: int) -> Json:
     if execution.status["State"] != "SUCCEEDED":
         raise _InvalidRequest(f"Query did not finish successfully. Final query state: {execution.status['State']}")
     rows = [[column["name"] for column in execution.columns], *execution.rows]  # Athena's first row is the header
-    columns = [
-        {"Name": each["name"], "Label": each["name"], "Type": each["typeSignature"]["rawType"], "Nullable": "UNKNOWN"}
-        for each in execution.columns
-    ]
+    columns = [*map(_column, execution.columns)]
     page = [{"Data": [_cell(value) for value in row]} for row in rows[start : start + size]]
     more = {"NextToken": str(start + size)} if start + size < len(rows) else {}
     return {"ResultSet": {"Rows": page, "ResultSetMetadata": {"ColumnInfo": columns}}, **more}
+
+
+def _column(column: Json) -> Json:
+    name, of = column["name"], column["typeSignature"]
+    numbers = [argument["value"] for argument in of.get("arguments", ()) if argument["kind"] == "LONG"]
+    precision, scale, *_ = [*numbers, 0, 0]
+    described = {"Type": of["rawType"], "Precision": precision, "Scale": scale, "Nullable": "UNKNOWN"}
+    return {"Name": name, "Label": name, **described}
 
 
 def _cell(value: Any) -> Json:

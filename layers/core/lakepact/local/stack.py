@@ -1,6 +1,7 @@
 """The template, deployed on the local cloud."""
 
 import json
+import os
 
 import boto3
 
@@ -22,7 +23,7 @@ class LocalStack:
             name, cloud.url, {"LakeDatabases": ["*"], "LakeBuckets": ["*"], "Variables": variables}
         )
         create_resources(self.template)
-        self._cloud = cloud
+        self._cloud, self._athena = cloud, os.environ["AWS_ENDPOINT_URL_ATHENA"] if on_athena else None
         self._sqs = boto3.client("sqs")
         overrides = {} if on_athena else {"ENGINE": "duckdb"}
         self.functions = {
@@ -70,6 +71,7 @@ class LocalStack:
         return {
             "region": REGION,
             "endpoint": self._cloud.url,
+            "athena": self._athena,
             "outputs": self.template.outputs(),
             "resources": resources,
         }

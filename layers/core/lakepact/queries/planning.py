@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import assert_never
 
 from lakepact.contracts import checks
 from lakepact.contracts.checks import Check
 from lakepact.contracts.fields import SchemaObject
 from lakepact.queries import aggregates, row_checks, structure
+from lakepact.queries.arrivals import age_despite_doubt
 from lakepact.queries.duplicates import duplicates
 from lakepact.queries.orphans import orphans
 from lakepact.queries.probe import Probe
@@ -48,6 +50,9 @@ def probe_for(  # noqa: C901 - one line for each kind of measure
             return aggregates.aggregate(rows, measure)
         case checks.ValuesNotFound():
             return aggregates.values_not_found(rows, measure)
+        case checks.Age() if measure.field is None:
+            age_of = partial(aggregates.age, measure=measure, arrivals_until=arrivals_until)
+            return age_despite_doubt(check, rows, arrivals_until, age_of)
         case checks.Age():
             return aggregates.age(rows, measure, arrivals_until)
         case checks.QueryValue():

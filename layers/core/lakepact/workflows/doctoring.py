@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lakepact.aws.client import NoAnswer, StackClient
 from lakepact.aws.inspection import Finding, inspect, why_uploads_go_unanswered
 from lakepact.aws.keys import ContractKey
+from lakepact.aws.known_answers import ask_known_answers
 from lakepact.errors import Refused
 from lakepact.formats import Json
 from lakepact.results.standing import is_overdue
@@ -16,6 +17,8 @@ _NOBODY = ContractKey("doctor", "no contract")
 
 def examine(stack: StackClient, key: ContractKey | None, now: str, seconds: float) -> Iterator[Finding]:
     yield from inspect(stack)
+    if stack.has_athena:
+        yield from ask_known_answers(stack, seconds)
     index = stack.index()
     running = [each for each in index["contracts"] if each["status"].strip().lower() != "retired"]
     if overdue := [each["id"] for each in running if is_overdue(each, now)]:

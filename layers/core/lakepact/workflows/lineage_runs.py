@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lakepact.contracts.contract import Contract
 from lakepact.contracts.fields import SchemaObject
-from lakepact.contracts.targets import CatalogTable, LocalFiles, S3Path, Target
+from lakepact.contracts.targets import GLUE_CATALOG, CatalogTable, LocalFiles, S3Path, Target
 from lakepact.errors import LakepactError, Refused
 from lakepact.results import openlineage
 from lakepact.results.deliveries import GateReport
@@ -43,7 +43,8 @@ class LineageRun:
         """By OpenLineage's conventions, so that it meets what other tools call the same data."""
         if isinstance(target, CatalogTable):
             region = target.access.region or _usual_region()
-            name = f"{target.catalog}.{target.database}.{target.table}"
+            catalog = "AwsDataCatalog" if target.catalog == GLUE_CATALOG else target.catalog  # as Airflow writes it
+            name = f"{catalog}.{target.database}.{target.table}"
             return Name(f"awsathena://athena.{region}.amazonaws.com", name) if region else None
         if isinstance(target, LocalFiles):
             return self._at(os.path.commonpath([Path(each).absolute() for each in target.paths]))

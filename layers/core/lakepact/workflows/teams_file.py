@@ -1,16 +1,22 @@
-"""An upload of teams.yaml. The newest valid one is in force; deleting the file lifts it."""
+"""An upload of teams.yaml. The newest valid one is in force; deleting the file lifts it.
+
+While the file has only been refused, no team may check anything: whoever uploaded it meant to narrow what they may.
+"""
+
+from dataclasses import asdict
 
 from lakepact.aws.buckets import ObjectVersion
 from lakepact.aws.keys import TEAMS, TEAMS_FILE, receipt_key
 from lakepact.aws.messages import PublishRequest, Reminder
 from lakepact.aws.stack import Stack
-from lakepact.contracts.teams import read_teams
+from lakepact.contracts.teams import Teams, read_teams
 from lakepact.documents.parsing import MAX_BYTES
-from lakepact.errors import Refused
+from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import Json
 from lakepact.results.receipts import plain_receipt
 
 _NO_TEAMS = {"format_version": 1, "teams": None}
+_LOCKED = Diagnostic("until a valid teams.yaml is uploaded, or this one is deleted, no team may check any table")
 
 
 def ingest_teams(stack: Stack) -> list[Json]:
@@ -19,6 +25,7 @@ def ingest_teams(stack: Stack) -> list[Json]:
 
     def in_force(_: Json | None) -> Json | None:
         history, found = stack.inbox.history(TEAMS_FILE), None
+        receipts.clear()
         for version in reversed(history):
             is_answered = version.is_deletion or stack.results.read(receipt_key(TEAMS_FILE, version.id)) is not None
             if found and is_answered:
@@ -27,7 +34,11 @@ def ingest_teams(stack: Stack) -> list[Json]:
             found = found or teams
             if not is_answered:
                 receipts[version.id] = receipt
-        return (found or _NO_TEAMS) if history else None
+        if history and not history[-1].is_deletion and found in (None, _NO_TEAMS):
+            if history[-1].id in receipts:
+                receipts[history[-1].id]["diagnostics"].append(asdict(_LOCKED))
+            return Teams({}).to_json()
+        return found
 
     if stack.results.update_json(TEAMS, in_force) is None:
         return []

@@ -1,0 +1,32 @@
+"""`doctor` tests the functions that checks are built from on the stack's own Athena."""
+
+import pytest
+
+from lakepact.aws.known_answers import KNOWN_ANSWERS
+from lakepact.cli.local import local_application
+from lakepact.local.serving import serving
+from tests.support.commands import lakepact
+from tests.support.stacks import new_stack
+
+
+@pytest.fixture
+def findings(cloud, athena, monkeypatch):
+    stack = new_stack(cloud, on_athena=True)
+    monkeypatch.setattr("lakepact.aws.client.sleep", lambda _: stack.settle())
+
+    def about_athena():
+        found = lakepact("doctor", "--format", "json", "--stack", address).json["findings"]
+        return [(finding["state"], finding["message"]) for finding in found if "Athena" in finding["subject"]]
+
+    with serving(local_application(stack)) as address:
+        yield about_athena
+
+
+def test_trino_gives_every_known_answer_and_another_answer_is_named(findings, monkeypatch):
+    assert findings() == [("pass", f"it gave {len(KNOWN_ANSWERS) + 2} known answers")]
+    monkeypatch.setitem(KNOWN_ANSWERS, "7 / (n + 1)", "3.5")
+    assert findings() == [("fail", "7 / (n + 1) gave '3', not '3.5'. Checks that use this may give wrong results")]
+    monkeypatch.setitem(KNOWN_ANSWERS, "no_such(n)", "1")
+    ((state, message),) = findings()
+    assert state == "fail"
+    assert "'no_such' not registered" in message
