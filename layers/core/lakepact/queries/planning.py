@@ -8,6 +8,7 @@ from typing import assert_never
 from lakepact.contracts import checks
 from lakepact.contracts.checks import Check
 from lakepact.contracts.fields import SchemaObject
+from lakepact.errors import CannotVerify
 from lakepact.queries import aggregates, row_checks, structure
 from lakepact.queries.arrivals import age_despite_doubt
 from lakepact.queries.duplicates import duplicates
@@ -59,5 +60,7 @@ def probe_for(  # noqa: C901 - one line for each kind of measure
             from lakepact.queries.statements import query_value
 
             return query_value(rows, [rows_of(each) for each in measure.query.objects], measure)
+        case checks.Unrunnable(reason):
+            raise CannotVerify(reason)
         case _:
             assert_never(measure)
