@@ -24,6 +24,7 @@ def with_delimiter(delimiter):
         *map(with_delimiter, ";\t|"),
         gzip.compress(CSV.encode("utf-16")),
         'id, town\n1, Köln\n2, "a, ""b""\nc"\n3, \n',
+        'id, town\n1, Köln\n2,"a, ""b""\nc"\n3,\n',
         "sep=^\n" + with_delimiter("^"),
         f'Towns by id, 2026\nthe "final list\n\n{CSV}',
         CSV.replace("id,town", ' ID ,"Town"'),

@@ -112,8 +112,9 @@ class DelimitedFile:
 
 def _is_spaced(table: str, delimiter: str) -> bool:
     """Whether the header and the rows alike have a space after each delimiter, so that it belongs to no value."""
-    unquoted = re.sub('"[^"]*"', "_", table)
-    return f"{delimiter} " in unquoted.partition("\n")[0] and not re.search(f"{re.escape(delimiter)}[^ \n]", unquoted)
+    unquoted = re.sub('"[^"]*"', '"', table)
+    is_close = re.search(f'{re.escape(delimiter)}[^ "\n]', unquoted)
+    return f"{delimiter} " in unquoted.partition("\n")[0] and not is_close
 
 
 def _with_line_feeds(lines: Iterator[str]) -> Iterator[str]:
