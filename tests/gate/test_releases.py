@@ -82,10 +82,60 @@ def test_the_same_file_is_one_release_but_its_freshness_is_judged_again(gate):
 
 def test_an_earlier_delivery_never_displaces_a_later_one(gate):
     gate.contract(WELLS)
-    later = gate.deliver(MAY_AGAIN, name="b.csv", arrived=2000)
-    earlier = gate.deliver(MAY, name="a.csv", arrived=1000)
+    Path("a.csv").write_text(MAY)
+    gate.deliver(HEADER, name="b.csv")  # lets the file system's clock move on
+    later = gate.deliver(MAY_AGAIN, name="b.csv")
+    earlier = gate.deliver(None, name="a.csv")
     assert (earlier["is_latest"], gate.latest.name) == (False, later["id"])
     assert (gate.out / "releases" / earlier["id"] / "data.parquet").is_file()
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.csv"])
+def test_a_new_file_with_an_old_modification_time_becomes_the_latest(gate, name):
+    gate.contract(WELLS)
+    gate.deliver(MAY, name="a.csv")
+    assert gate.deliver(MAY_AGAIN, name=name, arrived=1000)["is_latest"]
+    assert gate.released("volume_bbl") == [(4100,)]
+
+
+def test_a_released_file_arrives_again_when_it_is_written_and_not_when_it_is_moved(gate):
+    gate.contract(WELLS)
+    gate.deliver(MAY, name="a.csv")
+    gate.deliver(MAY_AGAIN, name="b.csv")
+    Path("a.csv").rename("archived.csv")
+    assert not gate.deliver(None, name="archived.csv")["is_latest"]
+    Path("archived.csv").touch()
+    assert gate.deliver(None, name="archived.csv")["is_latest"]
+
+
+def test_a_folder_that_loses_its_newest_file_is_a_later_delivery(gate):
+    gate.contract(WELLS)
+    Path("in").mkdir()
+    Path("in/a.csv").write_text(MAY)
+    first = gate.deliver(None, name="in")
+    Path("in/b.csv").write_text(f"{HEADER}0502,05/01/2026,1\n")
+    assert gate.deliver(None, name="in")["rows"]["released"] == 2
+    Path("in/b.csv").unlink()
+    assert (gate.deliver(None, name="in"), gate.latest.name) == (first, first["id"])
+
+
+def test_another_contract_cannot_take_over_a_folder(gate):
+    gate.contract(WELLS)
+    first = gate.deliver(MAY)
+    gate.contract(WELLS, id="other")
+    assert (gate.deliver(MAY_AGAIN), gate.exit_code, gate.latest.name) == (None, 2, first["id"])
+    assert "holds releases of the contract case" in gate.messages[0]
+    (gate.out / "latest.json").unlink()
+    assert gate.deliver(None)["is_latest"]
+
+
+def test_another_teams_contract_of_the_same_id_cannot_either(gate):
+    gate.contract(WELLS)
+    Path("d.csv").write_text(MAY)
+    for team, exit_code in (("oil", 0), ("gas", 2), ("oil", 0)):
+        Path("contracts", team).mkdir(parents=True, exist_ok=True)
+        Path("contracts", team, "c.yaml").write_text(Path("contract.yaml").read_text())
+        assert lakepact("gate", f"contracts/{team}/c.yaml", "d.csv", "--into", "out").exit_code == exit_code
 
 
 def test_a_release_that_was_tampered_with_is_not_pointed_at_again(gate):

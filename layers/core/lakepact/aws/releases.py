@@ -5,7 +5,7 @@ from pathlib import Path
 from lakepact.aws.buckets import Bucket
 from lakepact.aws.keys import ContractKey
 from lakepact.formats import Json
-from lakepact.results.deliveries import DATA_FILE, later_of
+from lakepact.results.deliveries import DATA_FILE, MANIFEST_FILE, later_of
 from lakepact.results.hrefs import safe
 
 
@@ -16,6 +16,9 @@ class ReleaseBucket:
             f"{each}/{contract.path}/{safe(object_name)}/" for each in ("releases", "quarantine")
         )
 
+    def manifest_of(self, release_id: str) -> Json | None:
+        return self._bucket.read_json(f"{self._releases}{release_id}/{MANIFEST_FILE}")
+
     def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
         release_id = manifest["release_id"]
         if quarantined:
@@ -25,7 +28,7 @@ class ReleaseBucket:
             f"{self._releases}{release_id}/{DATA_FILE}", data, {"hash": manifest["files"][0]["hash"]}
         )
         manifest = {**manifest, "files": [{"path": DATA_FILE, "hash": stored["hash"]}]}
-        return self._bucket.write_json_once(f"{self._releases}{release_id}/manifest.json", manifest)
+        return self._bucket.write_json_once(f"{self._releases}{release_id}/{MANIFEST_FILE}", manifest)
 
     def point_at(self, pointer: Json) -> bool:
         own = {**pointer, "path": f"{pointer['release_id']}/"}

@@ -42,7 +42,7 @@ def run_job(
         if commit := report.appended:
             say(*_about(commit, release))
         if not release.is_latest:
-            say(badge("note"), f"{job.folder.latest} stays on a delivery that arrived later")
+            say(badge("note"), f"{job.folder.latest} stays on a delivery that arrived later; to replace that, touch this one and gate it again")
     else:
         say(badge("blocked"), f"nothing was published; the report is {kept}")
     raise typer.Exit(exit_code(report.checks.state))
@@ -60,7 +60,7 @@ def _interrupted_by_sigterm() -> Iterator[None]:
 
 def _about(commit: Appended, release: Release) -> tuple[tuple[str, str], str]:
     if commit.is_new:
-        rows = counted(release.rows_released, "row")
+        rows = counted(commit.rows, "row")
         return badge("appended"), f"{rows} to {commit.table}, as snapshot {commit.snapshot_id}"
     earlier = f", as release {commit.release_id}" if commit.release_id not in (None, release.id) else ""
     return badge("note"), f"nothing was appended: {commit.table} already has this delivery{earlier}"

@@ -25,7 +25,7 @@ class Transformed:
 
 
 def release_id(input_hash: str, contract: Contract, object_name: str, transformed: Transformed | None) -> str:
-    """From everything that decides which rows are released."""
+    """From the delivery and the rules that it is held to."""
     rules = [contract.document.fingerprint or "", *(each.fingerprint or "" for each in contract.suite_files)]
     return short_hash(input_hash, *rules, object_name, *([transformed.as_run] if transformed else []))
 
@@ -48,6 +48,7 @@ class Release:
     rows_released: int
     rows_quarantined: int
     columns: Sequence[Column] = ()
+    rows_hash: str = ""
     is_latest: bool = False
 
     @property
@@ -64,6 +65,7 @@ class Appended:
     release_id: str | None  # whose rows the table holds; None once the snapshot has expired
     snapshot_id: str | None
     is_new: bool  # else an earlier gate made it
+    rows: int = 0  # that this gate appended
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class GateReport:
             suite["queries"] = []  # they read temporary files
         return report
 
-    def manifest(self, release: Release, data_hash: str) -> Json:
+    def manifest(self, release: Release, data_hash: str, order: str) -> Json:
         report = self.to_keep(with_samples=False)
         copied = ("contract", "object", "delivery", "transform", "state", "counts", "diagnostics")
         return {
@@ -112,7 +114,9 @@ class GateReport:
             "release_id": release.id,
             **{key: report[key] for key in copied if key in report},
             "as_of": report["suites"][0]["as_of"],
+            "arrival": order,
             "rows": release.rows,
+            "rows_hash": release.rows_hash,
             "files": [{"path": DATA_FILE, "hash": data_hash}],
             "columns": [asdict(each) for each in release.columns],
             "clauses": report["clauses"],

@@ -16,9 +16,9 @@ from lakepact.errors import CannotVerify
 from lakepact.formats import Json, hash_of
 from lakepact.queries.releases import quarantine_query
 from lakepact.queries.rows import Rows
-from lakepact.queries.sql import select, sql
+from lakepact.queries.sql import select, sql, string
 from lakepact.queries.table import Table
-from lakepact.results.deliveries import GateReport, Release, Transformed, latest_pointer, release_id
+from lakepact.results.deliveries import GateReport, Release, Transformed, latest_pointer, release_id, short_hash
 from lakepact.results.lineage import Lineage
 from lakepact.results.measurement import Sample
 from lakepact.results.reports import CheckReport
@@ -26,7 +26,8 @@ from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.secrecy import masked_path, sensitive_keys, without_sensitive_folders
 from lakepact.results.verdicts import ClauseResult
 from lakepact.workflows.measuring import Occasion, unverified_run
-from lakepact.workflows.release_file import WouldChange, write_release
+from lakepact.workflows.quarantine_limit import held_to_limit
+from lakepact.workflows.release_file import ReleaseFile, WouldChange, write_release
 from lakepact.workflows.sifting import Sieve, Sifted
 
 if TYPE_CHECKING:
@@ -40,9 +41,21 @@ class Delivery:
     arrived: datetime
     order: str  # sorts as deliveries arrived
     transform: "UserSql | None" = None
+    modified: datetime | None = None  # when its bytes were last written, where that may be before it arrived
+
+
+@dataclass(frozen=True)
+class _Quarantine:
+    path: Path | None
+    rows: int
+    rows_delivered: int  # counted apart
+    by_clause: dict[str, int]
 
 
 class ReleaseStore(Protocol):
+    def manifest_of(self, release_id: str) -> Json | None:
+        """None if there is no such release."""
+
     def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
         """Whole or not at all, and once. Returns the manifest that is stored, which may be an earlier one."""
 
@@ -69,16 +82,21 @@ def gate(
         return report
     run = sifted.run
     try:
+        aside = _quarantine(engine, table, sifted, sieve.bad_lines_clause)
+        if aside and (limited := held_to_limit(run, suite, aside.by_clause, aside.rows, aside.rows_delivered)) != run:
+            return replace(report, checks=CheckReport(contract, [limited]))
         occasion.progress(f"{suite.name}: writing the release")
         data = write_release(engine, Rows(suite.object, sifted.kept, engine.dialect, occasion.as_of))
-        quarantined, set_aside, delivered = _quarantine(engine, table, sifted, sieve.bad_lines_clause, data.rows)
+        aside = aside or _Quarantine(None, 0, data.rows, {})
+        if aside.rows_delivered != data.rows + aside.rows:
+            raise CannotVerify("a quarantine predicate does not give the same answer twice")
         with reading(delivery.source):
             if stamps != [stamp_of(file.path) for file in delivery.files]:
                 raise CannotVerify(f"{delivery.source} changed while it was being checked")
         identity = release_id(input_hash, contract, suite.name, transformed)
-        release = Release(identity, delivered, data.rows, set_aside, data.columns)
+        release = Release(identity, aside.rows_delivered, data.rows, aside.rows, data.columns, _rows_hash(engine, data))
         noted = CheckReport(replace(contract, warnings=[*contract.warnings, *data.notes]), [run])
-        return _publish(replace(report, checks=noted), release, store, data.path, quarantined, delivery.order)
+        return _publish(replace(report, checks=noted), release, store, data.path, aside.path, delivery)
     except WouldChange as stuck:
         for field, (reason, samples) in stuck.fields.items():
             run = _with_unverified(run, suite, OfDeclaredType(field), reason, samples)
@@ -150,24 +168,47 @@ def _with_unverified(
     return replace(run, clauses=[unverified(each) if each.id == clause_id else each for each in run.clauses])
 
 
-def _quarantine(
-    engine: DuckDbEngine, table: Table, sifted: Sifted, bad_lines_clause: str, released: int
-) -> tuple[Path | None, int, int]:
-    """The file of quarantined rows, their number, and the number of rows delivered, which is counted apart."""
+def _quarantine(engine: DuckDbEngine, table: Table, sifted: Sifted, bad_lines_clause: str) -> _Quarantine | None:
+    """None if nothing could set a row aside."""
     bad_lines = table.bad_lines.count if table.bad_lines else 0
     if not sifted.removals and not bad_lines:
-        return None, 0, released
+        return None
     path, set_aside = engine.write_parquet(quarantine_query(table, sifted.removals, bad_lines_clause, table.label))
     delivered = engine.query(select([sql("count(*)")], table.relation)).rows[0][0] + bad_lines
-    if delivered != released + set_aside:
-        raise CannotVerify("a quarantine predicate does not give the same answer twice")
-    return path if set_aside else None, set_aside, delivered
+    counting = "SELECT id, count(*) FROM (SELECT unnest(lakepact_clauses) AS id FROM read_parquet({})) GROUP BY id"
+    by_clause = {clause_id: rows for clause_id, rows in engine.query(sql(counting, string(str(path)))).rows}
+    return _Quarantine(path if set_aside else None, set_aside, delivered, by_clause)
+
+
+def _rows_hash(engine: DuckDbEngine, data: ReleaseFile) -> str:
+    """The same for the same rows in any order, which the file's own hash is not."""
+    adding = "SELECT CAST(sum(hash(*COLUMNS(*))) AS VARCHAR) FROM read_parquet({})"
+    total = engine.query(sql(adding, string(str(data.path)))).rows[0][0]
+    return short_hash(str(total), *(f"{column.name} {column.type}" for column in data.columns))
 
 
 def _publish(
-    report: GateReport, release: Release, store: ReleaseStore, data: Path, quarantined: Path | None, order: str
+    report: GateReport, release: Release, store: ReleaseStore, data: Path, quarantined: Path | None, delivery: Delivery
 ) -> GateReport:
-    stored = store.publish(report.manifest(release, file_hash(data)), data, quarantined)
-    if stored["rows"] != release.rows:
-        raise CannotVerify(f"it is already release {release.id}, and at that time other rows were quarantined")
-    return replace(report, release=replace(release, is_latest=store.point_at(latest_pointer(stored, order))))
+    data_hash = file_hash(data)
+
+    def has_these_rows(manifest: Json) -> bool:
+        is_same_data = manifest.get("rows_hash") == release.rows_hash or manifest["files"][0]["hash"] == data_hash
+        return is_same_data and manifest["rows"] == release.rows
+
+    # Which rows are quarantined can depend on the clock and on other tables, so one file may give several releases.
+    earlier = store.manifest_of(release.id)
+    if not has_these_rows(earlier) if earlier else quarantined:
+        release = replace(release, id=short_hash(release.id, release.rows_hash, str(release.rows_in)))
+    stored = store.publish(report.manifest(release, data_hash, delivery.order), data, quarantined)
+    if not has_these_rows(stored):
+        raise CannotVerify(f"another gate has just released other rows of it as {release.id}; gate it again")
+    pointer = latest_pointer(stored, _first_arrival(delivery, stored))
+    return replace(report, release=replace(release, is_latest=store.point_at(pointer)))
+
+
+def _first_arrival(delivery: Delivery, manifest: Json) -> str:
+    """A file that was released, and has only been moved or restored since, has not arrived again."""
+    first: str | None = manifest.get("arrival")
+    is_unchanged = first and delivery.modified and delivery.modified.isoformat(timespec="microseconds") <= first
+    return min(first, delivery.order) if first and is_unchanged else delivery.order

@@ -17,6 +17,7 @@ from lakepact.errors import CannotVerify, Refused
 from lakepact.results.deliveries import GateReport
 from lakepact.words import listed
 from lakepact.workflows.checking import DataArgument, assign_data, object_named, objects_read_by
+from lakepact.workflows.collecting import team_of_file
 from lakepact.workflows.gating import Delivery, gate, unread
 from lakepact.workflows.iceberg_store import IcebergStore
 from lakepact.workflows.measuring import Occasion
@@ -73,17 +74,19 @@ def gate_files(
     }
     iceberg = None if job.iceberg is None else IcebergStore(job.folder, job.iceberg, suite.object)
     job.folder.refuse_inside(job.source)
-    job.folder.prepare(contract.id, suite.name)
+    job.folder.prepare(contract.id, suite.name, team_of_file(Path(contract.document.source)), job.source)
     with duckdb_engine(memory_limit) as engine:
         occasion = Occasion(lambda _: engine, as_of, is_replay, targets, progress)
         try:
             with reading(job.source):
                 files = find_files([job.source], declared_names(suite.object))
                 arrived = max(map(_arrival, files))
+                modified = min(arrived, max(file.arrived for file in files))
         except CannotVerify as why:
             report = unread(contract, suite, Delivery(job.source, [], as_of, ""), occasion, str(why))
         else:
-            delivery = Delivery(job.source, files, arrived, arrived.isoformat(timespec="microseconds"), job.transform)
+            order = arrived.isoformat(timespec="microseconds")
+            delivery = Delivery(job.source, files, arrived, order, job.transform, modified)
             try:
                 report = gate(contract, suite, delivery, iceberg or job.folder, engine, occasion)
             except Unavailable as why:  # another object's server; a stack would try again
@@ -96,8 +99,8 @@ def gate_files(
 
 
 def _arrival(file: DataFile) -> datetime:
-    """A sender's clock may date a file in the future, but it cannot have come after this machine last touched it."""
-    times = [file.arrived, datetime.now(UTC)]
-    if os.name == "posix":  # elsewhere this is when the name was made
-        times.append(datetime.fromtimestamp(file.path.stat().st_ctime, UTC))
-    return min(times)
+    """When it was put on this machine. Its modification time is the sender's word, which `cp -p` and unzip keep."""
+    times = [file.path.stat().st_ctime, file.path.lstat().st_ctime]
+    if os.name != "posix":  # there those say when the name was made, and writing over it does not change them
+        times.append(file.arrived.timestamp())
+    return min(datetime.fromtimestamp(max(times), UTC), datetime.now(UTC))

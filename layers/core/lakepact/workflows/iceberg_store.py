@@ -2,8 +2,10 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lakepact.contracts.fields import SchemaObject
+from lakepact.engines.files.parquet import connect
 from lakepact.errors import CannotVerify, Refused
 from lakepact.formats import Json
 from lakepact.results.deliveries import DATA_FILE, Appended, short_hash
@@ -26,6 +28,9 @@ class IcebergStore:
         self._folder, self._table = folder, IcebergTable(settings, local_times)
         self.appended: Appended | None = None
 
+    def manifest_of(self, release_id: str) -> Json | None:
+        return self._folder.manifest_of(release_id)
+
     def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
         self._table.check_fit(data, _delivery_of(manifest))
         stored = self._folder.publish(manifest, data, quarantined)
@@ -35,7 +40,34 @@ class IcebergStore:
                 self.appended = self._table.append(release / DATA_FILE, _delivery_of(manifest), release.name)
             except CannotVerify as why:
                 raise CannotVerify(f"{why}; {release} waits, and gating the file again appends it once") from None
+            if self.appended.release_id and self.appended.release_id != release.name:
+                self._catch_up(self.appended.release_id, stored)
         return stored
+
+    def _catch_up(self, held_id: str, manifest: Json) -> None:
+        """The table has an earlier release of this delivery, which may lack rows that were then quarantined."""
+        held = self._folder.manifest_of(held_id)
+        if held is None or (held["rows"] == manifest["rows"] and not manifest["rows"]["quarantined"]):
+            return
+        old, new = (str(self._folder.releases / name / DATA_FILE) for name in (held_id, manifest["release_id"]))
+        columns = [[(column["name"], column["type"]) for column in of["columns"]] for of in (held, manifest)]
+        with TemporaryDirectory(prefix="lakepact-") as scratch, connect() as connection:
+            rest, gained = Path(scratch, DATA_FILE), None
+            if columns[0] == columns[1]:
+                connection.execute("SET temp_directory = ?", [scratch])
+                copy = "COPY (FROM read_parquet($1) EXCEPT ALL FROM read_parquet($2)) TO $3 (FORMAT parquet)"
+                ((gained,),) = connection.execute(copy, [new, old, str(rest)]).fetchall()
+            if gained != manifest["rows"]["released"] - held["rows"]["released"]:
+                raise CannotVerify(
+                    f"{self._table.name} has this delivery as release {held_id}, with rows that this release has not; "
+                    f"delete those rows, take {_delivery_of(manifest)} out of the table property lakepact.deliveries, "
+                    "and gate the file again"
+                )
+            if gained:
+                self._table.check_fit(rest, manifest["release_id"])
+                self.appended = self._table.append(
+                    rest, _delivery_of(manifest), manifest["release_id"], adding_to=held_id
+                )
 
     def point_at(self, pointer: Json) -> bool:
         return self._folder.point_at(pointer)

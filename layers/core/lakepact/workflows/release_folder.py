@@ -11,7 +11,7 @@ from pathlib import Path
 from lakepact.engines.files.finding import is_hidden
 from lakepact.errors import CannotVerify, Refused
 from lakepact.formats import Json
-from lakepact.results.deliveries import DATA_FILE, FORMAT_VERSION, MANIFEST_FILE, GateReport, later_of
+from lakepact.results.deliveries import DATA_FILE, FORMAT_VERSION, MANIFEST_FILE, GateReport, later_of, short_hash
 from lakepact.workflows.stored_releases import read_release
 
 _UNFINISHED = ".unfinished"
@@ -23,6 +23,7 @@ class ReleaseFolder:
         self.quarantine, self.reports = quarantine or folder / "quarantine", folder / "reports"
         if Path(os.path.realpath(self.quarantine)).is_relative_to(os.path.realpath(self.releases)):
             raise Refused(f"quarantined rows cannot go under {self.releases}")
+        self._gating: Json = {}  # what `prepare` was told
 
     def refuse_inside(self, source: str) -> None:
         """The next delivery would hold this one's release."""
@@ -31,20 +32,24 @@ class ReleaseFolder:
             if place.is_relative_to(delivery) and not is_hidden(place.relative_to(delivery).parts):
                 raise Refused(f"{own} is inside the delivery, {source}; give the gate a folder of its own")
 
-    def prepare(self, contract_id: str, object_name: str) -> None:
+    def prepare(self, contract_id: str, object_name: str, team: str | None, source: str) -> None:
         """Refuses a folder that cannot take this object's releases, before any work is done."""
+        self._gating = {"team": team, "source": short_hash(os.path.abspath(source)), "read_at": _now()}
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self._locked():
-                latest = self._pointer()
+                self._own_pointer(contract_id, object_name)
         except OSError as error:
             raise Refused(f"{self.folder} cannot be written to: {error.strerror}") from None
-        if latest and latest["contract"]["id"] == contract_id and latest["object"] != object_name:
-            raise Refused(f"{self.folder} holds releases of {latest['object']}; give {object_name} a folder of its own")
+
+    def manifest_of(self, release_id: str) -> Json | None:
+        with _writing():
+            return _intact_manifest(self.releases / release_id) if (self.releases / release_id).exists() else None
 
     def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
         release = self.releases / manifest["release_id"]
         with _writing(), self._locked():
+            self._own_pointer(manifest["contract"]["id"], manifest["object"])
             for left_by_a_killed_gate in self.folder.glob(f"{_UNFINISHED}-*"):
                 shutil.rmtree(left_by_a_killed_gate)
             if quarantined and not (self.quarantine / release.name).exists():
@@ -59,9 +64,13 @@ class ReleaseFolder:
 
     def point_at(self, pointer: Json) -> bool:
         with _writing(), self._locked():
-            current, now = self._pointer(), datetime.now(UTC).isoformat(timespec="microseconds")
-            is_credible = current and current["arrival"] <= now  # else a wrong clock wrote it, and it would never move
-            chosen = later_of(current, pointer) if is_credible else pointer
+            current = self._own_pointer(pointer["contract"]["id"], pointer["object"])
+            chosen = pointer | self._gating
+            if current and current["arrival"] <= _now():  # else a wrong clock wrote it, and it would never move
+                # What a path holds now has replaced what it held, even if a file was only taken out of it.
+                if current.get("source") == chosen["source"] and str(current.get("read_at")) <= chosen["read_at"]:
+                    chosen["arrival"] = max(current["arrival"], chosen["arrival"])
+                chosen = later_of(current, chosen | {"team": chosen["team"] or current.get("team")})
             _write_json(self.folder / f"{_UNFINISHED}.json", chosen).replace(self.latest)
             _flush(self.folder)
         return bool(chosen["release_id"] == pointer["release_id"])
@@ -79,6 +88,23 @@ class ReleaseFolder:
 
         return FileLock(self.folder / ".lock")
 
+    def _own_pointer(self, contract_id: str, object_name: str) -> Json | None:
+        """Whoever loads from this folder expects one table, so another's releases are refused."""
+        latest = self._pointer()
+        if latest is None:
+            return None
+        held, team = latest["contract"]["id"], self._gating["team"]
+        if held != contract_id:
+            holder, newcomer = f"the contract {held}", contract_id
+        elif team and latest.get("team") not in (None, team):
+            holder, newcomer = f"the team {latest['team']}'s {held}", f"{team}'s"
+        elif latest["object"] != object_name:
+            holder, newcomer = latest["object"], object_name
+        else:
+            return latest
+        advice = f"give {newcomer} a folder of its own or, if that is the same data renamed, delete {self.latest}"
+        raise Refused(f"{self.folder} holds releases of {holder}; {advice}")
+
     def _pointer(self) -> Json | None:
         if not self.latest.exists():
             return None
@@ -90,6 +116,10 @@ class ReleaseFolder:
         except (ValueError, KeyError, TypeError):
             pass
         raise Refused(f"{self.latest} was not written by this version of Lakepact or an earlier one; move it away")
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 @contextmanager

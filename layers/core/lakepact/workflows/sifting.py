@@ -22,6 +22,7 @@ from lakepact.queries.table import Table
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult, State
 from lakepact.workflows.measuring import Occasion, run_suite
+from lakepact.workflows.quarantine_limit import has_own_limit
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Sieve:
         self._run(kept, checks.keys() - predicates.keys() - judged_early)
 
         clauses = [
-            _as_quarantined(each) if each.id in predicates else each for run in self._runs for each in run.clauses
+            _as_quarantined(result, self.suite) if result.id in predicates else result
+            for run in self._runs
+            for result in run.clauses
         ]
         queries = [query for run in self._runs for query in run.queries]
         return Sifted(replace(self._runs[-1], clauses=clauses, queries=queries), kept, by_predicate | by_type)
@@ -100,9 +103,10 @@ class Sieve:
         return conditions
 
 
-def _as_quarantined(result: ClauseResult) -> ClauseResult:
-    """Its offenders are gone, so it blocks nothing."""
-    if result.state == "unverified" or not result.observed:
+def _as_quarantined(result: ClauseResult, suite: Suite) -> ClauseResult:
+    """Its offenders are gone, so it blocks only with a severity that was stated."""
+    blocks = result.state != "pass" and has_own_limit(suite, result.id)
+    if blocks or result.state == "unverified" or not result.observed:
         return result
     state: State = "pass" if result.state == "pass" else "warn"
     return replace(result, state=state, reason=f"{result.reason}; they are for quarantine")

@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -51,16 +52,18 @@ class IcebergTable:
                 if found := [name for name in floats if batch.column(name).is_nan().true_count]:
                     raise CannotVerify(f"it is partitioned by {found[0]}, which has a NaN")
 
-    def append(self, data: Path, delivery: str, release_id: str) -> Appended:
-        """Raises CannotVerify."""
+    def append(self, data: Path, delivery: str, release_id: str, *, adding_to: str | None = None) -> Appended:
+        """`adding_to` is a release of this delivery that the table holds, and `data` the rest. Raises CannotVerify."""
         with self._calling(), parquet.ParquetFile(data) as file:
             for attempt in range(ATTEMPTS):
                 table = self._loaded_or_made(file.schema_arrow)
                 if delivery in _deliveries(table):
-                    return self._commit_of(table, delivery, is_new=False)
+                    held = self._commit_of(table, delivery, is_new=False)
+                    if adding_to is None or held.release_id != adding_to:
+                        return held
                 with suppress(exceptions.CommitFailedException):
                     self._commit(table, file, delivery, release_id)
-                    return self._commit_of(table, delivery, is_new=True)
+                    return replace(self._commit_of(table, delivery, is_new=True), rows=file.metadata.num_rows)
                 time.sleep(random.uniform(0, 0.1 * 2**attempt))
             raise CannotVerify(f"other writers came first {ATTEMPTS} times")
 
@@ -105,7 +108,8 @@ class IcebergTable:
         with table.transaction() as transaction:
             summary = {DELIVERY: delivery, RELEASE: release_id}
             transaction.append(rows if table.spec().is_unpartitioned() else rows.read_all(), summary)
-            transaction.set_properties({DELIVERIES: " ".join([*_deliveries(table), delivery][-REMEMBERED:])})
+            known = [*dict.fromkeys([*_deliveries(table), delivery])]
+            transaction.set_properties({DELIVERIES: " ".join(known[-REMEMBERED:])})
 
     def _commit_of(self, table: Table, delivery: str, *, is_new: bool) -> Appended:
         location = _USER.sub("", table.location())
