@@ -92,6 +92,20 @@ def test_accepted_rows_are_appended_in_one_commit_that_names_their_release(gate,
         assert "catalog.db" not in kept.read_text()
 
 
+def test_rows_that_have_left_quarantine_are_appended_once(gate, lake):
+    def deliver_above(least):
+        gate.contract(
+            OBJECT | {"quality": [RULE | {"implementation": {"predicate": f"n > {least}", "action": "quarantine"}}]}
+        )
+        return gate.deliver("n\n1\n2\n3\n4\n", *TARGET)
+
+    for least, appended in ((2, 2), (1, 1), (1, 0), (0, 1)):
+        deliver_above(least)
+        assert (gate.report["iceberg"]["rows"], lake.rows()) == (appended, [(n,) for n in range(least + 1, 5)])
+    assert (deliver_above(2), gate.exit_code, len(lake.rows())) == (None, 3, 4)
+    assert "with rows that this release has not" in gate.clauses["t:present"]["reason"]
+
+
 def test_a_blocked_delivery_commits_nothing(gate, lake):
     assert (gate.deliver("n\n1\n1\n", *TARGET), lake.catalog.list_namespaces()) == (None, [])
     gate.deliver("n\n1\n", *TARGET)

@@ -47,6 +47,12 @@ def test_a_good_delivery_becomes_a_typed_release_with_its_proof(gate):
     assert lakepact("check", "contract.yaml", gate.latest / "data.parquet").exit_code == 0
 
 
+def test_the_manifest_counts_empty_rows(gate):
+    gate.contract(WELLS)
+    gate.deliver(f"{MAY}\n,,\n0502,05/01/2026,1\n")
+    assert (gate.manifest["empty_rows"], gate.manifest["rows"]) == (2, {"in": 2, "released": 2, "quarantined": 0})
+
+
 def test_a_changed_date_format_blocks_and_names_column_line_and_value(gate):
     gate.contract(WELLS)
     assert gate.deliver(f"{MAY}0502,2026-05-01,1\n") is None

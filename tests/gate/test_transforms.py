@@ -96,7 +96,8 @@ def test_rows_that_it_makes_are_quarantined_with_the_lines_that_it_could_not_rea
     gate.contract({"properties": properties, "quality": quality})
     assert gate.project(f"{ORDERS}009,1\n", transform=PRICED) is None
     assert gate.clauses["t:rows"]["state"] == "fail"
-    gate.contract({"properties": properties, "quality": quality, "customProperties": settings(severity="warn")})
+    lenient = settings(severity="warn", maxQuarantined=0.8)
+    gate.contract({"properties": properties, "quality": quality, "customProperties": lenient})
     assert gate.project(None, transform=PRICED)["rows"] == {"in": 3, "released": 1, "quarantined": 2}
     assert gate.quarantined("id, lakepact_line, lakepact_clauses") == [("008", 3, ["t:sold"]), (None, 4, ["t:rows"])]
 

@@ -56,6 +56,12 @@ def test_a_good_delivery_is_released_and_announced_once(stack, deliver, events):
     assert deliver(f"{FOLDER}/the same.csv", "id\n1\n-2\n")["release"]["id"] == release["id"]
 
 
+def test_a_delivery_that_would_lose_most_of_its_rows_is_blocked(stack, deliver):
+    receipt = deliver(f"{FOLDER}/may.csv", "id\n1\n-2\n-3\n")
+    assert (receipt["state"], receipt["release"], [*stack.stores.releases.keys("releases/")]) == ("fail", None, [])
+    assert "2 of 3 rows would be quarantined" in receipt["findings"][0]["reason"]
+
+
 def test_a_bad_delivery_is_held_and_shows_on_the_dashboard(stack, deliver, events, page):
     deliver(f"{FOLDER}/april.csv", "id\n1\n")
     latest = stack.stores.releases.read("releases/sales/case/t/latest.json")

@@ -42,7 +42,8 @@ def run_job(
         if commit := report.appended:
             say(*_about(commit, release))
         if not release.is_latest:
-            say(badge("note"), f"{job.folder.latest} stays on a delivery that arrived later; to replace that, touch this one and gate it again")
+            advice = "to load this one, touch it and gate it again"
+            say(badge("note"), f"{job.folder.latest} stays on a delivery that arrived later; {advice}")
     else:
         say(badge("blocked"), f"nothing was published; the report is {kept}")
     raise typer.Exit(exit_code(report.checks.state))

@@ -78,6 +78,7 @@ class GateReport:
     lineage: Lineage | None = None
     transformed: Transformed | None = None
     appended: Appended | None = None
+    empty_rows: int = 0  # skipped, and in no other count
 
     def to_json(self) -> Json:
         run = self.checks.runs[0]
@@ -88,6 +89,7 @@ class GateReport:
         }
         delivery = {"source": run.target, "arrived": iso(self.arrived), "input_hash": self.input_hash}
         report = {**self.checks.to_json(), "object": run.suite, "delivery": delivery, "release": release}
+        report["empty_rows"] = self.empty_rows
         if self.transformed and self.lineage:
             about = {"sql": self.transformed.sql, "rows_read": self.transformed.rows_read}
             report["transform"] = {**about, "lineage": self.lineage.to_json()}
@@ -108,7 +110,7 @@ class GateReport:
 
     def manifest(self, release: Release, data_hash: str, order: str) -> Json:
         report = self.to_keep(with_samples=False)
-        copied = ("contract", "object", "delivery", "transform", "state", "counts", "diagnostics")
+        copied = ("contract", "object", "delivery", "empty_rows", "transform", "state", "counts", "diagnostics")
         return {
             "format_version": FORMAT_VERSION,
             "release_id": release.id,

@@ -78,6 +78,7 @@ def gate(
     sifted = sieve.sift(table)
     checks = CheckReport(contract, [sifted.run])
     report = GateReport(checks, delivery.arrived, input_hash, None, {*sifted.removals}, lineage, transformed)
+    report = replace(report, empty_rows=table.bad_lines.empty_rows if table.bad_lines else 0)
     if checks.state not in ("pass", "warn"):
         return report
     run = sifted.run
@@ -176,7 +177,7 @@ def _quarantine(engine: DuckDbEngine, table: Table, sifted: Sifted, bad_lines_cl
     path, set_aside = engine.write_parquet(quarantine_query(table, sifted.removals, bad_lines_clause, table.label))
     delivered = engine.query(select([sql("count(*)")], table.relation)).rows[0][0] + bad_lines
     counting = "SELECT id, count(*) FROM (SELECT unnest(lakepact_clauses) AS id FROM read_parquet({})) GROUP BY id"
-    by_clause = {clause_id: rows for clause_id, rows in engine.query(sql(counting, string(str(path)))).rows}
+    by_clause = {row[0]: row[1] for row in engine.query(sql(counting, string(str(path)))).rows}
     return _Quarantine(path if set_aside else None, set_aside, delivered, by_clause)
 
 

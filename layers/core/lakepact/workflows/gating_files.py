@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from lakepact.contracts.contract import Contract, Suite
 from lakepact.engines.duckdb_engine import duckdb_engine
-from lakepact.engines.files.finding import DataFile, find_files, reading
-from lakepact.engines.files.reading import declared_names
+from lakepact.engines.files.finding import DataFile, reading
+from lakepact.engines.files.skipped import find_whole_set
 from lakepact.engines.protocol import Unavailable
 from lakepact.errors import CannotVerify, Refused
 from lakepact.results.deliveries import GateReport
@@ -79,7 +79,7 @@ def gate_files(
         occasion = Occasion(lambda _: engine, as_of, is_replay, targets, progress)
         try:
             with reading(job.source):
-                files = find_files([job.source], declared_names(suite.object))
+                files = find_whole_set([job.source], suite.object)
                 arrived = max(map(_arrival, files))
                 modified = min(arrived, max(file.arrived for file in files))
         except CannotVerify as why:

@@ -18,7 +18,9 @@ def has_own_limit(suite: Suite, clause_id: str) -> bool:
     return check.states_severity and check.severity != "warn"
 
 
-def held_to_limit(run: SuiteRun, suite: Suite, by_clause: Mapping[str, int], set_aside: int, delivered: int) -> SuiteRun:
+def held_to_limit(
+    run: SuiteRun, suite: Suite, by_clause: Mapping[str, int], set_aside: int, delivered: int
+) -> SuiteRun:
     """Past the limit, the clauses that set rows aside fail. A row may count under several."""
     setting = suite.object.settings.values.get("maxQuarantined")
     share = DEFAULT_SHARE if setting is None or setting.number is None else Fraction(setting.number)

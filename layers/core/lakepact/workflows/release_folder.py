@@ -34,7 +34,7 @@ class ReleaseFolder:
 
     def prepare(self, contract_id: str, object_name: str, team: str | None, source: str) -> None:
         """Refuses a folder that cannot take this object's releases, before any work is done."""
-        self._gating = {"team": team, "source": short_hash(os.path.abspath(source)), "read_at": _now()}
+        self._gating = {"team": team, "source": short_hash(str(Path(source).absolute())), "read_at": _now()}
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self._locked():
