@@ -9,23 +9,33 @@ from functools import cache
 
 from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.targets import CatalogTable, S3Path
-from lakepact.contracts.types import INTEGER_RANGES, ColumnType, parse_type, struct_of
-from lakepact.engines.athena_text import open_csv_table, open_json_table
-from lakepact.engines.files.parquet import footer_columns
+from lakepact.contracts.types import BIGINT, INTEGER_RANGES, TIMESTAMP, ColumnType, parse_type, struct_of
+from lakepact.engines.athena_parquet import (
+    finer_than_milliseconds,
+    holds_timestamps,
+    reading,
+    timestamp_of,
+    unless_cut,
+    with_zones,
+)
+from lakepact.engines.athena_text import json_rows_of, open_csv_table, open_json_table, twin
 from lakepact.engines.files.reading import declared_names
 from lakepact.engines.lake.contents import Contents, path_contents, table_contents, without_statistics
+from lakepact.engines.lake.file_schemas import FileSchema, Schemas
+from lakepact.engines.lake.footers import ParquetFooters
 from lakepact.engines.lake.hive import GlueTable
 from lakepact.engines.lake.iceberg import IcebergState
+from lakepact.engines.lake.inspection import inspected_path, inspected_table, path_layouts
 from lakepact.engines.lake.lake import Lake
 from lakepact.engines.lake.part_keys import identity_key, inventory_of
 from lakepact.engines.lake.scratch import PARQUET_STORAGE, Scratch, hive_type, table_input
+from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.engines.protocol import AthenaOptions
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
-from lakepact.queries.misreading import as_read
 from lakepact.queries.parts import Inventory, Version, digest
 from lakepact.queries.sql import Sql, identifier, is_in, negated, select, sql, string
-from lakepact.queries.table import TEXT, Layout, Table
+from lakepact.queries.table import TEXT, Table
 from lakepact.results.runs import Snapshot
 from lakepact.results.secrecy import sensitive_keys
 
@@ -94,10 +104,16 @@ class AthenaTables:
                 return True
             return table_contents(self.lake, target.database, now).version != contents.version
 
-        definition, contents = (
-            without_statistics(table.definition),
-            table_contents(self.lake, target.database, table.definition),
-        )
+        def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+            listed, schemas = inspected_table(listed, table, contents, self.lake, needs)
+            if table.kind == "json":
+                return json_rows_of(listed, table, contents, schemas)
+            if table.kind == "csv":
+                return listed
+            return with_zones(_as_in_files(listed, scratch, table, contents, schemas, needs), schemas, of)
+
+        definition = without_statistics(table.definition)
+        contents = table_contents(self.lake, target.database, table.definition).hiding(of, table.partition_keys)
         scratch = Scratch(self.lake, self.options.scratch_database or "", str(target))
         opened = Table.lasting(str(target), _name_of(target), struct_of(table.columns | table.partition_keys))
         if table.kind in ("csv", "json"):
@@ -107,36 +123,75 @@ class AthenaTables:
             opened = (
                 open_csv_table(scratch, table, contents) if is_csv else open_json_table(scratch, table, contents, of)
             )
-        opened = replace(opened, layouts=table.layouts(self.lake, contents), has_changed=has_changed)
-        return _with_contents(opened, contents, definition, table.partition_keys, of)
+        opened = _with_contents(
+            replace(opened, has_changed=has_changed), contents, definition, table.partition_keys, of
+        )
+        return ListedTable.of(opened, inspect)
 
     def open_parquet_path(self, target: S3Path, of: SchemaObject, scratch_database: str) -> Table:
-        """Through a table that has the newest files' own columns, and the partitions that the folders name."""
+        """Through a table that has the files' own columns, and the partitions that the folders name."""
 
         def has_changed() -> bool:
             now = path_contents(self.lake, target, declared)
             # Unless a query names the files that it wants, it also reads one that has appeared beside them.
             return (now.version, _is_chosen(now)) != (contents.version, _is_chosen(contents)) or scratch.was_altered()
 
+        def columns_of(schemas: Iterable[FileSchema]) -> dict[str, ColumnType]:
+            """The first file that has a column gives its type."""
+            found: dict[str, ColumnType] = {}
+            for own in filter(None, dict.fromkeys(schema.columns for schema in schemas)):
+                found |= {name.lower(): stored for name, stored in own.parts if name.lower() not in found}
+            return {name: stored for name, stored in found.items() if name in declared or hive_type(stored)}
+
+        def defined(columns: dict[str, ColumnType]) -> tuple[Table, Json]:
+            # A column in the files outranks a folder's name.
+            named = {key if key in keys else f"lakepact_{key}": TEXT for key in contents.folder_keys()}
+            storage = {**PARQUET_STORAGE, "Location": contents.root}
+            definition = table_input(columns, named, storage, {"comment": target.uri})
+            selected = [_as_written(identifier(name), stored) for name, stored in columns.items()]
+            source = scratch.define(definition, contents.folder_partitions())
+            relation = sql("({})", select([*selected, *map(identifier, keys)], source, _is_chosen(contents)))
+            types = {name: _UNSIGNED.get(of.kind) or parse_type(hive_type(of) or "") for name, of in columns.items()}
+            return Table.lasting(str(target), relation, struct_of(types | keys)), definition
+
+        def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+            listed, schemas = inspected_path(listed, contents, keys, footers.schema_of, needs)
+            found = columns_of([newest, *schemas.of_files.values()])
+            columns = {name: stored for name, stored in found.items() if name not in keys}
+            finer = finer_than_milliseconds(schemas, needs.compared)
+            units = {name: unit for name, unit in finer.items() if unit and name in columns}
+            if units or columns != columns_of([newest]):
+                wider, _ = defined(columns | dict.fromkeys(units, BIGINT))
+                types = struct_of(dict(wider.columns.parts) | dict.fromkeys(units, TIMESTAMP))
+                exact = {name: timestamp_of(name, unit) for name, unit in units.items()}
+                listed = reading(replace(listed, columns=types), wider.relation, exact)
+            layouts = tuple(layout.also(keys) for layout in path_layouts(schemas, contents, listed.columns))
+            return with_zones(replace(listed, layouts=layouts, rounded=frozenset(finer.keys() - units)), schemas, of)
+
         declared, scratch = declared_names(of), Scratch(self.lake, scratch_database, target.uri)
-        contents = path_contents(self.lake, target, declared)
-        footers = [Layout(file.uri, footer_columns(self.lake.footer(file), file.uri)) for file in contents.newest]
-        columns = {name.lower(): stored for layout in reversed(footers) for name, stored in layout.columns.parts}
-        columns = {name: stored for name, stored in columns.items() if name in declared or hive_type(stored)}
-        # A column in the files outranks a folder's name.
-        keys = {f"lakepact_{key}" if key in columns else key: TEXT for key in contents.folder_keys()}
-        definition = table_input(columns, keys, {**PARQUET_STORAGE, "Location": contents.root}, {"comment": target.uri})
-        relation = scratch.define(definition, contents.folder_partitions())
-        keys = {key: TEXT for key in contents.folder_keys() if key not in columns}
-        types = {name: _UNSIGNED.get(each.kind) or parse_type(hive_type(each) or "") for name, each in columns.items()}
-        selected = [
-            *(_as_written(identifier(name), stored) for name, stored in columns.items()),
-            *map(identifier, keys),
-        ]
-        relation = sql("({})", select(selected, relation, _is_chosen(contents)))
-        layouts = tuple(replace(each, columns=as_read(each.columns, struct_of(types))).also(keys) for each in footers)
-        opened = Table.lasting(str(target), relation, struct_of(types | keys))
-        return _with_contents(replace(opened, layouts=layouts, has_changed=has_changed), contents, definition, keys, of)
+        contents, footers = path_contents(self.lake, target, declared).hiding(of), ParquetFooters(self.lake)
+        with contents.naming(contents.newest):
+            newest = footers.schema_of(contents.newest)
+        keys = {key: TEXT for key in contents.folder_keys() if key not in columns_of([newest])}
+        opened, definition = defined(columns_of([newest]))
+        opened = _with_contents(replace(opened, has_changed=has_changed), contents, definition, keys, of)
+        return ListedTable.of(opened, inspect)
+
+
+def _as_in_files(
+    opened: ListedTable, scratch: Scratch, table: GlueTable, contents: Contents, schemas: Schemas, needs: Needs
+) -> ListedTable:
+    """Through a twin with no lengths, which reads timestamps as numbers, where a check would see the difference."""
+    stamps = {name for name in needs.compared & table.columns.keys() if holds_timestamps(table.columns[name])}
+    finer = finer_than_milliseconds(schemas, stamps) if table.kind == "parquet" else dict.fromkeys(stamps)
+    has_twin = bool(scratch.database) and (table.kind == "parquet" or table.serde == "orcserde")
+    units = {name: unit for name, unit in finer.items() if unit and has_twin and not table.is_read_by_position}
+    opened = replace(opened, rounded=frozenset(finer.keys() - units))
+    if has_twin and (units or table.cut_columns):
+        relation = twin(scratch, table, contents, table.columns | dict.fromkeys(units, BIGINT), {})
+        return reading(opened, relation, {name: timestamp_of(name, unit) for name, unit in units.items()})
+    guarded = {name: unless_cut(name, written) for name, written in table.cut_columns.items()}
+    return reading(opened, opened.relation, guarded) if guarded else opened
 
 
 def _name_of(target: CatalogTable) -> Sql:
@@ -188,6 +243,8 @@ def _as_written(column: Sql, stored: ColumnType) -> Sql:
 def _is_chosen(contents: Contents) -> Sql:
     """By the shorter list, since the length of a query is limited."""
     path, others = identifier("$path"), contents.others
-    if others is not None and len(others) < len(contents.files):
+    if others is not None:
+        others = [*others, *(file for file in contents.files if file.is_archived)]
+    if others is not None and len(others) < len(contents.readable):
         return negated(is_in(path, (string(file.uri) for file in others)))
-    return is_in(path, (string(file.uri) for file in contents.files))
+    return is_in(path, (string(file.uri) for file in contents.readable))

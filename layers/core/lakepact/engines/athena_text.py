@@ -3,13 +3,18 @@
 import re
 from dataclasses import replace
 
-from lakepact.contracts.fields import SchemaObject
+from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.contracts.patterns import literal_pattern
 from lakepact.contracts.types import VARCHAR, ColumnType, struct_of
+from lakepact.engines.athena_parquet import reading
 from lakepact.engines.dialects import TrinoDialect
 from lakepact.engines.lake.contents import Contents
+from lakepact.engines.lake.epoch_columns import as_iso_on_athena, epoch_units
+from lakepact.engines.lake.file_schemas import Schemas
 from lakepact.engines.lake.hive import GlueTable
 from lakepact.engines.lake.scratch import Scratch, table_input
+from lakepact.engines.listed_table import ListedTable
+from lakepact.errors import CannotVerify
 from lakepact.queries.sql import (
     FALSE,
     Sql,
@@ -33,41 +38,88 @@ _WHOLE, _BLANK = identifier("lakepact whole"), identifier("lakepact blank")
 _LAZY_SIMPLE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
 _READER_SETTINGS = re.compile(
     r".*\.delim|.*Char|mapping\..*|case\.insensitive|dots\.in\.keys|serialization\.(format|encoding)"
+    r"|\w+\.column\.index\.access"
 )
-_TABLE_SETTINGS = re.compile(r"(skip|projection)\..*|storage\.location\.template|compressionType|has_encrypted_data")
+_TABLE_SETTINGS = re.compile(
+    r"(skip|projection|avro\.schema)\..*|storage\.location\.template|compressionType|has_encrypted_data|.*index\.access"
+)
 
 
 def open_json_table(scratch: Scratch, table: GlueTable, contents: Contents, of: SchemaObject) -> Table:
     columns = {name: each.with_leaves(TEXT) for name, each in table.columns.items()}
     # A line that is not JSON must stop the query, not read as a row of nulls.
-    relation = _twin(scratch, table, contents, columns, {"ignore.malformed.json": "false"})
+    relation = twin(scratch, table, contents, columns, {"ignore.malformed.json": "false"})
 
     def value(name: str) -> Sql:
-        """An empty cell is null, but an empty JSON string is a value that does not parse."""
-        field = of.column(name)
-        if columns[name] != TEXT or not is_parsed(field, TEXT) or "" in field.settings.texts("nullValues"):
-            return identifier(name)
-        return sql("CASE WHEN trim({0}) = '' THEN '\"\"' ELSE {0} END AS {0}", identifier(name))
+        column = identifier(name)
+        marked = _with_empty_strings_marked(column, columns[name], of.column(name))
+        return column if marked == column else sql("{} AS {}", marked, column)
 
     rows = sql("(SELECT {} FROM {})", joined([*map(value, columns), *_keys(table)]), relation)
     return Table.lasting(scratch.source, rows, struct_of(columns | table.partition_keys))
+
+
+def _with_empty_strings_marked(value: Sql, stored: ColumnType, field: Field) -> Sql:
+    """An empty cell is null, but an empty JSON string is a value that does not parse."""
+
+    def parses(inner: Field) -> bool:
+        return is_parsed(inner, TEXT) and "" not in inner.settings.texts("nullValues")
+
+    if not any(map(parses, field.walk())):
+        return value
+    if stored == TEXT:
+        return sql("CASE WHEN trim({0}) = '' THEN '\"\"' ELSE {0} END", value) if parses(field) else value
+    dialect, item = TrinoDialect(), identifier(f"_v{len(field.lineage)}")
+    if stored.kind == "struct":
+        members = [
+            _with_empty_strings_marked(sql("({}).{}", value, identifier(name)), part, field.child(name))
+            for name, part in stored.parts
+        ]
+        return when(is_set(value), dialect.struct(members, stored))
+    if stored.kind == "array":
+        marked = _with_empty_strings_marked(item, stored.parts[0][1], field.element("item"))
+        return sql("transform({}, {} -> {})", value, item, marked)
+    key, part = identifier(f"_k{len(field.lineage)}"), stored.parts[1][1]
+    members = [child for child in field.children if child.role == "member"]
+    marked = _with_empty_strings_marked(item, part, field.element("value"))
+    for member in members:
+        own = _with_empty_strings_marked(item, part, member)
+        marked = sql("CASE WHEN {} = {} THEN {} ELSE {} END", key, string(member.column), own, marked)
+    return sql("transform_values({}, ({}, {}) -> {})", value, key, item, marked)
+
+
+def json_rows_of(opened: ListedTable, table: GlueTable, contents: Contents, schemas: Schemas) -> ListedTable:
+    """Athena gives a row of nulls for a blank line, as it does for `{}`."""
+    for file, schema in schemas.of_files.items():
+        if schema.bad_line:
+            raise CannotVerify(f"line {schema.bad_line:,} of {contents.name_of(file)} is not a JSON object")
+    if not (blank := [file for file, schema in schemas.of_files.items() if schema.has_blank_lines]):
+        return opened
+    if any(schema.has_null_rows for schema in schemas.of_files.values()):
+        raise CannotVerify(
+            f"{contents.name_of(blank[0])} has blank lines, which Athena cannot tell from the table's rows that "
+            "hold no value; remove the blank lines"
+        )
+    is_row = any_of(*(is_set(identifier(name)) for name in table.columns))
+    return reading(opened, sql("(SELECT * FROM {} WHERE {})", opened.relation, is_row), {})
 
 
 def open_csv_table(scratch: Scratch, table: GlueTable, contents: Contents) -> Table:
     columns = {name: of.with_leaves(TEXT) for name, of in table.columns.items()}
     # Null must mean that a line had no such field, and one more column shows a line that had too many.
     never_null = {"serialization.null.format": "lakepact:null"}
-    relation = _twin(scratch, table, contents, columns | {_OVERFLOW: VARCHAR}, never_null)
+    relation = twin(scratch, table, contents, columns | {_OVERFLOW: VARCHAR}, never_null)
     cells, overflow = {identifier(name): of == TEXT for name, of in columns.items()}, identifier(_OVERFLOW)
     has_no_more = (
         sql("coalesce({}, '') = ''", overflow) if table.is_padded(scratch.lake, contents) else is_null(overflow)
     )
     is_whole = all_of(is_set(list(cells)[-1]), has_no_more)
     nulls = [string(""), string(table.csv.null or "")]
+    units = {identifier(name): unit for name, unit in epoch_units(table.serde, table.columns).items()}
 
     def value(cell: Sql) -> Sql:
         is_value = negated(is_in(cell, nulls)) if cells[cell] else is_set(cell)
-        return sql("{} AS {}", when(all_of(is_whole, is_value), cell), cell)
+        return sql("{} AS {}", when(all_of(is_whole, is_value), as_iso_on_athena(cell, units.get(cell))), cell)
 
     is_filled = any_of(*(sql("trim({}) <> ''", cell) for cell in [*filter(cells.get, cells), overflow]))
     first, is_quoted = next(iter(cells)), table.csv.layout.quote is not None
@@ -83,7 +135,7 @@ def open_csv_table(scratch: Scratch, table: GlueTable, contents: Contents) -> Ta
 def _count_open_first_fields(scratch: Scratch, table: GlueTable, contents: Contents) -> Sql:
     """Through a twin whose one column is the whole line."""
     as_one_field = {"field.delim": "\x01", "serialization.last.column.takes.rest": "true"}
-    lines = _twin(scratch, table, contents, {_LINE: VARCHAR}, as_one_field, serde=_LAZY_SIMPLE)
+    lines = twin(scratch, table, contents, {_LINE: VARCHAR}, as_one_field, serde=_LAZY_SIMPLE)
     layout = table.csv.layout
     quote, delimiter, escape = (
         literal_pattern(each or "") for each in (layout.quote, layout.delimiter, table.csv.escape)
@@ -99,7 +151,7 @@ def _keys(table: GlueTable) -> list[Sql]:
     return [sql("CAST({0} AS {1}) AS {0}", name, of) for name, of in types.items()]
 
 
-def _twin(
+def twin(
     scratch: Scratch,
     table: GlueTable,
     contents: Contents,

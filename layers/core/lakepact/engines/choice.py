@@ -32,10 +32,15 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
 
         return AthenaEngine(lake(access.region), access, options)
 
-    def is_text_table(target: CatalogTable) -> bool:
+    def needs_a_table_of_ours(target: CatalogTable) -> bool:
+        """On Athena, to be read as its files are. A large Parquet table stays there even so."""
+        from lakepact.engines.lake.contents import table_contents
+        from lakepact.engines.lake.downloads import can_download, only_for_athena
         from lakepact.engines.lake.hive import GlueTable
 
         table = GlueTable.find(lake(target.access.region), target) if target.catalog == GLUE_CATALOG else None
+        if table and table.kind == "parquet" and table.cut_columns and not only_for_athena(table):
+            return can_download(table_contents(lake(target.access.region), target.database, table.definition))
         return table is not None and table.kind in ("csv", "json")
 
     def holds_parquet(target: S3Path) -> bool:
@@ -43,7 +48,7 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
 
         if target.format or not target.is_parquet:
             return target.is_parquet
-        return lake(None).read(path_contents(lake(None), target).newest[0].uri, "0-3") == b"PAR1"
+        return lake(None).part_of(path_contents(lake(None), target).newest, 4) == b"PAR1"
 
     def engine_for(target: Target) -> Engine:
         if isinstance(target, Unresolved):
@@ -55,7 +60,7 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
         if isinstance(target, S3Path):
             is_for_athena = athena.scratch_database and holds_parquet(target)
             return athena_engine(athena.access or Access(), athena) if is_for_athena else duckdb
-        if not athena.scratch_database and is_text_table(target):
+        if not athena.scratch_database and needs_a_table_of_ours(target):
             return duckdb
         return athena_engine(athena.access or target.access, athena)
 

@@ -127,6 +127,7 @@ def _configure(folder: Path, server: Path, port: int, lake: dict[str, str]) -> N
             "hive.metastore.glue.partitions-segments": "1",
             "hive.iceberg-catalog-name": "iceberg",
             "hive.partition-projection-enabled": "true",
+            "hive.s3.skip-glacier-objects": "true",  # as Athena does
             "hive.recursive-directories": "true",
             "hive.table-statistics-enabled": "false",
             **lake,

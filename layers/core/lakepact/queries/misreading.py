@@ -1,11 +1,12 @@
 """Athena reads a Parquet file as its table's types, and may change a value to make it fit."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lakepact.contracts.types import FLOATS, ColumnType
 from lakepact.queries.dialect import Dialect
 from lakepact.queries.portable import stops
-from lakepact.queries.sql import Sql, sql, string
+from lakepact.queries.sql import FALSE, Sql, any_of, identifier, sql, string, when
 from lakepact.queries.table import ANY
 
 UNSIGNED = ColumnType("unsigned")  # its top bit is read as a sign
@@ -33,9 +34,42 @@ def misreading(of: ColumnType) -> str | None:
     return f"{own}, which its table reads as {declared}"
 
 
-def unless_wrapped(value: Sql, dialect: Dialect) -> Sql:
-    stop = dialect.failure(string(stops.WRAPPED))
-    return sql("CASE WHEN {0} < 0 THEN {1} ELSE {0} END", value, stop)
+def misreading_within(of: ColumnType) -> str | None:
+    """Of a column, or of any part of it."""
+    inside = (f"a {of.kind} whose {name} is {why}" for name, part in of.parts if (why := misreading_within(part)))
+    return misreading(of) or next(inside, None)
+
+
+def in_any_leaf(value: Sql, of: ColumnType, test: Callable[[Sql, ColumnType], Sql], dialect: Dialect) -> Sql:
+    """Whether the test is true of the value, or of one at any depth inside it."""
+
+    def in_any_of(array: Sql, part: ColumnType) -> Sql:
+        if in_any_leaf(array, part, test, dialect) == FALSE:
+            return FALSE
+        found = dialect.each(array, lambda item: when(in_any_leaf(item, part, test, dialect), sql("1")))
+        return sql("{} > 0", dialect.size(dialect.without_nulls(found)))
+
+    if of.kind == "struct":
+        members = [(sql("({}).{}", value, identifier(name)), part) for name, part in of.parts]
+        return any_of(*(in_any_leaf(member, part, test, dialect) for member, part in members))
+    if of.is_container:
+        arrays = {"item": value, "key": sql("map_keys({})", value), "value": sql("map_values({})", value)}
+        return any_of(*(in_any_of(arrays[role], part) for role, part in of.parts))
+    return test(value, of)
+
+
+def unless_wrapped(value: Sql, own: Iterable[ColumnType], dialect: Dialect) -> Sql:
+    """Stops at an unsigned number, at any depth, that has come out negative."""
+
+    def is_wrapped(leaf: Sql, of: ColumnType) -> Sql:
+        return sql("{} < 0", leaf) if of == UNSIGNED else FALSE
+
+    wrapped = any_of(*dict.fromkeys(in_any_leaf(value, of, is_wrapped, dialect) for of in own))
+    return sql("CASE WHEN {} THEN {} ELSE {} END", wrapped, dialect.failure(string(stops.WRAPPED)), value)
+
+
+def holds_unsigned(of: ColumnType) -> bool:
+    return of == UNSIGNED or any(holds_unsigned(part) for _, part in of.parts)
 
 
 def _is_changed(own: ColumnType, declared: ColumnType) -> bool:

@@ -9,7 +9,13 @@ from lakepact.contracts.fields import SCALAR_TYPES, Field, SchemaObject
 from lakepact.contracts.types import ALL_NULL, ColumnType, array_of, map_of
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
-from lakepact.queries.misreading import UNSIGNED, is_marked, misreading, unless_wrapped
+from lakepact.queries.misreading import (
+    holds_unsigned,
+    is_marked,
+    misreading,
+    misreading_within,
+    unless_wrapped,
+)
 from lakepact.queries.mixed_types import guard_against_merging
 from lakepact.queries.sql import TRUE, Sql, all_of, count_where, identifier, is_set, named, select, sql, string
 from lakepact.queries.table import ANY, TEXT, Table
@@ -86,10 +92,10 @@ class Rows:
         layouts = self.table.layouts
         files = {own: each.file for each in layouts if (own := self._type_in(each.columns, field, "")) and own != ANY}
         for own, file in files.items():
-            if why := misreading(own):
+            if why := misreading_within(own):
                 raise CannotVerify(f"{field.path} in {file} is {why}, so its values are not checked")
-        if UNSIGNED in files:
-            return lambda value: unless_wrapped(value, self.dialect)
+        if any(map(holds_unsigned, files)):
+            return lambda value: unless_wrapped(value, files, self.dialect)
         merged = self._type_in(self.table.columns, field, "") or ANY
         return guard_against_merging(field, merged, files if self.table.merges_types else {}, self.dialect)
 

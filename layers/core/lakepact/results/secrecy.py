@@ -12,6 +12,7 @@ from lakepact.results.verdicts import ClauseResult
 from lakepact.words import shortened
 
 _ENGINE_SAYS = "; the engine says: "
+_DATE = re.compile(r"\d\d?|(19|20)\d\d([-_]?\d\d){0,3}")
 _QUOTED = re.compile(rf""", such as (?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|{_ENGINE_SAYS}.*""", re.DOTALL)
 
 
@@ -48,6 +49,19 @@ def masked_path(path: str, keys: set[str], partition: Mapping[str, str | None] |
         return MASK if unquote(part) in values else MASK + dot + suffix if unquote(stem) in values else part
 
     return "/".join(map(masked, path.split("/")))
+
+
+def masked_folders(path: str, root: str, keys: set[str], *, keeps_dates: bool) -> str:
+    """Below the root, a folder that does not name its key may be named by a sensitive value alone."""
+
+    def masked(folder: str) -> str:
+        is_harmless = re.match(r"\w+=[^=]", unquote(folder)) or (keeps_dates and _DATE.fullmatch(folder))
+        return folder if is_harmless else MASK
+
+    if not path.startswith(root):
+        return masked_path(path, keys)
+    *folders, name = path.removeprefix(root).split("/")
+    return masked_path(root + "/".join([*map(masked, folders), name]), keys)
 
 
 def without_sensitive_folders(run: SuiteRun, objects: Iterable[SchemaObject]) -> SuiteRun:

@@ -1,13 +1,16 @@
 """Run a suite's checks on its engine, in the fewest queries, and say exactly which data the result is about."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 from lakepact.contracts.checks import QueryValue
 from lakepact.contracts.contract import Contract, Suite
 from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.targets import Target, Unresolved
+from lakepact.contracts.types import ColumnType
+from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.engines.protocol import Engine, EngineFor, QueryFailed, Unavailable
 from lakepact.engines.store import MeasurementStore
 from lakepact.errors import CannotVerify
@@ -21,6 +24,7 @@ from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import SuiteRun
 from lakepact.results.secrecy import without_sensitive_folders
 from lakepact.results.verdicts import ClauseResult, judge
+from lakepact.workflows.suite.doubts import compared_in, with_doubts
 from lakepact.workflows.suite.execution import Execution, unverified
 from lakepact.workflows.suite.memory import Memory
 from lakepact.workflows.suite.meter import Meter
@@ -39,18 +43,22 @@ class Occasion:
     store: MeasurementStore | None = None  # with none, every run reads everything
     is_full: bool = False  # reuse nothing from the store
     _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
+    _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
 
     def target_of(self, of: SchemaObject) -> Target:
         return self.targets.get(of, of.target)
 
-    def rows(self, engine: Engine, of: SchemaObject) -> Rows:
+    def rows(self, engine: Engine, of: SchemaObject, compared: frozenset[str] = frozenset()) -> Rows:
+        """A column in `compared` is read with every digit, even where that takes more work."""
         if (engine, of) not in self._tables:
             self.progress(f"{of.name}: opening")
-            try:
-                self._tables[engine, of] = engine.open(self.target_of(of), of)
-            except CannotVerify as why:
-                self._tables[engine, of] = why
-        if isinstance(table := self._tables[engine, of], CannotVerify):
+            self._tables[engine, of] = _or_why_not(lambda: engine.open(self.target_of(of), of))
+        if isinstance(table := self._tables[engine, of], ListedTable):
+            if (engine, of, compared) not in self._inspected:
+                needs = Needs(self.store, of.slice and partial(self._partitions_in_slice, of), compared)
+                self._inspected[engine, of, compared] = _or_why_not(partial(table.inspect, table, needs))
+            table = self._inspected[engine, of, compared]
+        if isinstance(table, CannotVerify):
             raise table
         rows = Rows(of, table, engine.dialect, self.as_of)
         if of.slice is None:
@@ -61,6 +69,20 @@ class Occasion:
             return narrowed(rows, of.slice)
         except CannotVerify as why:
             raise CannotVerify(f"the lakepact.where of {of.name} cannot be applied: {why}") from None
+
+    def _partitions_in_slice(
+        self, of: SchemaObject, keys: Mapping[str, ColumnType], partitions: Sequence[Mapping[str, str | None]]
+    ) -> set[int]:
+        from lakepact.engines.lake.partitions_in_slice import partitions_in_slice  # sqlglot is slow to import
+
+        return partitions_in_slice(of, self.as_of, keys, partitions)
+
+
+def _or_why_not(opening: Callable[[], Table]) -> Table | CannotVerify:
+    try:
+        return opening()
+    except CannotVerify as why:
+        return why
 
 
 def run_suite(contract: Contract, suite: Suite, occasion: Occasion, only: Collection[str] | None = None) -> SuiteRun:
@@ -105,7 +127,8 @@ class _Run:
         """Raises CannotVerify if the suite's own table cannot be opened."""
         self._contract, self._suite, self._occasion = contract, suite, occasion
         self._engine = occasion.engine_for(occasion.target_of(suite.object))
-        self._rows = occasion.rows(self._engine, suite.object)
+        self._compared = compared_in(contract) if self._engine.dialect.is_billed else frozenset()
+        self._rows = occasion.rows(self._engine, suite.object, self._compared)
         self._is_billed = self._engine.dialect.is_billed
         budget = suite.object.settings.values.get("budget")
         self._budget = budget.number if budget and self._is_billed else None
@@ -118,7 +141,7 @@ class _Run:
 
     def _task(self, clause_id: str) -> Task | Outcome:
         def rows_of(of: SchemaObject) -> Rows:
-            read.append(self._occasion.rows(self._engine, of))
+            read.append(self._occasion.rows(self._engine, of, self._compared))
             return read[-1]
 
         check = self._suite.checks[clause_id]
@@ -186,7 +209,9 @@ class _Run:
         results = []
         for clause in (each for each in self._contract.clauses if each.id in outcomes):
             outcome, task = outcomes[clause.id], self._plan.tasks.get(clause.id)
-            if result := judge(clause, outcome, on_named_snapshot=clause.id in on_named_snapshots):
+            tables = [rows.table for rows in (task and task.read) or [self._rows]]
+            outcome, is_in_doubt = with_doubts(self._suite.checks[clause.id], outcome, tables)
+            if result := judge(clause, outcome, on_named_snapshot=clause.id in on_named_snapshots and not is_in_doubt):
                 reused_from = task.measured_at if task and isinstance(outcome, Measurement) else None
                 results.append(replace(result, reused_from=reused_from))
         return results

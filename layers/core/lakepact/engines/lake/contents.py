@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.targets import S3Path
 from lakepact.engines.files.finding import (
     NULL_PARTITION,
@@ -17,14 +18,17 @@ from lakepact.engines.files.finding import (
     listing_snapshot,
     partition_of,
 )
-from lakepact.engines.lake.lake import Lake, StoredFile, folder_uri, most_read_of
+from lakepact.engines.lake.file_reader import StoredFile
+from lakepact.engines.lake.lake import Lake, folder_uri, most_read_of
 from lakepact.engines.lake.projection import Projection
+from lakepact.engines.protocol import Unavailable
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.queries.parts import Part, digest
 from lakepact.results.runs import Snapshot
+from lakepact.results.secrecy import masked_folders, masked_path, sensitive_keys
+from lakepact.words import counted
 
-NEWEST_FILES = 3  # whose own columns are compared with the contract
 _FOLDERS_WORTH_ONE_LISTING = 20
 
 _STATISTICS = re.compile(
@@ -44,6 +48,37 @@ class Contents:
     # Each registered partition: its values, how it is read, and its files. Folders may nest, or be shared.
     registered: list[tuple[list[str], Json, list[StoredFile]]] | None = None
     is_settled: bool = True  # unless Athena may read others than these, now or as time passes
+    sensitive: set[str] = field(default_factory=set)  # the columns whose values no path may show
+    is_keyed_by_secret: bool = False  # one of them is a partition key of the catalog's
+
+    def hiding(self, of: SchemaObject, keys: Collection[str] = ()) -> "Contents":
+        """No catalog says what an unregistered folder's name stands for, so it may be any column's value."""
+        hidden = replace(self, sensitive=sensitive_keys([of]), is_keyed_by_secret=bool(sensitive_keys([of]) & {*keys}))
+        if hidden.sensitive and self.unregistered:
+            hidden.unregistered = tuple(map(hidden._masked, self.unregistered))
+        return hidden
+
+    def _masked(self, uri: str) -> str:
+        return masked_folders(uri, self.root, self.sensitive, keeps_dates=not self.is_keyed_by_secret)
+
+    def name_of(self, file: StoredFile) -> str:
+        uri = masked_path(file.uri, self.sensitive, self.files.get(file)) if self.sensitive else file.uri
+        return self._masked(uri) if self.is_keyed_by_secret else uri
+
+    @contextmanager
+    def naming(self, file: StoredFile) -> Iterator[None]:
+        try:
+            yield
+        except (CannotVerify, Unavailable) as why:
+            raise type(why)(str(why).replace(file.uri, self.name_of(file))) from None
+
+    def why_unread(self, files: Collection[StoredFile]) -> str | None:
+        if not (archived := [file for file in files if file.is_archived]):
+            return None
+        return (
+            f"{counted(len(archived), 'file')} in Glacier cannot be read, such as {self.name_of(archived[0])}; "
+            "copy archived files to another storage class, or leave their partitions out with lakepact.where"
+        )
 
     def parts(self, keys: Sequence[str]) -> list[tuple[Sequence[object], Part]]:
         """Each partition that has files, with its values."""
@@ -64,13 +99,18 @@ class Contents:
         return digest(sorted(part.version for _, part in self.parts(())))
 
     @property
-    def newest(self) -> list[StoredFile]:
-        readable = (file for file in self.files if not file.is_archived)
-        return sorted(readable, key=lambda file: (file.arrived, file.uri), reverse=True)[:NEWEST_FILES]
+    def readable(self) -> list[StoredFile]:
+        return [file for file in self.files if not file.is_archived]
+
+    @property
+    def newest(self) -> StoredFile:
+        if not (readable := self.readable):
+            raise CannotVerify(self.why_unread(self.files) or f"{self.root} holds no data file")
+        return max(readable, key=lambda file: (file.arrived, file.uri))
 
     @property
     def snapshot(self) -> Snapshot:
-        return listing_snapshot((file.uri, file.etag) for file in self.files)
+        return listing_snapshot((file.uri, file.etag) for file in self.readable)
 
     @property
     def arrivals(self) -> tuple[datetime, ...]:
@@ -181,7 +221,8 @@ def _listed_elsewhere(lake: Lake, folders: set[str], depth: int) -> list[StoredF
 def _projected(lake: Lake, projection: Projection) -> Contents:
     listed = [file for file in lake.files(projection.root) if _is_read(file, projection.folder_of(file.uri))]
     found = {file: projection.partition_of(file.uri) for file in listed}
-    unread = {_folder_of(file) for file, partition in found.items() if partition is None}
+    outside = [file for file, partition in found.items() if partition is None]
+    unread = {_folder_of(file) for file in outside if not projection.has_aged_out(file.uri, file.arrived)}
     files = {file: partition for file, partition in found.items() if partition is not None}
     is_settled = not unread and projection.is_settled(files.values())
     return Contents(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)

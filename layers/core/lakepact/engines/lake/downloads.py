@@ -15,12 +15,16 @@ from lakepact.engines.files.reading import declared_names, read_files
 from lakepact.engines.files.source import Source, as_table
 from lakepact.engines.files.staging import stage_grids
 from lakepact.engines.lake.contents import Contents, path_contents, table_contents
+from lakepact.engines.lake.epoch_columns import epoch_units
+from lakepact.engines.lake.file_reader import Copies, StoredFile
 from lakepact.engines.lake.hive import GlueTable
+from lakepact.engines.lake.inspection import inspected_table, with_unread
 from lakepact.engines.lake.lake import Lake
 from lakepact.engines.lake.serdes import SerdeFile
+from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.errors import CannotVerify
 from lakepact.queries.sql import sql
-from lakepact.queries.table import Table
+from lakepact.queries.table import TEXT, Table
 
 MAX_BYTES = 512 * 2**20
 
@@ -29,29 +33,48 @@ def downloaded_table(
     lake: Lake, target: CatalogTable | S3Path, of: SchemaObject, scratch: Path
 ) -> tuple[Source, Table]:
     if isinstance(target, S3Path):
-        files = _download(lake, path_contents(lake, target, declared_names(of)), target, of, scratch)
-        source = read_files(files, of, scratch)
-        return source, as_table(str(target), replace(source, lasting_reader=None), files, {})
+        return _downloaded_path(lake, target, of, scratch)
     table = GlueTable.find(lake, target) if target.catalog == GLUE_CATALOG else None
     if table is None or table.kind not in ("parquet", "csv", "json"):
         raise CannotVerify(f"{target} is not a table of Parquet, CSV or JSON files, so only Athena can read it")
-    if feature := _only_for_athena(table):
+    if feature := only_for_athena(table):
         raise CannotVerify(f"{target} has {feature}, which only Athena can read; pass --scratch-database")
-    contents = table_contents(lake, target.database, table.definition)
+    contents = table_contents(lake, target.database, table.definition).hiding(of, table.partition_keys)
     contents.require_no_shared_files()
-    files = _download(lake, contents, target, of, scratch)
+    copies = _download(lake, contents, target, of, scratch)
+    files, reader = [*copies.values()], Copies({file: copy.path for file, copy in copies.items()})
     if not files:
         source = _without_rows(table.columns | table.partition_keys)
     elif table.kind == "csv":
-        source = _read_as_serde(files, of, scratch, table, is_padded=table.is_padded(lake, contents))
+        source = _read_as_serde(files, of, scratch, table, is_padded=table.is_padded(reader, contents))
     else:
         source = read_files(files, of, scratch)
     opened = as_table(str(target), replace(source, lasting_reader=None), files, table.partition_keys)
-    # As on Athena, older files may lack a column that was added later.
-    return source, replace(opened, layouts=table.layouts(lake, contents), unregistered=contents.unregistered)
+
+    def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+        return inspected_table(listed, table, contents, reader, needs)[0]
+
+    return source, ListedTable.of(replace(opened, layouts=(), unregistered=contents.unregistered), inspect)
 
 
-def _only_for_athena(table: GlueTable) -> str | None:
+def _downloaded_path(lake: Lake, target: S3Path, of: SchemaObject, scratch: Path) -> tuple[Source, Table]:
+    def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+        keys = {key.lower(): TEXT for partition in contents.files.values() for key in partition}
+        in_files = {name.lower() for name in source.columns}
+        return with_unread(listed, contents, {key: keys[key] for key in keys.keys() - in_files}, needs)[0]
+
+    contents = path_contents(lake, target, declared_names(of)).hiding(of)
+    if not (files := [*_download(lake, contents, target, of, scratch).values()]):
+        raise CannotVerify(contents.why_unread(contents.files))
+    source = read_files(files, of, scratch)
+    return source, ListedTable.of(as_table(str(target), replace(source, lasting_reader=None), files, {}), inspect)
+
+
+def can_download(contents: Contents) -> bool:
+    return sum(file.size for file in contents.readable) <= MAX_BYTES
+
+
+def only_for_athena(table: GlueTable) -> str | None:
     if (
         table.kind == "csv"
         and table.serde == "lazysimpleserde"
@@ -69,23 +92,24 @@ def _read_as_serde(
     for file in files:
         if (kind := format_of(file)) in ("Parquet", "xlsx"):
             raise CannotVerify(f"{file.name} is {kind}, in a table of text files")
-    grids = [SerdeFile(file, table.csv, is_padded=is_padded) for file in files]
+    grids = [SerdeFile(file, table.csv, epoch_units(table.serde, table.columns), is_padded=is_padded) for file in files]
     return stage_grids(grids, of, Path(tempfile.mkdtemp(dir=scratch), "rows"))
 
 
 def _download(
     lake: Lake, contents: Contents, target: CatalogTable | S3Path, of: SchemaObject, scratch: Path
-) -> list[DataFile]:
-    if (size := sum(file.size for file in contents.files)) > MAX_BYTES:
+) -> dict[StoredFile, DataFile]:
+    if (size := sum(file.size for file in contents.readable)) > MAX_BYTES:
         fix = "check it on Athena, as a Glue table or as Parquet (with no stack, also pass --scratch-database)"
         raise CannotVerify(
             f"{target} holds {size // 2**20:,} MiB, and at most {MAX_BYTES // 2**20} MiB are downloaded; {fix}"
         )
     folder, files = Path(tempfile.mkdtemp(dir=scratch)), []
-    for index, (file, partition) in enumerate(contents.files.items()):
-        lake.download(file, folder / str(index))
-        files.append(DataFile(file.uri, folder / str(index), file.arrived, file.etag, partition))
-    return with_masked_names(files, of)
+    for index, file in enumerate(contents.readable):
+        with contents.naming(file):
+            lake.download(file, folder / str(index))
+        files.append(DataFile(file.uri, folder / str(index), file.arrived, file.etag, contents.files[file]))
+    return dict(zip(contents.readable, with_masked_names(files, of), strict=True))
 
 
 def _without_rows(columns: dict[str, ColumnType]) -> Source:

@@ -1,30 +1,34 @@
-"""A Hive table in Glue, and what its newest files say of themselves.
+"""A Hive table in Glue, and what its files say of themselves.
 
 Athena reads Parquet and JSON by name and CSV by position, and gives null for what it does not find. Only the files'
 own footers and headers show that a column was renamed or moved.
 """
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from lakepact.contracts.targets import CatalogTable
 from lakepact.contracts.types import ColumnType, parse_type, struct_of
 from lakepact.engines.files.delimited import first_records
 from lakepact.engines.files.headers import name_in
-from lakepact.engines.files.json_files import decode
-from lakepact.engines.files.parquet import footer_columns
 from lakepact.engines.lake.contents import Contents
-from lakepact.engines.lake.lake import Lake, StoredFile
+from lakepact.engines.lake.file_reader import FileReader, StoredFile
+from lakepact.engines.lake.file_schemas import FileSchema
+from lakepact.engines.lake.footers import ParquetFooters, avro_schema, can_read_orc, orc_schema
+from lakepact.engines.lake.json_lines import json_schema
+from lakepact.engines.lake.lake import Lake
 from lakepact.engines.lake.scratch import UNTYPED
 from lakepact.engines.lake.serdes import CsvSerde
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.queries.misreading import as_read
-from lakepact.queries.table import TEXT, Layout
+from lakepact.queries.table import ANY, TEXT
 
-_HEAD_BYTES = {"csv": 1 << 20, "json": 8 << 20}
+_HEAD_BYTES = 1 << 20
+_LENGTH = re.compile(r"\b(var)?char\s*\(", re.IGNORECASE)
 _SERDES: dict[str, Literal["parquet", "csv", "json"]] = {
     "parquethiveserde": "parquet",
     "opencsvserde": "csv",
@@ -68,6 +72,8 @@ class GlueTable:
         if (
             table_type in ("delta", "hudi")
             or re.search("symlink|hoodie", input_format)
+            or any(name.startswith("hoodie.") for name in self.settings)
+            or self.settings.get("classification", "").lower() in ("hudi", "delta")
             or not self.storage.get("Location")
         ):
             return "unlisted"
@@ -86,48 +92,74 @@ class GlueTable:
     def csv(self) -> CsvSerde:
         return CsvSerde.of([*self.columns], self.settings, is_quoted=self.serde == "opencsvserde")
 
-    def is_padded(self, lake: Lake, contents: Contents) -> bool:
+    @property
+    def cut_columns(self) -> dict[str, str]:
+        """Those that hold a varchar(n) or a char(n), whose values Athena cuts to that length, with their types."""
+        types = {column["Name"].lower(): column.get("Type", "") for column in self.storage.get("Columns", [])}
+        return {name: written for name, written in types.items() if _LENGTH.search(written)}
+
+    @property
+    def is_read_by_position(self) -> bool:
+        if self.serde == "orcserde":
+            return self.settings.get("orc.column.index.access", "").lower() != "false"
+        return self.kind == "parquet" and self.settings.get("parquet.column.index.access", "").lower() == "true"
+
+    def is_padded(self, reader: FileReader, contents: Contents) -> bool:
         """Whether the newest file ends its first line with a delimiter."""
-        return any(self.csv.is_padded(lake.head(file, 1 << 16)[0]) for file in contents.newest[:1])
+        if not contents.readable:
+            return False
+        with contents.naming(contents.newest):
+            return self.csv.is_padded(reader.head(contents.newest, 1 << 16))
 
-    def layouts(self, lake: Lake, contents: Contents) -> tuple[Layout, ...]:
-        read = {"parquet": self._by_footer, "csv": self._by_header, "json": self._by_keys}.get(self.kind)
-        found = [read(lake, file) for file in contents.newest] if read else []
-        return tuple(layout.also(self.partition_keys) for layout in found if layout)
+    @property
+    def how_read(self) -> object:
+        """All that the schema reader goes by."""
+        return {"csv": self.csv, "json": [self._mapped, [*self.columns]]}.get(self.kind, self.serde)
 
-    def _by_footer(self, lake: Lake, file: StoredFile) -> Layout | None:
-        if self.settings.get("parquet.column.index.access", "").lower() == "true":
-            return None
-        return Layout(file.uri, as_read(footer_columns(lake.footer(file), file.uri), struct_of(self.columns)))
+    def schema_reader(self, reader: FileReader) -> Callable[[StoredFile], FileSchema] | None:
+        """None if the files name no columns that we can read."""
 
-    def _by_header(self, lake: Lake, file: StoredFile) -> Layout | None:
+        def of_text(file: StoredFile) -> FileSchema:
+            if file.is_packed_for_athena:
+                return FileSchema(uncompared="is compressed in a way that only Athena reads, so it was not compared")
+            if self.kind == "csv":
+                return self._by_header(reader, file)
+            return json_schema(reader, file, self.columns, self._mapped)
+
+        if self.kind == "json" or (self.kind == "csv" and self.csv.layout.skipped_lines):
+            return of_text
+        if self.kind == "parquet":
+            return ParquetFooters(reader).schema_of
+        if self.serde == "avroserde" and '"aliases"' not in self.settings.get("avro.schema.literal", ""):
+            return partial(avro_schema, reader)
+        return partial(orc_schema, reader) if self.serde == "orcserde" and can_read_orc() else None
+
+    def as_read(self, own: ColumnType) -> ColumnType:
+        """A file's columns, for a layout."""
+        if self.is_read_by_position:
+            # Reading by position renames columns on purpose. Only a name of the table's in another place has moved.
+            pairs = zip(self.columns, own.parts, strict=False)
+            parts = ((name, of) for name, (was, of) in pairs if was.lower() == name or was.lower() not in self.columns)
+            own = replace(own, parts=tuple(parts))
+        return as_read(own, struct_of(self.columns))
+
+    @property
+    def _mapped(self) -> dict[str, str]:
+        mappings = {name: key for name, key in self.settings.items() if name.startswith("mapping.")}
+        return {key.lower(): name.removeprefix("mapping.").lower() for name, key in mappings.items()}
+
+    def _by_header(self, reader: FileReader, file: StoredFile) -> FileSchema:
         layout = self.csv.layout
-        if not layout.skipped_lines:
-            return None
-        header = [name_in(cell) for cell in first_records(lake.head(file, _HEAD_BYTES["csv"])[0], layout)[-2]]
+        header = [name_in(cell) for cell in first_records(reader.head(file, _HEAD_BYTES), layout)[-2]]
+        if not any(header):
+            return FileSchema()
         if not any(name.isprintable() and name for name in header):
-            return None  # compressed in a way that only Athena reads
+            return FileSchema(uncompared="has a header that only Athena can read, so it was not compared")
         known = {_loosely(name): name for name in layout.names}
         in_place = [name for name, cell in zip(layout.names, header, strict=False) if _loosely(name) == _loosely(cell)]
         # With no name in its place the line may be a row, whose values must not be shown as names.
         others = [cell for cell in header if cell and _loosely(cell) not in known] if in_place else []
-        return Layout.naming(f"its place in the header of {file.uri}", in_place + others)
-
-    def _by_keys(self, lake: Lake, file: StoredFile) -> Layout | None:
-        text, is_whole = lake.head(file, _HEAD_BYTES["json"])
-        keys: set[str] = set()
-        for line in text.splitlines():
-            with suppress(ValueError):  # the query itself stops on a line that is not JSON
-                row = decode(line.decode("utf-8-sig"))
-                keys |= {key.lower() for key in row} if isinstance(row, dict) else set()
-        if not keys or not is_whole:
-            return None  # a key may yet come further on
-        mapped = {
-            key.lower(): name.removeprefix("mapping.")
-            for name, key in self.settings.items()
-            if name.startswith("mapping.")
-        }
-        return Layout.naming(file.uri, sorted(mapped.get(key, key) for key in keys))
+        return FileSchema(struct_of(dict.fromkeys(in_place + others, ANY)))
 
 
 def _typed(columns: list[Json]) -> dict[str, ColumnType]:

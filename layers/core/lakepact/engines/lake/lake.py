@@ -1,10 +1,7 @@
 """The calls to Glue and S3 that describe a lake, with their errors told apart."""
 
-import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +14,7 @@ from botocore.loaders import Loader, create_loader
 from botocore.session import get_session
 
 from lakepact.contracts.targets import split_uri
-from lakepact.engines.files.opening import GZIP
+from lakepact.engines.lake.file_reader import FileReader, StoredFile
 from lakepact.engines.protocol import Unavailable
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
@@ -32,15 +29,6 @@ _FIXES: dict[type[Exception], str] = {
     exceptions.NoRegionError: "no AWS region is set; give the server a regionName, or set AWS_DEFAULT_REGION",
     exceptions.NoCredentialsError: "there are no AWS credentials; sign in, or name local files to check",
 }
-
-
-@dataclass(frozen=True)
-class StoredFile:
-    uri: str
-    size: int
-    arrived: datetime
-    etag: str
-    is_archived: bool = False  # Athena skips it, and neither its ETag nor its time tells
 
 
 def most_read_of(size: int) -> int:
@@ -92,7 +80,7 @@ def _assuming(role_arn: str, session: boto3.Session) -> boto3.Session:
     return _session(session.region_name, keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
 
 
-class Lake:
+class Lake(FileReader):
     def __init__(
         self, region: str | None = None, role_arn: str | None = None, forbidden_buckets: Collection[str] = ()
     ) -> None:
@@ -151,31 +139,26 @@ class Lake:
         with calling(f"read {uri}"):
             return self._s3.get_object(Bucket=bucket, Key=key, **arguments)["Body"].read()
 
-    def head(self, file: StoredFile, size: int) -> tuple[bytes, bool]:
-        """The start of a text file, unpacked, and whether that is all of it."""
-        start = self.read(file.uri, f"0-{min(size, file.size) - 1}")
-        if not start.startswith(GZIP):
-            return start, file.size <= size
-        unpacker = zlib.decompressobj(wbits=31)
-        try:
-            return unpacker.decompress(start, size), unpacker.eof and not unpacker.unused_data and file.size <= size
-        except zlib.error:
-            raise CannotVerify(f"{file.uri} is a damaged gzip file") from None
+    def part_of(self, file: StoredFile, size: int) -> bytes:
+        with self._body(file, f"-{min(-size, file.size)}" if size < 0 else f"0-{min(size, file.size) - 1}") as body:
+            return bytes(body.read())
 
-    def footer(self, file: StoredFile) -> bytes:
-        end = self.read(file.uri, f"-{min(file.size, 65_536)}")
-        length = int.from_bytes(end[-8:-4], "little") + 8
-        if not end.endswith(b"PAR1") or length > file.size:
-            raise CannotVerify(f"{file.uri} is not a whole Parquet file")
-        return end[-length:] if length <= len(end) else self.read(file.uri, f"-{length}")
+    def stream(self, file: StoredFile, size: int | None = None) -> AbstractContextManager[Any]:
+        return self._body(file, f"0-{size - 1}" if size and size < file.size else None)
 
     def download(self, file: StoredFile, path: Path) -> None:
+        with self._body(file, None) as body, path.open("wb") as output:
+            output.writelines(body.iter_chunks(1 << 20))
+
+    @contextmanager
+    def _body(self, file: StoredFile, byte_range: str | None) -> Iterator[Any]:
+        """The listing names the snapshot, so it must be that version which is read."""
         bucket, key = self._place_of(file.uri)
-        with calling(f"read {file.uri}"), path.open("wb") as output:
-            # The listing names the snapshot, so it must be that version which is read.
-            output.writelines(
-                self._s3.get_object(Bucket=bucket, Key=key, IfMatch=file.etag)["Body"].iter_chunks(1 << 20)
-            )
+        arguments: Json = {"Range": f"bytes={byte_range}"} if byte_range else {}
+        with calling(f"read {file.uri}"):
+            reply = self._s3.get_object(Bucket=bucket, Key=key, IfMatch=file.etag, **arguments)
+            with closing(reply["Body"]) as body:
+                yield body
 
     def _place_of(self, uri: str) -> tuple[str, str]:
         """A table that a team may check can be pointed anywhere, and so can each of its partitions."""

@@ -9,6 +9,7 @@ from lakepact.engines.files.delimited import DelimitedFile, FixedLayout, OnBadLi
 from lakepact.engines.files.finding import DataFile
 from lakepact.engines.files.headers import Record, is_blank
 from lakepact.engines.files.opening import as_text, lines_of
+from lakepact.engines.lake.epoch_columns import as_iso
 from lakepact.words import counted
 
 
@@ -50,9 +51,10 @@ class CsvSerde:
 
 
 class SerdeFile(DelimitedFile):
-    def __init__(self, file: DataFile, serde: CsvSerde, *, is_padded: bool) -> None:
+    def __init__(self, file: DataFile, serde: CsvSerde, units: Mapping[str, str], *, is_padded: bool) -> None:
         super().__init__(file, set(), decimal_comma=False, fixed=serde.layout)
         self._serde, self._is_padded = serde, is_padded
+        self._units = [units.get(name) for name in serde.layout.names]
 
     def rows(self, on_bad_line: OnBadLine) -> Iterator[Record]:
         width = len(self._serde.layout.names)
@@ -63,7 +65,8 @@ class SerdeFile(DelimitedFile):
             elif is_blank(cells) and not (width == 1 and line and cells == [""]):  # a lone "" is a null
                 continue
             elif len(cells) == width or (self._is_padded and cells[width : width + 1] == [""]):
-                yield number, ["" if cell == self._serde.null else cell for cell in cells[:width]]
+                pairs = zip(cells, self._units, strict=False)
+                yield number, ["" if cell == self._serde.null else as_iso(cell, unit) for cell, unit in pairs]
             else:
                 on_bad_line(number, f"has {counted(len(cells), 'field')} where the table has {width}")
 

@@ -8,5 +8,20 @@ HALFWAY = "it rounds a double that is all but halfway, which the engine that it 
 NOT_ASCII = "its pattern meets text beyond ASCII, which the engine that it was written for may match differently"
 TOO_LARGE_TO_MERGE = "the files disagree on a type, and a number is too long to be read exactly; write them with one"
 WRAPPED = "an unsigned number in the files is too large for Athena, which reads it as negative; write it as a decimal"
+CUT = (
+    "Athena cuts text to its varchar(n), and a value fills that; pass --scratch-database, or declare it string in Glue"
+)
+NANOSECONDS_ON_ATHENA = "a timestamp has nanoseconds, which are not compared on Athena; write it in microseconds"
 
-ALL = (WRAPPED, TOO_LARGE_TO_MERGE, NAN, INFINITY, ZERO_DIVISOR, HALFWAY, UNUSUAL_TEXT, NOT_ASCII)
+ALL = (
+    CUT,
+    NANOSECONDS_ON_ATHENA,
+    WRAPPED,
+    TOO_LARGE_TO_MERGE,
+    NAN,
+    INFINITY,
+    ZERO_DIVISOR,
+    HALFWAY,
+    UNUSUAL_TEXT,
+    NOT_ASCII,
+)
