@@ -61,13 +61,14 @@ class UsersLake:
         whole = self.s3.get_object(Bucket=self.name, Key=key)["Body"].read()
         self.put(key, whole[:4] + b"\xff" * 200 + whole[204:])
 
-    def table(self, columns, keys="", serde=PARQUET, reader=None, settings=None):
+    def table(self, columns, keys="", serde=PARQUET, reader=None, settings=None, **storage):
         self.storage = {
             **(_PARQUET_FORMATS if serde == PARQUET else _TEXT_FORMATS),
             "Columns": _columns(columns),
             "Location": self.uri("t"),
             "NumberOfBuckets": -1,
             "SerdeInfo": {"SerializationLibrary": serde, "Parameters": reader or {}},
+            **storage,
         }
         table = {
             "Name": "t",

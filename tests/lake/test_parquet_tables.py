@@ -84,7 +84,7 @@ def test_a_slice_reads_only_its_partitions(lake):
     lake.table("id int", keys="dt string")
     add_day(lake, "2026-06-01", "SELECT NULL::INT AS id")
     add_day(lake, "2026-06-15")
-    # Only a query that never opens this file can succeed. Newer ones keep its footer from being looked at.
+    # Only a query that never opens this file can succeed.
     lake.put("t/dt=2026-06-01/part.parquet", "damaged")
     for name in "xyz":
         lake.put_parquet(f"t/dt=2026-06-15/{name}.parquet", "SELECT 1 AS id")

@@ -58,9 +58,9 @@ def test_a_quote_does_not_reach_into_the_next_line(lake, reader):
     assert results.of("t:count") == ("pass", 1)
 
 
-def test_a_blank_line_is_no_row_and_a_lone_empty_quote_is_a_null(lake, reader):
+def test_a_last_blank_line_is_no_row_and_a_lone_empty_quote_is_a_null(lake, reader):
     lake.table("id string", serde=OPEN_CSV)
-    lake.put("t/1.csv", '1\n\n""\n \n')
+    lake.put("t/1.csv", '1\n""\n\n \n')
     results = lake.check({"properties": [{"name": "id", "required": True}]})
     assert (results.not_passing, results.of("t:notEmpty")) == ({"t.id:required": ("fail", 1)}, ("pass", 2))
 

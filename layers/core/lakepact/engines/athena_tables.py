@@ -18,7 +18,7 @@ from lakepact.engines.athena_parquet import (
     unless_cut,
     with_zones,
 )
-from lakepact.engines.athena_text import json_rows_of, open_csv_table, open_json_table, twin
+from lakepact.engines.athena_text import csv_rows_of, json_rows_of, open_csv_table, open_json_table, twin
 from lakepact.engines.files.reading import declared_names
 from lakepact.engines.lake.contents import Contents, path_contents, table_contents, without_statistics
 from lakepact.engines.lake.file_schemas import FileSchema, Schemas
@@ -27,6 +27,7 @@ from lakepact.engines.lake.hive import GlueTable
 from lakepact.engines.lake.iceberg import IcebergState
 from lakepact.engines.lake.inspection import inspected_path, inspected_table, path_layouts
 from lakepact.engines.lake.lake import Lake
+from lakepact.engines.lake.left_out import refuse_table_formats
 from lakepact.engines.lake.part_keys import identity_key, inventory_of
 from lakepact.engines.lake.scratch import PARQUET_STORAGE, Scratch, hive_type, table_input
 from lakepact.engines.listed_table import ListedTable, Needs
@@ -91,6 +92,7 @@ class AthenaTables:
             Table.lasting(label, pinned or _name_of(target), state.columns),
             snapshot=None if state.snapshot_id is None else Snapshot("iceberg", str(state.snapshot_id)),
             arrivals=state.arrivals,
+            commits=state.commits,
             version=Version(definition, digest(state.snapshot_id, (state.snapshot or {}).get("manifest-list"))),
             partition_columns=state.partition_columns,
             inventory=cache(inventory),
@@ -109,16 +111,18 @@ class AthenaTables:
             if table.kind == "json":
                 return json_rows_of(listed, table, contents, schemas)
             if table.kind == "csv":
-                return listed
+                return csv_rows_of(listed, scratch, table, contents, schemas)
             return with_zones(_as_in_files(listed, scratch, table, contents, schemas, needs), schemas, of)
 
         definition = without_statistics(table.definition)
         contents = table_contents(self.lake, target.database, table.definition).hiding(of, table.partition_keys)
+        refuse_table_formats(self.lake, contents, is_glue_table=True)
         scratch = Scratch(self.lake, self.options.scratch_database or "", str(target))
         opened = Table.lasting(str(target), _name_of(target), struct_of(table.columns | table.partition_keys))
         if table.kind in ("csv", "json"):
             if not scratch.database:
                 raise CannotVerify(f"{target} is a text table, which Athena can check only with --scratch-database")
+            table.require_encoding(of.settings.text("encoding"))
             is_csv = table.kind == "csv"
             opened = (
                 open_csv_table(scratch, table, contents) if is_csv else open_json_table(scratch, table, contents, of)
@@ -170,6 +174,7 @@ class AthenaTables:
 
         declared, scratch = declared_names(of), Scratch(self.lake, scratch_database, target.uri)
         contents, footers = path_contents(self.lake, target, declared).hiding(of), ParquetFooters(self.lake)
+        refuse_table_formats(self.lake, contents, is_glue_table=False)
         with contents.naming(contents.newest):
             newest = footers.schema_of(contents.newest)
         keys = {key: TEXT for key in contents.folder_keys() if key not in columns_of([newest])}

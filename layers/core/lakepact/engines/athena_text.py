@@ -15,8 +15,10 @@ from lakepact.engines.lake.hive import GlueTable
 from lakepact.engines.lake.scratch import Scratch, table_input
 from lakepact.engines.listed_table import ListedTable
 from lakepact.errors import CannotVerify
+from lakepact.queries.portable import stops
 from lakepact.queries.sql import (
     FALSE,
+    TRUE,
     Sql,
     all_of,
     any_of,
@@ -104,7 +106,7 @@ def json_rows_of(opened: ListedTable, table: GlueTable, contents: Contents, sche
     return reading(opened, sql("(SELECT * FROM {} WHERE {})", opened.relation, is_row), {})
 
 
-def open_csv_table(scratch: Scratch, table: GlueTable, contents: Contents) -> Table:
+def open_csv_table(scratch: Scratch, table: GlueTable, contents: Contents, *, keeps_blanks: bool = False) -> Table:
     columns = {name: of.with_leaves(TEXT) for name, of in table.columns.items()}
     # Null must mean that a line had no such field, and one more column shows a line that had too many.
     never_null = {"serialization.null.format": "lakepact:null"}
@@ -113,23 +115,51 @@ def open_csv_table(scratch: Scratch, table: GlueTable, contents: Contents) -> Ta
     has_no_more = (
         sql("coalesce({}, '') = ''", overflow) if table.is_padded(scratch.lake, contents) else is_null(overflow)
     )
-    is_whole = all_of(is_set(list(cells)[-1]), has_no_more)
+    like_header = [
+        sql("coalesce(regexp_replace(lower({}), {}, '') = {}, FALSE)", cell, string(r"[^\p{L}\p{N}]"), string(name))
+        for cell, name in zip(cells, table.csv.header_names, strict=False)
+        if cells[cell]
+    ]
+    is_header = all_of(*like_header) if like_header else FALSE
+    is_whole = all_of(TRUE if keeps_blanks else is_set(list(cells)[-1]), has_no_more, negated(is_header))
     nulls = [string(""), string(table.csv.null or "")]
     units = {identifier(name): unit for name, unit in epoch_units(table.serde, table.columns).items()}
 
     def value(cell: Sql) -> Sql:
         is_value = negated(is_in(cell, nulls)) if cells[cell] else is_set(cell)
-        return sql("{} AS {}", when(all_of(is_whole, is_value), as_iso_on_athena(cell, units.get(cell))), cell)
+        return sql("{} AS {}", when(all_of(_WHOLE, is_value), as_iso_on_athena(cell, units.get(cell))), cell)
 
     is_filled = any_of(*(sql("trim({}) <> ''", cell) for cell in [*filter(cells.get, cells), overflow]))
     first, is_quoted = next(iter(cells)), table.csv.layout.quote is not None
     if is_quoted:  # OpenCSVSerde gives null for a line that is empty or starts with an open quote, and '' for a lone ""
         is_filled = any_of(is_filled, is_null(first), sql("{} = ''", first) if len(cells) == 1 else FALSE)
-    flags = [sql("{} AS {}", is_whole, _WHOLE), sql("{} AS {}", is_null(first), _BLANK)]
-    rows = sql("(SELECT {} FROM {} WHERE {})", joined([*map(value, cells), *_keys(table), *flags]), relation, is_filled)
-    doubt = SeeminglyBlank(_BLANK, _count_open_first_fields(scratch, table, contents)) if is_quoted else None
+    texts = [sql("strpos(from_utf8(to_utf8({})), chr(65533)) > 0", cell) for cell in filter(cells.get, cells)]
+    stop = TrinoDialect().failure(string(stops.UNDECODED))
+    is_row = sql("CASE WHEN {} THEN {} ELSE {} END", any_of(*texts), stop, TRUE if keeps_blanks else is_filled)
+    lines = sql(
+        "(SELECT *, {} AS {}, {} AS {} FROM {} WHERE {})", is_whole, _WHOLE, is_null(first), _BLANK, relation, is_row
+    )
+    rows = sql("(SELECT {} FROM {})", joined([*map(value, cells), *_keys(table), _WHOLE, _BLANK]), lines)
+    is_in_doubt = is_quoted and not keeps_blanks
+    doubt = SeeminglyBlank(_BLANK, _count_open_first_fields(scratch, table, contents)) if is_in_doubt else None
     opened = Table.lasting(scratch.source, rows, struct_of(columns | table.partition_keys))
     return replace(opened, is_whole_row=_WHOLE, seemingly_blank=doubt)
+
+
+def csv_rows_of(
+    opened: ListedTable, scratch: Scratch, table: GlueTable, contents: Contents, schemas: Schemas
+) -> ListedTable:
+    """In a table of one column, a blank line between rows is a null. Athena does not say where a line stands."""
+    if not any(schema.has_null_rows for schema in schemas.of_files.values()):
+        return opened
+    for file, schema in schemas.of_files.items():
+        if schema.has_blank_lines or schema.bad_line:
+            fault = "ends in a blank line" if schema.has_blank_lines else "has a line that ends inside a quote"
+            raise CannotVerify(
+                f"{contents.name_of(file)} {fault}, which Athena cannot tell from the table's nulls; remove that line"
+            )
+    relation = open_csv_table(scratch, table, contents, keeps_blanks=True).relation
+    return reading(replace(opened, seemingly_blank=None), relation, {})
 
 
 def _count_open_first_fields(scratch: Scratch, table: GlueTable, contents: Contents) -> Sql:

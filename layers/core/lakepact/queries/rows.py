@@ -49,6 +49,9 @@ class Rows:
 
     def stored_type(self, field: Field) -> ColumnType | None:
         """None if the field is absent and may be. Raises AbsentColumn if it may not."""
+        for path, why in self.table.ambiguous:
+            if any(step.path == path for step in field.lineage):
+                raise CannotVerify(f"{path} is ambiguous: {why}")
         for layout in self.table.layouts:
             self._type_in(layout.columns, field, f" in {layout.file}")
         return self._type_in(self.table.columns, field, "")

@@ -10,6 +10,7 @@ from lakepact.contracts.contract import Contract, Suite
 from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.targets import Target, Unresolved
 from lakepact.contracts.types import ColumnType
+from lakepact.engines.known_commits import with_known_commits
 from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.engines.protocol import Engine, EngineFor, QueryFailed, Unavailable
 from lakepact.engines.store import MeasurementStore
@@ -52,7 +53,9 @@ class Occasion:
         """A column in `compared` is read with every digit, even where that takes more work."""
         if (engine, of) not in self._tables:
             self.progress(f"{of.name}: opening")
-            self._tables[engine, of] = _or_why_not(lambda: engine.open(self.target_of(of), of))
+            self._tables[engine, of] = _or_why_not(
+                lambda: with_known_commits(engine.open(self.target_of(of), of), self.store)
+            )
         if isinstance(table := self._tables[engine, of], ListedTable):
             if (engine, of, compared) not in self._inspected:
                 needs = Needs(self.store, of.slice and partial(self._partitions_in_slice, of), compared)

@@ -16,6 +16,7 @@ from lakepact.engines.files.finding import (
     Partition,
     is_hidden,
     listing_snapshot,
+    may_be_left_out,
     partition_of,
 )
 from lakepact.engines.lake.file_reader import StoredFile
@@ -48,6 +49,8 @@ class Contents:
     # Each registered partition: its values, how it is read, and its files. Folders may nest, or be shared.
     registered: list[tuple[list[str], Json, list[StoredFile]]] | None = None
     is_settled: bool = True  # unless Athena may read others than these, now or as time passes
+    listed: list[StoredFile] | None = None  # all that lies under the root, if it was listed
+    hidden: list[StoredFile] = field(default_factory=list)  # skipped for their names, though they may hold rows
     sensitive: set[str] = field(default_factory=set)  # the columns whose values no path may show
     is_keyed_by_secret: bool = False  # one of them is a partition key of the catalog's
 
@@ -160,8 +163,12 @@ def _is_read(file: StoredFile, folder: str) -> bool:
     return not is_hidden(file.uri.removeprefix(folder).replace("~$", "~").split("/"))
 
 
-def _visible(lake: Lake, root: str) -> list[StoredFile]:
-    return [file for file in lake.files(root) if not is_hidden(file.uri.removeprefix(root).split("/"))]
+def _visible(listed: list[StoredFile], root: str) -> list[StoredFile]:
+    return [file for file in listed if not is_hidden(file.uri.removeprefix(root).split("/"))]
+
+
+def _hidden(listed: list[StoredFile], root: str) -> list[StoredFile]:
+    return [file for file in listed if not file.is_archived and may_be_left_out(file.uri.removeprefix(root).split("/"))]
 
 
 def _folders(file: StoredFile, root: str) -> list[str]:
@@ -176,7 +183,9 @@ def table_contents(lake: Lake, database: str, table: Json) -> Contents:
     root = folder_uri(table["StorageDescriptor"]["Location"])
     keys = [key["Name"].lower() for key in table.get("PartitionKeys", ())]
     if not keys:
-        return Contents(root, {file: {} for file in lake.files(root) if _is_read(file, root)})
+        listed = lake.files(root)
+        files: dict[StoredFile, Partition] = {file: {} for file in listed if _is_read(file, root)}
+        return Contents(root, files, listed=listed, hidden=_hidden(listed, root))
     if table.get("Parameters", {}).get("projection.enabled", "").lower() == "true":
         return _projected(lake, Projection(root, keys, table["Parameters"]))
     partitions = lake.partitions(database, table["Name"])
@@ -185,10 +194,13 @@ def table_contents(lake: Lake, database: str, table: Json) -> Contents:
     by_folder: dict[str, list[StoredFile]] = {folder: [] for folder in folders}
     registered, unregistered = {tuple(each["Values"]) for each in partitions}, set()
     elsewhere = _listed_elsewhere(lake, {each for each in folders if not each.startswith(root)}, len(keys))
-    for file in dict.fromkeys([*lake.files(root), *elsewhere]):
+    contents.listed = [*dict.fromkeys([*lake.files(root), *elsewhere])]
+    for file in contents.listed:
         contents.is_settled &= f"{file.uri}/" not in by_folder  # a partition that is one file
         parents = (file.uri[: slash.end()] for slash in re.finditer("/", file.uri))
-        for folder in [each for each in parents if each in by_folder and _is_read(file, each)]:
+        holders = [folder for folder in parents if folder in by_folder]
+        contents.hidden += _hidden([file], holders[-1]) if holders else []
+        for folder in [folder for folder in holders if _is_read(file, folder)]:
             values = (None if value == NULL_PARTITION else value for value in contents.partitions[folder])
             contents.files[file] = dict(zip(keys, values, strict=False))
             by_folder[folder].append(file)
@@ -219,13 +231,16 @@ def _listed_elsewhere(lake: Lake, folders: set[str], depth: int) -> list[StoredF
 
 
 def _projected(lake: Lake, projection: Projection) -> Contents:
-    listed = [file for file in lake.files(projection.root) if _is_read(file, projection.folder_of(file.uri))]
+    everything = lake.files(projection.root)
+    hidden = [file for file in everything if _hidden([file], projection.folder_of(file.uri))]
+    listed = [file for file in everything if _is_read(file, projection.folder_of(file.uri))]
     found = {file: projection.partition_of(file.uri) for file in listed}
     outside = [file for file, partition in found.items() if partition is None]
     unread = {_folder_of(file) for file in outside if not projection.has_aged_out(file.uri, file.arrived)}
     files = {file: partition for file, partition in found.items() if partition is not None}
     is_settled = not unread and projection.is_settled(files.values())
-    return Contents(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)
+    contents = Contents(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)
+    return replace(contents, listed=everything, hidden=[file for file in hidden if projection.partition_of(file.uri)])
 
 
 def path_contents(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> Contents:
@@ -234,26 +249,34 @@ def path_contents(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> C
     fixed = WILDCARD.split(uri)[0]
     root = fixed[: fixed.rindex("/") + 1]
     others: list[StoredFile] | None = []
-    if fixed == uri and (files := _visible(lake, f"{uri}/")):
+    listed: list[StoredFile] | None
+    if fixed == uri and (listed := lake.files(f"{uri}/")):
         root = f"{uri}/"
+        files, hidden = _visible(listed, root), _hidden(listed, root)
     elif fixed.count("/") < 3:
-        files = []
+        listed, files, hidden = None, [], []
     elif fixed == uri:
-        files, others = [file for file in lake.files(uri) if file.uri == uri], None
+        listed, files, hidden, others = None, [file for file in lake.files(uri) if file.uri == uri], [], None
     else:
-        beside, chosen = _visible(lake, root), re.compile(_glob_regex(uri))
-        files = [file for file in beside if chosen.fullmatch(file.uri)]
-        others = [file for file in beside if not chosen.fullmatch(file.uri)]
+        listed, chosen = lake.files(root), re.compile(_glob_regex(uri))
+        matches = [file for file in listed if chosen.fullmatch(file.uri)]
+        files, hidden = _visible(matches, root), _hidden(matches, root)
+        others = [file for file in _visible(listed, root) if not chosen.fullmatch(file.uri)]
     if not files:
-        raise CannotVerify(f"{path.uri} holds no data file")
+        raise CannotVerify(
+            f"{path.uri} holds no data file{'; a name that starts with _ or . is skipped' * bool(hidden)}"
+        )
     above = {key: value for key, value in partition_of(root.split("/")).items() if key.lower() in declared}
-    return Contents(root, {file: above | partition_of(_folders(file, root)) for file in files}, others=others)
+    partitions = {file: above | partition_of(_folders(file, root)) for file in files}
+    return Contents(root, partitions, others=others, listed=listed, hidden=hidden)
 
 
 def _glob_regex(pattern: str) -> str:
     wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    pieces = re.findall(r"\*\*/?|\[[\w-]+\]|.", pattern)
-    translated = "".join(wildcards.get(each) or (each if len(each) > 1 else re.escape(each)) for each in pieces)
+    pieces = re.findall(r"\*\*/?|\[!?[\w.-]+\]|.", pattern)
+    translated = "".join(
+        wildcards.get(each) or (each.replace("[!", "[^/") if len(each) > 1 else re.escape(each)) for each in pieces
+    )
     try:
         return re.compile(f"{translated}(?:/.*)?").pattern
     except re.error:

@@ -12,6 +12,7 @@ from lakepact.engines.dialects import DuckDbDialect
 from lakepact.engines.files.finding import DataFile, with_masked_names
 from lakepact.engines.files.opening import format_of
 from lakepact.engines.files.reading import declared_names, read_files
+from lakepact.engines.files.skipped import refuse_skipped
 from lakepact.engines.files.source import Source, as_table
 from lakepact.engines.files.staging import stage_grids
 from lakepact.engines.lake.contents import Contents, path_contents, table_contents
@@ -20,6 +21,7 @@ from lakepact.engines.lake.file_reader import Copies, StoredFile
 from lakepact.engines.lake.hive import GlueTable
 from lakepact.engines.lake.inspection import inspected_table, with_unread
 from lakepact.engines.lake.lake import Lake
+from lakepact.engines.lake.left_out import refuse_table_formats
 from lakepact.engines.lake.serdes import SerdeFile
 from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.errors import CannotVerify
@@ -41,8 +43,11 @@ def downloaded_table(
         raise CannotVerify(f"{target} has {feature}, which only Athena can read; pass --scratch-database")
     contents = table_contents(lake, target.database, table.definition).hiding(of, table.partition_keys)
     contents.require_no_shared_files()
+    refuse_table_formats(lake, contents, is_glue_table=True)
+    if table.kind != "parquet":
+        table.require_encoding(of.settings.text("encoding"))
     copies = _download(lake, contents, target, of, scratch)
-    files, reader = [*copies.values()], Copies({file: copy.path for file, copy in copies.items()})
+    files, reader = [*copies.values()], Copies(lake, {file: copy.path for file, copy in copies.items()})
     if not files:
         source = _without_rows(table.columns | table.partition_keys)
     elif table.kind == "csv":
@@ -64,8 +69,12 @@ def _downloaded_path(lake: Lake, target: S3Path, of: SchemaObject, scratch: Path
         return with_unread(listed, contents, {key: keys[key] for key in keys.keys() - in_files}, needs)[0]
 
     contents = path_contents(lake, target, declared_names(of)).hiding(of)
+    refuse_table_formats(lake, contents, is_glue_table=False)
     if not (files := [*_download(lake, contents, target, of, scratch).values()]):
         raise CannotVerify(contents.why_unread(contents.files))
+    if contents.hidden:
+        hidden = replace(contents, files={file: {} for file in contents.hidden})
+        refuse_skipped([*_download(lake, hidden, target, of, scratch).values()], files[0], of)
     source = read_files(files, of, scratch)
     return source, ListedTable.of(as_table(str(target), replace(source, lasting_reader=None), files, {}), inspect)
 
@@ -90,9 +99,14 @@ def _read_as_serde(
     files: list[DataFile], of: SchemaObject, scratch: Path, table: GlueTable, *, is_padded: bool
 ) -> Source:
     for file in files:
-        if (kind := format_of(file)) in ("Parquet", "xlsx"):
+        if (kind := format_of(file, table.encoding)) in ("Parquet", "xlsx"):
             raise CannotVerify(f"{file.name} is {kind}, in a table of text files")
-    grids = [SerdeFile(file, table.csv, epoch_units(table.serde, table.columns), is_padded=is_padded) for file in files]
+    grids = [
+        SerdeFile(
+            file, table.csv, epoch_units(table.serde, table.columns), encoding=table.encoding, is_padded=is_padded
+        )
+        for file in files
+    ]
     return stage_grids(grids, of, Path(tempfile.mkdtemp(dir=scratch), "rows"))
 
 

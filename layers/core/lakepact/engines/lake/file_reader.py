@@ -45,7 +45,7 @@ class FileReader(ABC):
     @contextmanager
     def text(self, file: StoredFile) -> Iterator[TextIO]:
         with self._unpacked(file) as content:
-            yield io.TextIOWrapper(content, "utf-8-sig", errors="replace")
+            yield io.TextIOWrapper(content, "utf-8-sig", errors="surrogateescape")
 
     def head(self, file: StoredFile, size: int) -> bytes:
         """The start of a text file, unpacked."""
@@ -76,13 +76,17 @@ class FileReader(ABC):
 
 
 class Copies(FileReader):
-    def __init__(self, paths: Mapping[StoredFile, Path]) -> None:
-        self._paths = paths
+    """Reads a file's copy, if it has one."""
+
+    def __init__(self, original: FileReader, paths: Mapping[StoredFile, Path]) -> None:
+        self._original, self._paths = original, paths
 
     def part_of(self, file: StoredFile, size: int) -> bytes:
+        if file not in self._paths:
+            return self._original.part_of(file, size)
         with self._paths[file].open("rb") as copy:
             copy.seek(max(0, file.size + size) if size < 0 else 0)
             return copy.read(abs(size))
 
     def stream(self, file: StoredFile, size: int | None = None) -> AbstractContextManager[Any]:
-        return self._paths[file].open("rb")
+        return self._paths[file].open("rb") if file in self._paths else self._original.stream(file, size)

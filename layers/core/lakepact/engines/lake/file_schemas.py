@@ -28,9 +28,9 @@ class FileSchema:
     uncompared: str | None = None  # why they are not known; this and `misread` follow the file's name
     misread: str | None = None  # why its table does not give its rows
     time_units: tuple[tuple[str, str], ...] = ()  # of a Parquet file's columns that hold timestamps
-    bad_line: int | None = None  # the first that is not a JSON object
-    has_blank_lines: bool = False
-    has_null_rows: bool = False
+    bad_line: int | None = None  # the first that is not a JSON object, or that ends inside a quote
+    has_blank_lines: bool = False  # that are no rows
+    has_null_rows: bool = False  # that Athena gives as it gives a blank line
 
 
 @dataclass(frozen=True)

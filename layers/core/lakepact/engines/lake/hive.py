@@ -5,16 +5,17 @@ own footers and headers show that a column was renamed or moved.
 """
 
 import re
+from codecs import lookup
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from lakepact.contracts.settings import is_encoding
 from lakepact.contracts.targets import CatalogTable
 from lakepact.contracts.types import ColumnType, parse_type, struct_of
-from lakepact.engines.files.delimited import first_records
-from lakepact.engines.files.headers import name_in
 from lakepact.engines.lake.contents import Contents
+from lakepact.engines.lake.csv_lines import csv_schema
 from lakepact.engines.lake.file_reader import FileReader, StoredFile
 from lakepact.engines.lake.file_schemas import FileSchema
 from lakepact.engines.lake.footers import ParquetFooters, avro_schema, can_read_orc, orc_schema
@@ -25,9 +26,8 @@ from lakepact.engines.lake.serdes import CsvSerde
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.queries.misreading import as_read
-from lakepact.queries.table import ANY, TEXT
+from lakepact.queries.table import TEXT
 
-_HEAD_BYTES = 1 << 20
 _LENGTH = re.compile(r"\b(var)?char\s*\(", re.IGNORECASE)
 _SERDES: dict[str, Literal["parquet", "csv", "json"]] = {
     "parquethiveserde": "parquet",
@@ -93,6 +93,18 @@ class GlueTable:
         return CsvSerde.of([*self.columns], self.settings, is_quoted=self.serde == "opencsvserde")
 
     @property
+    def encoding(self) -> str:
+        """Only LazySimpleSerDe can be told to read another."""
+        return (self.serde == "lazysimpleserde" and self.settings.get("serialization.encoding")) or "utf-8"
+
+    def require_encoding(self, declared: str) -> None:
+        if declared and not (is_encoding(self.encoding) and lookup(declared).name == lookup(self.encoding).name):
+            raise CannotVerify(
+                f"the contract's encoding is {declared}, but Athena reads this table as {self.encoding}; "
+                "write the files in that, or use LazySimpleSerDe and set its serialization.encoding"
+            )
+
+    @property
     def cut_columns(self) -> dict[str, str]:
         """Those that hold a varchar(n) or a char(n), whose values Athena cuts to that length, with their types."""
         types = {column["Name"].lower(): column.get("Type", "") for column in self.storage.get("Columns", [])}
@@ -123,10 +135,10 @@ class GlueTable:
             if file.is_packed_for_athena:
                 return FileSchema(uncompared="is compressed in a way that only Athena reads, so it was not compared")
             if self.kind == "csv":
-                return self._by_header(reader, file)
+                return csv_schema(reader, self.csv, file)
             return json_schema(reader, file, self.columns, self._mapped)
 
-        if self.kind == "json" or (self.kind == "csv" and self.csv.layout.skipped_lines):
+        if self.kind == "json" or (self.kind == "csv" and (self.csv.layout.skipped_lines or len(self.columns) == 1)):
             return of_text
         if self.kind == "parquet":
             return ParquetFooters(reader).schema_of
@@ -148,27 +160,9 @@ class GlueTable:
         mappings = {name: key for name, key in self.settings.items() if name.startswith("mapping.")}
         return {key.lower(): name.removeprefix("mapping.").lower() for name, key in mappings.items()}
 
-    def _by_header(self, reader: FileReader, file: StoredFile) -> FileSchema:
-        layout = self.csv.layout
-        header = [name_in(cell) for cell in first_records(reader.head(file, _HEAD_BYTES), layout)[-2]]
-        if not any(header):
-            return FileSchema()
-        if not any(name.isprintable() and name for name in header):
-            return FileSchema(uncompared="has a header that only Athena can read, so it was not compared")
-        known = {_loosely(name): name for name in layout.names}
-        in_place = [name for name, cell in zip(layout.names, header, strict=False) if _loosely(name) == _loosely(cell)]
-        # With no name in its place the line may be a row, whose values must not be shown as names.
-        others = [cell for cell in header if cell and _loosely(cell) not in known] if in_place else []
-        return FileSchema(struct_of(dict.fromkeys(in_place + others, ANY)))
-
 
 def _typed(columns: list[Json]) -> dict[str, ColumnType]:
     return {
         each["Name"].lower(): TEXT if each.get("Comment") == UNTYPED else parse_type(each.get("Type", ""))
         for each in columns
     }
-
-
-def _loosely(name: str) -> str:
-    """A crawler turns `Order Id` into `order_id`."""
-    return re.sub(r"[\W_]", "", name.lower())

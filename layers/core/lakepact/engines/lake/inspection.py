@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from lakepact.contracts.types import ColumnType, struct_of
 from lakepact.engines.lake.contents import Contents
+from lakepact.engines.lake.csv_lines import columns_by_width
 from lakepact.engines.lake.evolution import with_added_columns
 from lakepact.engines.lake.file_reader import FileReader, StoredFile
 from lakepact.engines.lake.file_schemas import FileSchema, Schemas, read_schemas
 from lakepact.engines.lake.hive import GlueTable
+from lakepact.engines.lake.left_out import refuse_hidden_data
 from lakepact.engines.listed_table import ListedTable, Needs
 from lakepact.errors import CannotVerify
 from lakepact.queries.misreading import as_read
@@ -40,6 +43,7 @@ def inspected_path(
 ) -> tuple[ListedTable, Schemas]:
     opened, files = with_unread(opened, contents, keys, needs)
     schemas = read_schemas(contents, files, read, needs.store, "parquet")
+    refuse_hidden_data(contents, files, {name for name, _ in opened.columns.parts} - {*keys}, read, needs.store)
     return replace(opened, uncompared=schemas.why_uncompared(contents)), schemas
 
 
@@ -47,7 +51,10 @@ def inspected_table(
     opened: ListedTable, table: GlueTable, contents: Contents, reader: FileReader, needs: Needs
 ) -> tuple[ListedTable, Schemas]:
     opened, files = with_unread(opened, contents, table.partition_keys, needs)
-    if (read := table.schema_reader(reader)) is None:
+    read = table.schema_reader(reader)
+    if read_hidden := partial(columns_by_width, reader, table.csv) if table.kind == "csv" else read:
+        refuse_hidden_data(contents, files, table.columns.keys(), read_hidden, needs.store)
+    if read is None:
         uncompared = None if table.kind == "csv" else "the columns of files in this format are not compared"
         return replace(opened, uncompared=uncompared), Schemas({}, 0)
     schemas = read_schemas(contents, files, read, needs.store, table.how_read)

@@ -1,6 +1,7 @@
 """Read a JSON table's file for what Athena cannot tell: its keys, and the lines that are not one row each."""
 
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from lakepact.queries.table import ANY
 MOST_CHARACTERS = 1 << 30  # of one file
 
 _LONGEST_LINE = 1 << 25
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _JOINED = "goes on after its first JSON object, and Athena reads only that one; end each object with a line break"
 _REPEATED = "gives a key twice, and readers differ on which value counts; write each key once"
 
@@ -42,6 +44,8 @@ def json_schema(
             if not (line := whole.strip()):
                 found = found if found.has_blank_lines else replace(found, has_blank_lines=True)
                 continue
+            if not line.isascii() and _UNDECODED.search(line):
+                return FileSchema(misread=f"has a line, {number:,}, that is not UTF-8; write the file in UTF-8")
             try:
                 row, end = _DECODER.raw_decode(line)
                 if isinstance(row, dict) and (keys := tuple(row)) not in shapes:

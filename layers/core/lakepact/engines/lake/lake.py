@@ -1,7 +1,7 @@
 """The calls to Glue and S3 that describe a lake, with their errors told apart."""
 
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -132,6 +132,14 @@ class Lake(FileReader):
                 for each in page.get("Contents", ())
                 if each["Size"]  # folder markers, and files with nothing to read
             ]
+
+    def names_in(self, folder: str) -> list[str]:
+        """The first thousand. A folder above ours may be closed to us, and is then taken for empty."""
+        with suppress(CannotVerify), calling(f"list {folder}"):
+            bucket, prefix = self._place_of(folder)
+            page = self._s3.list_objects_v2(Bucket=bucket, Prefix=prefix, Delimiter="/")
+            return [found["Key"].removeprefix(prefix) for found in page.get("Contents", ())]
+        return []
 
     def read(self, uri: str, byte_range: str | None = None) -> bytes:
         bucket, key = self._place_of(uri)

@@ -1,14 +1,18 @@
 """A CSV table's lines, split as its SerDe splits them, so that DuckDB sees the rows that Athena would."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from lakepact.engines.files.delimited import DelimitedFile, FixedLayout, OnBadLine
+from lakepact.engines.files.blank_lines import BlankLines
+from lakepact.engines.files.delimited import DelimitedFile, FixedLayout
 from lakepact.engines.files.finding import DataFile
-from lakepact.engines.files.headers import Record, is_blank
+from lakepact.engines.files.headers import REPEATED_HEADER, Record, is_blank
 from lakepact.engines.files.opening import as_text, lines_of
+from lakepact.engines.files.quoting import OnBadLine
 from lakepact.engines.lake.epoch_columns import as_iso
 from lakepact.words import counted
 
@@ -43,6 +47,16 @@ class CsvSerde:
         cells = next(reader)
         return cells if reader.line_num == 1 else None
 
+    @cached_property
+    def header_names(self) -> list[str]:
+        """What a line that repeats the header holds, loosely. In one column, that may as well be a value."""
+        names = self.layout.names
+        return [*map(loosely, names)] if self.layout.skipped_lines and len(names) > 1 else []
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        names = self.header_names
+        return 0 < len(names) <= len(cells) and all(map(str.__eq__, map(loosely, cells), names))
+
     def is_padded(self, head: bytes) -> bool:
         """Whether empty fields follow the columns in a file's first line."""
         first = next(iter(head.decode("utf-8-sig", errors="replace").splitlines()), "")
@@ -51,24 +65,32 @@ class CsvSerde:
 
 
 class SerdeFile(DelimitedFile):
-    def __init__(self, file: DataFile, serde: CsvSerde, units: Mapping[str, str], *, is_padded: bool) -> None:
-        super().__init__(file, set(), decimal_comma=False, fixed=serde.layout)
+    def __init__(
+        self, file: DataFile, serde: CsvSerde, units: Mapping[str, str], *, encoding: str, is_padded: bool
+    ) -> None:
+        super().__init__(file, set(), decimal_comma=False, encoding=encoding, fixed=serde.layout)
         self._serde, self._is_padded = serde, is_padded
         self._units = [units.get(name) for name in serde.layout.names]
 
     def rows(self, on_bad_line: OnBadLine) -> Iterator[Record]:
-        width = len(self._serde.layout.names)
+        width, blanks = len(self._serde.layout.names), BlankLines(self.header)
         for number, line in self._body():
             cells = self._serde.cells(line)
+            if cells is not None and is_blank(cells) and not (width == 1 and line and cells == [""]):
+                blanks.add(number, cells)  # a lone "" is a null wherever it is
+                continue
+            if blanks.are_waiting:
+                yield from blanks.before_row()
             if cells is None:
                 on_bad_line(number, "ends inside a quote")
-            elif is_blank(cells) and not (width == 1 and line and cells == [""]):  # a lone "" is a null
-                continue
+            elif self._serde.is_header(cells):
+                on_bad_line(number, REPEATED_HEADER)
             elif len(cells) == width or (self._is_padded and cells[width : width + 1] == [""]):
                 pairs = zip(cells, self._units, strict=False)
                 yield number, ["" if cell == self._serde.null else as_iso(cell, unit) for cell, unit in pairs]
             else:
                 on_bad_line(number, f"has {counted(len(cells), 'field')} where the table has {width}")
+        self.empty_rows = blanks.skipped()
 
     def _body(self) -> Iterator[tuple[int, str]]:
         held = deque[tuple[int, str]]()
@@ -78,6 +100,11 @@ class SerdeFile(DelimitedFile):
                     held.append((number, line.removesuffix("\n")))
                 if len(held) > self._serde.footer_lines:
                     yield held.popleft()
+
+
+def loosely(name: str) -> str:
+    """A crawler turns `Order Id` into `order_id`."""
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def _count(text: str) -> int:

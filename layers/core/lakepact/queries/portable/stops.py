@@ -12,8 +12,10 @@ CUT = (
     "Athena cuts text to its varchar(n), and a value fills that; pass --scratch-database, or declare it string in Glue"
 )
 NANOSECONDS_ON_ATHENA = "a timestamp has nanoseconds, which are not compared on Athena; write it in microseconds"
+UNDECODED = "a file has bytes that are not UTF-8, or the mark that replaces such bytes; write the files in UTF-8"
 
 ALL = (
+    UNDECODED,
     CUT,
     NANOSECONDS_ON_ATHENA,
     WRAPPED,
