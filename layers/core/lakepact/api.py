@@ -30,15 +30,18 @@ def check(
     as_of: datetime | date | str | None = None,
     full: bool = False,
     suites: Paths = (),
+    strict: bool = False,
 ) -> CheckResult:
     """Check data against the contract in a file, and wait for the answer.
 
     `data` is a file, folder or glob, several of them, or a mapping from the contract's objects to those. Without it the
     contract's server is checked, with the caller's own AWS credentials. Raises Refused if the contract or the call is
     not valid; data that breaks the contract, or cannot be read, is a result. With `full`, nothing that was
-    measured before is reused. `suites` are suite files to apply to the contract.
+    measured before is reused. `suites` are suite files to apply to the contract. With `strict`, a contract is
+    refused if any of its clauses is not enforced or cannot be run, or if none of its servers can be checked.
     """
-    accepted = accept_file(Path(contract), server, os.environ, map(Path, _listed(suites, "suites must be paths")))
+    suite_files = map(Path, _listed(suites, "suites must be paths"))
+    accepted = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
     targets = assign_data(accepted, _data_arguments(data))
     with engines(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as engine_for:
         occasion = Occasion(

@@ -16,7 +16,9 @@ GATE_MEMORY = "512MB"
 
 Output = Annotated[Format, typer.Option("--format")]
 MemoryLimit = Annotated[str, typer.Option(metavar="SIZE", help="For DuckDB. Past it, work spills to disk.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Refuse a contract that has any clause not enforced.")]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Refuse a contract with a clause, or only servers, that cannot be checked.")
+]
 ServerName = Annotated[str | None, typer.Option("--server", metavar="NAME", help="Which of the contract's servers.")]
 Variables = Annotated[
     list[str] | None,

@@ -168,9 +168,14 @@ def print_lint(report: LintReport) -> None:
     if metadata := [clause.id for clause in report.clauses if clause.state == "metadata"]:
         say((f"metadata      {listed(metadata)}", "dim"))
     _print_not_enforced(report.clauses)
+    for clause in report.clauses:
+        if clause.state == "unverified":
+            say(("unverified    ", _STYLES["unverified"]), (clause.id, "bold"), f": {clause.reason}")
     _print_diagnostics(report.document.source, report.diagnostics)
     counts = tally(clause.state for clause in report.clauses)
     totals = f"{counts.get('not_run', 0):,} enforced, {counts.get('not_enforced', 0):,} not enforced"
-    totals += "".join(f", {counts[state]:,} {state}" for state in ("disabled", "missing") if state in counts)
+    totals += "".join(
+        f", {counts[state]:,} {state}" for state in ("unverified", "disabled", "missing") if state in counts
+    )
     totals += f", {len(metadata):,} metadata"
     say(badge("accepted"), (report.document.source, "bold"), f": {totals}")

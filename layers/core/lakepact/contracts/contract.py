@@ -1,14 +1,16 @@
 """Compile a valid document into a contract: its suites and its ledger."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
 from lakepact.contracts import legacy
-from lakepact.contracts.checks import Check, RowCount
+from lakepact.contracts.checks import Check, Unrunnable
+from lakepact.contracts.emptiness import settled_objects
 from lakepact.contracts.fields import SchemaObject
-from lakepact.contracts.ledger import Clause, Ledger
+from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.objects import read_objects
 from lakepact.contracts.ownership import Channel, channels_of, owner_of
 from lakepact.contracts.quality_rules import add_rule
@@ -19,12 +21,12 @@ from lakepact.contracts.schema_clauses import add_schema_clauses
 from lakepact.contracts.service_levels import add_max_age, add_service_levels
 from lakepact.contracts.settings import Settings, settings_errors
 from lakepact.contracts.suite_files import as_empty_contract, contract_named_by, suite_file_errors, suite_setting_errors
-from lakepact.contracts.targets import Server, Target, Unresolved, choose_server
+from lakepact.contracts.targets import Server, Target, Unresolved, can_be_checked, choose_server
 from lakepact.contracts.timing import suite_schedule
 from lakepact.contracts.tuning import Tuning
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
-from lakepact.errors import Diagnostic, NotEnforced, Refused
+from lakepact.errors import CannotRun, Diagnostic, Refused
 
 _DESCRIPTIVE = {"apiVersion", "kind", "id", "name", "version", "status", "tenant", "domain", "dataProduct", "tags"}
 _DESCRIPTIVE |= {"description", "context", "servers", "support", "price", "team", "roles", "slaDefaultElement"}
@@ -99,7 +101,17 @@ class Contract:
     @property
     def changes_of_meaning(self) -> list[str]:
         """What decides its results, and shows in neither its documents nor its clauses' ids and reasons."""
-        return []
+        unverified = [f"{clause.id} is unverified" for clause in self.clauses if clause.standing == "unverified"]
+        return [*unverified, *self.tuning.followed]
+
+    @property
+    def server_obstacle(self) -> str | None:
+        """Why none of its servers can be checked, if it has any and an object needs one."""
+        servers = self.root.get("servers").items
+        if any(map(can_be_checked, servers)) or not servers:
+            return None
+        targets = (suite.object.target for suite in self.suites)
+        return next((target.reason for target in targets if isinstance(target, Unresolved)), None)
 
     @property
     def is_retired(self) -> bool:
@@ -137,6 +149,11 @@ class Contract:
 
 def compile_contract(document: Document, surroundings: Surroundings) -> Contract:
     """Raises Refused, with every diagnostic, if the document is not a contract that can be run."""
+    return _compile(document, surroundings, unsettled=())
+
+
+def _compile(document: Document, surroundings: Surroundings, unsettled: Collection[str]) -> Contract:
+    """`unsettled` names the objects that get `notEmpty` whatever their rules say."""
     ledger = Ledger()
     root, server, objects, tuning = _read_schema(document, surroundings, ledger)
     others = cache(partial(_objects_of_sibling, surroundings))
@@ -147,23 +164,31 @@ def compile_contract(document: Document, surroundings: Surroundings) -> Contract
                 add_rule(Rule(node, owner, each, objects, server), ledger)
         add_relationships(each, objects, others, ledger)
         add_max_age(each, ledger)
-    own = [clause for clause in ledger.clauses() if not clause.added]
-    counted = {clause.object for clause in own if clause.check and clause.check.measure == RowCount()}
+    settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
     for each in objects:
-        add_schema_clauses(each, ledger, has_row_count_rule=each in counted)
+        add_schema_clauses(each, ledger, is_emptiness_settled=each in settled)
     add_service_levels(root, objects, ledger)
     ledger.rest("contract", root, read={"schema", "slaProperties", "customProperties"}, descriptive=_DESCRIPTIVE)
     ledger.custom_properties("contract", root, "contract")
     tuning.add_checks(server, ledger)
     _withhold(objects, surroundings)  # only now, since SQL may name a table by its target
 
-    contract_id, clauses = root.get("id").text, tuning.applied_to(ledger.clauses())
+    contract_id, clauses = (
+        root.get("id").text,
+        tuning.applied_to([placed_in_object(clause, objects) for clause in ledger.clauses()]),
+    )
+    if loosened := settled - settled_objects(clauses):  # a suite file has weakened the rule that stood in for notEmpty
+        return _compile(document, surroundings, {*unsettled, *(of.name for of in loosened)})
     if not contract_id.strip():
         ledger.diagnostics.append(root.get("id").remark("the id is empty"))
     suites = {each: Suite(each, suite_schedule(each, contract_id, ledger), {}) for each in objects}
     for clause in clauses:
         if clause.object and clause.check and clause.standing == "enforced":
             suites[clause.object].checks[clause.id] = clause.check
+        elif clause.standing == "unverified":
+            stand_in = Check(Unrunnable(clause.reason or ""), f"{clause.id} can be run", "conformity", ())
+            for of in [clause.object] if clause.object else objects:
+                suites[of].checks[clause.id] = stand_in
     diagnostics = list(dict.fromkeys([*document.diagnostics, *ledger.diagnostics, *tuning.warnings_for(document)]))
     if any(each.level == "error" for each in diagnostics):
         raise Refused(*diagnostics)
@@ -189,9 +214,15 @@ def _read_schema(
     objects = list(read_objects(root.get("schema"), settings, server, is_v30=is_v30))
     if document.family == "custom":
         objects[0].target = Unresolved("the suite file has no `target`")
-    tuning = Tuning(document, surroundings.suite_files, objects)
+    tuning = Tuning(document, surroundings.suite_files, objects, partial(_objects_of_versions, surroundings))
     tuning.set_targets(server)
     return root, server, objects, tuning
+
+
+def _objects_of_versions(surroundings: Surroundings, suite_file: Document) -> Iterator[list[SchemaObject]]:
+    for version in surroundings.versions_for(suite_file):
+        with suppress(Refused):
+            yield _read_schema(version, Surroundings(), Ledger())[2]
 
 
 def _as_odcs(document: Document, ledger: Ledger) -> Node:
@@ -222,16 +253,16 @@ def _read_slice(context: Rule, ledger: Ledger) -> None:
     if where := context.object.settings.values.get("where"):
         try:
             context.object.slice = context.sql(where.text, is_condition=True)
-        except NotEnforced as why:
+        except CannotRun as why:
             ledger.diagnostics.append(where.remark(f"lakepact.where cannot be used: {why}"))
 
 
 def _objects_of_sibling(surroundings: Surroundings, file: str) -> list[SchemaObject]:
     if "://" in file:
-        raise NotEnforced(f"its target is in {file}, and nothing is fetched; name a file beside this contract")
+        raise CannotRun(f"its target is in {file}, and nothing is fetched; name a file beside this contract")
     document = surroundings.sibling(file)
     if document is None:
-        raise NotEnforced(f"its target is in {file}, and no contract is found there")
+        raise CannotRun(f"its target is in {file}, and no contract is found there")
     servers = [each.get("server").text for each in document.root.get("servers").items] if document.root else []
     theirs = replace(
         surroundings,
@@ -241,4 +272,4 @@ def _objects_of_sibling(surroundings: Surroundings, file: str) -> list[SchemaObj
     try:
         return _withhold(_read_schema(document, theirs, Ledger())[2], surroundings)
     except Refused:
-        raise NotEnforced(f"its target is in {file}, which is not a valid contract") from None
+        raise CannotRun(f"its target is in {file}, which is not a valid contract") from None

@@ -11,7 +11,8 @@ from lakepact.contracts.rule import Rule, amount, fraction_of_one, only_keys, si
 from lakepact.contracts.service_levels import age_check
 from lakepact.documents.node import Node
 from lakepact.documents.parsing import parse
-from lakepact.errors import NotEnforced, Refused
+from lakepact.errors import CannotRun, NotEnforced, Refused
+from lakepact.words import near_miss
 
 _DATAQ_THRESHOLDS = {f"{severity}_threshold": severity for severity in SEVERITIES}
 
@@ -24,6 +25,10 @@ def custom_check(rule: Rule) -> Check:
         "lakepact": _lakepact,
         "dataq": _dataq,
     }.get(engine.lower().replace("-", "").replace("_", ""))
+    if not engine.strip():
+        raise CannotRun("it names no engine; for a SQL condition on each row, write `engine: lakepact`")
+    if build is None and (near := near_miss(engine, ["great-expectations", "dataraft", "dataq", "lakepact"])):
+        raise CannotRun(f"the engine {engine!r} is not known; did you mean {near!r}?")
     if build is None:
         raise NotEnforced(f"Lakepact runs great-expectations, dataraft, dataq and lakepact rules, not {engine!r} ones")
     return build(rule, implementation_of(rule.node))
@@ -34,9 +39,9 @@ def implementation_of(rule: Node) -> Node:
     try:
         parsed = parse(node.text) if node.is_scalar else node
     except Refused as why:
-        raise NotEnforced(f"its implementation cannot be read: {why}") from None
+        raise CannotRun(f"its implementation cannot be read: {why}") from None
     if not parsed.members:
-        raise NotEnforced("its implementation must be a map, or YAML or JSON text that holds one")
+        raise CannotRun("its implementation must be a map, or YAML or JSON text that holds one")
     return parsed
 
 
@@ -55,6 +60,7 @@ def _dataraft(rule: Rule, body: Node) -> Check:
 
 
 def _lakepact(rule: Rule, body: Node) -> Check:
+    only_keys(body, ["predicate", "threshold", "action"])
     text = body.get("predicate").text
     return _predicate_check(checks.BreakingRows(rule.sql(text, is_condition=True), text), body)
 
@@ -63,7 +69,7 @@ def _predicate_check(measure: checks.BreakingRows, body: Node) -> Check:
     only_keys(body, ["predicate", "threshold", "action"])
     action = body.get("action").text or "block"
     if action not in ("block", "warn", "quarantine"):
-        raise NotEnforced(f"the action {action!r} is not block, warn or quarantine")
+        raise CannotRun(f"the action {action!r} is not block, warn or quarantine")
     allowed = fraction_of_one(body.get("threshold")) if body.get("threshold").value is not None else Fraction(0)
     return Check(
         measure,
@@ -81,7 +87,7 @@ def _dataq(rule: Rule, body: Node) -> Check:
     if kind == "freshness":
         only_keys(config, ["column"])
         if not (limits := _dataq_limits(body, None)):
-            raise NotEnforced("it has no fail_threshold")
+            raise CannotRun("it has no fail_threshold")
         return age_check(rule.object, rule.subject(config.get("column")), limits)
     if kind == "volume":
         only_keys(config, ["min_rows", "max_rows"])
@@ -90,7 +96,8 @@ def _dataq(rule: Rule, body: Node) -> Check:
     elif kind == "expectation":
         check = expectation_check(rule, body.get("expectation_type").text, config)
     else:
-        raise NotEnforced(f"the dataq kind {kind!r} is not expectation, freshness or volume")
+        error = CannotRun if near_miss(kind, ["expectation", "freshness", "volume"]) else NotEnforced
+        raise error(f"the dataq kind {kind!r} is not expectation, freshness or volume")
     is_row_check = isinstance(check.measure, checks.Offenders | checks.BreakingRows | checks.Duplicates)
     return replace(check, limits=_dataq_limits(body, "considered") or check.limits) if is_row_check else check
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from lakepact.documents.node import exact_number
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 _HOURS = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], Fraction(1, 3600)),
@@ -34,16 +34,16 @@ def read_duration(value: str, unit: str = "") -> Duration:
         return Duration(terms[0][0], in_months=True)
     for _, name in terms:
         if name in _MONTHS:
-            raise NotEnforced(f"{value} mixes months with other units")
+            raise CannotRun(f"{value} mixes months with other units")
         if name not in _HOURS:
-            raise NotEnforced(f"the unit {name!r} is not known; use s, m, h, d, w, month or y")
+            raise CannotRun(f"the unit {name!r} is not known; use s, m, h, d, w, month or y")
     return Duration(sum((amount * _HOURS[name] for amount, name in terms), Fraction()))
 
 
 def _terms(value: str, unit: str) -> list[tuple[Fraction, str]]:
     if (amount := exact_number(value)) is not None and amount >= 0:
         if not unit:
-            raise NotEnforced(f"{value} has no unit; add one, such as `unit: h`")
+            raise CannotRun(f"{value} has no unit; add one, such as `unit: h`")
         return [(Fraction(amount), unit.lower())]
     if (iso := _ISO.fullmatch(value)) and any(iso.groups()):
         return [(Fraction(each), name) for each, name in zip(iso.groups(), _ISO_UNITS, strict=True) if each]
@@ -51,4 +51,4 @@ def _terms(value: str, unit: str) -> list[tuple[Fraction, str]]:
         leftover = _WITH_UNIT.sub("", value).strip()
         if not leftover:
             return [(Fraction(each), name.lower()) for each, name in terms]
-    raise NotEnforced(f"{value!r} is not a length of time; write it like 25h or PT6H, or as a value and a unit")
+    raise CannotRun(f"{value!r} is not a length of time; write it like 25h or PT6H, or as a value and a unit")

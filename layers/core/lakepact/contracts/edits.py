@@ -8,7 +8,7 @@ from lakepact.contracts.ledger import Clause
 from lakepact.contracts.limits import OPERATORS, is_in_percent, read_limits
 from lakepact.contracts.moments import iso, read_moment
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 # Other checks leave out the data that these count, so without them that data would pass unseen.
 _RELIED_ON = (checks.TablePresent, checks.MalformedLines, checks.OfDeclaredType)
@@ -30,18 +30,25 @@ def as_node(edit: Edit) -> Node:
     return Node({key: member for keys in edit.values() for key, member in keys.items()})
 
 
+def may_tighten(edit: Edit) -> bool:
+    """Whether data that this edit would stop can pass without it."""
+    node = as_node(edit)
+    is_raised = "severity" in edit and severity_of(node.get("severity").text) != "warn"
+    return node.get("disabled").value is not True and (is_raised or "threshold" in edit)
+
+
 def edited(clause: Clause, edit: Edit) -> Clause:
-    """Raises NotEnforced if the clause cannot take the edit."""
+    """Raises CannotRun if the clause cannot take the edit."""
     node, check = as_node(edit), clause.check
-    if check is None:
+    if check is None and clause.standing != "unverified":
         state = "metadata" if clause.standing == "metadata" else f"not enforced ({clause.reason})"
-        raise NotEnforced(f"{clause.id} has no check to change: it is {state}")
+        raise CannotRun(f"{clause.id} has no check to change: it is {state}")
     is_disabled = node.get("disabled").value is True
-    if isinstance(check.measure, _RELIED_ON) and (is_disabled or "threshold" in edit):
-        raise NotEnforced(f"{clause.id} accounts for data that other checks leave out, so only its severity can change")
-    if "threshold" in edit:
+    if check and isinstance(check.measure, _RELIED_ON) and (is_disabled or "threshold" in edit):
+        raise CannotRun(f"{clause.id} accounts for data that other checks leave out, so only its severity can change")
+    if check and "threshold" in edit:
         check = _with_threshold(clause.id, check, node)
-    if "severity" in edit:
+    if check and "severity" in edit:
         check = _with_severity(check, severity_of(node.get("severity").text))
     until, why = read_moment(node.get("snoozedUntil").text), node.get("reason").text
     clause = replace(
@@ -57,10 +64,10 @@ def edited(clause: Clause, edit: Edit) -> Clause:
 
 def _with_threshold(clause_id: str, check: Check, node: Node) -> Check:
     if isinstance(check.measure, _YES_OR_NO) or any(limit.is_moment for limit in check.limits):
-        raise NotEnforced(f"{clause_id} observes no number, so it takes no threshold")
+        raise CannotRun(f"{clause_id} observes no number, so it takes no threshold")
     in_percent = is_in_percent(node) if "unit" in node.members else check.in_percent
     if in_percent and not check.in_percent and not isinstance(check.measure, _OF_ROWS):
-        raise NotEnforced(f"{clause_id} does not count offending rows, so its threshold cannot be a percentage")
+        raise CannotRun(f"{clause_id} does not count offending rows, so its threshold cannot be a percentage")
     return replace(check, limits=read_limits(node, "rows" if in_percent else None), in_percent=in_percent)
 
 

@@ -6,6 +6,7 @@ from lakepact.contracts.contract import Contract
 from lakepact.contracts.edits import as_node
 from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.contracts.legacy_export import LegacyExport
+from lakepact.contracts.legacy_forms import unverified_rule
 from lakepact.contracts.tuning import Tuned
 from lakepact.documents.document import ODCS_VERSIONS
 from lakepact.documents.node import Node
@@ -33,6 +34,9 @@ def exported(contract: Contract) -> Json:
             _set(added, "added", True)
             names.write_one(of.name, rule, added)
             written.setdefault("quality", []).append(added)
+        for clause in contract.tuning.misfits_of_files:
+            if clause.object in (None, of):
+                written.setdefault("quality", []).append(unverified_rule(clause.id, clause.reason, clause.node))
         if setting := _suite_setting(of, tuned):
             _set(written, "suite", setting)
     return document

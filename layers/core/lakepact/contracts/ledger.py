@@ -1,18 +1,20 @@
-"""The clause ledger: every part of a document is enforced, is metadata, or is not enforced for a stated reason."""
+"""The clause ledger: every part of a document is enforced, is metadata, or states why it is neither."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
 from lakepact.contracts.checks import Check, MalformedLines, UnregisteredPartitions
 from lakepact.contracts.fields import SchemaObject
+from lakepact.contracts.near_misses import asks_for_a_check, mistaken_key, mistaken_setting
 from lakepact.contracts.settings import SETTINGS, Level, setting_name
 from lakepact.documents.node import Node
-from lakepact.errors import Diagnostic, NotEnforced
+from lakepact.errors import CannotRun, Diagnostic, NotEnforced
 
-Standing = Literal["enforced", "metadata", "not_enforced", "disabled", "missing"]
+Standing = Literal["enforced", "metadata", "not_enforced", "unverified", "disabled", "missing"]
+UNCHECKED_PROMISES: tuple[Standing, ...] = ("not_enforced", "unverified")
 
 
 class Precedence(IntEnum):
@@ -33,7 +35,9 @@ class Clause:
     standing: Standing
     reason: str | None = None
     check: Check | None = None
-    object: SchemaObject | None = None  # whose suite runs the check
+    object: SchemaObject | None = (
+        None  # whose suite runs the check; one that is unverified and has none is in every suite
+    )
     covers: tuple[str, ...] = ()  # further parts of the document that the check enforces
     node: Node = field(default_factory=lambda: Node(None), compare=False, repr=False)  # what states it
     drifted: bool = False  # a suite file has changed it
@@ -59,14 +63,27 @@ class Ledger:
         check: Check | Callable[[], Check],
         precedence: Precedence = Precedence.SCHEMA,
         covers: Iterable[Node] = (),
-    ) -> None:
-        """A check that cannot be built raises NotEnforced, and is listed as that."""
+    ) -> Standing:
+        """A check that cannot be built raises CannotRun, and is listed with that reason."""
         try:
             built = check() if callable(check) else check
             clause = Clause(clause_id, node.pointer, node.line, "enforced", check=built, object=of)
         except NotEnforced as why:
             clause = Clause(clause_id, node.pointer, node.line, "not_enforced", str(why))
+        except CannotRun as why:
+            clause = Clause(clause_id, node.pointer, node.line, "unverified", str(why), object=of)
         self._add(precedence, replace(clause, covers=tuple(each.pointer for each in covers)), node)
+        return clause.standing
+
+    def unverified(
+        self,
+        clause_id: str,
+        node: Node,
+        reason: str,
+        precedence: Precedence = Precedence.OTHER,
+        of: SchemaObject | None = None,
+    ) -> None:
+        self._add(precedence, Clause(clause_id, node.pointer, node.line, "unverified", reason, object=of), node)
 
     def not_enforced(self, clause_id: str, node: Node, reason: str, precedence: Precedence = Precedence.OTHER) -> None:
         self._add(precedence, Clause(clause_id, node.pointer, node.line, "not_enforced", reason), node)
@@ -77,12 +94,18 @@ class Ledger:
     def _add(self, precedence: Precedence, clause: Clause, node: Node) -> None:
         self._entries.append((precedence, replace(clause, node=node, added=precedence == Precedence.ADDED)))
 
-    def rest(self, scope: str, node: Node, *, read: Collection[str], descriptive: Collection[str] = ()) -> None:
-        """List the keys that no check took. Only those known to be descriptive are metadata."""
+    def rest(
+        self, scope: str, node: Node, *, read: Collection[str], descriptive: Collection[str] = (), is_ours: bool = True
+    ) -> None:
+        """List the keys that no check took. No key is a mistake in a rule that is not ours to run."""
         for key, member in node.members.items():
             if key in descriptive:
                 self.metadata(f"{scope}:{key}", member)
-            elif key not in read:
+            elif key in read:
+                continue
+            elif is_ours and (fix := mistaken_key(key, {*read, *descriptive})):
+                self.unverified(f"{scope}:{key}", member, fix)
+            else:
                 self.not_enforced(f"{scope}:{key}", member, f"Lakepact does not know what {key!r} asks for here")
 
     def custom_properties(self, scope: str, node: Node, level: Level) -> None:
@@ -91,13 +114,15 @@ class Ledger:
             self.metadata(f"{scope}:customProperties", customs)
         for custom in customs.items:
             clause_id, name = f"{scope}:{custom.get('property').text}", setting_name(custom)
-            if name is None:
+            if name is None and (fix := mistaken_setting(custom.get("property").text)):
+                self.unverified(clause_id, custom, fix)
+            elif name is None:
                 self.metadata(clause_id, custom)
             elif level in SETTINGS[name].levels:
                 self.metadata(clause_id, custom, "a setting, which shapes other checks")
             else:
                 reason = f"this setting applies only to: {' or '.join(SETTINGS[name].levels)}"
-                self.not_enforced(clause_id, custom, reason)
+                (self.unverified if asks_for_a_check(name) else self.not_enforced)(clause_id, custom, reason)
 
     def clauses(self) -> list[Clause]:
         """In the order of the document, then those that were added, each with an id of its own."""
@@ -110,6 +135,14 @@ class Ledger:
                 uses[clause.id] += 1
             numbered.append(clause if uses[clause.id] == 1 else replace(clause, id=f"{clause.id}#{uses[clause.id]}"))
         return sorted(numbered, key=lambda clause: (clause.added, 0 if clause.added else clause.line))
+
+
+def placed_in_object(clause: Clause, objects: Sequence[SchemaObject]) -> Clause:
+    """An unverified clause holds back the object that its id names, or else every object."""
+    if clause.standing != "unverified" or clause.object:
+        return clause
+    named = [of for of in objects if len(objects) == 1 or clause.id.startswith((f"{of.name}:", f"{of.name}."))]
+    return replace(clause, object=named[0]) if len(named) == 1 else clause
 
 
 def key_of(node: Node, *fallbacks: str, default: str) -> str:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from lakepact.contracts.ledger import Ledger, Precedence
 from lakepact.documents.building import placed
 from lakepact.documents.node import Node
+from lakepact.words import did_you_mean, near_miss
 
 _LOGICAL_TYPES = {
     **dict.fromkeys(["string", "text", "varchar"], "string"),
@@ -66,7 +67,8 @@ def _object(name: str, node: Node, reader: "_FieldReader", ledger: Ledger) -> No
     members = {"name": placed(node, name), "properties": Node(list(fields.values())), "quality": node.get("quality")}
     key = node.get("primaryKey")
     if unknown := [part.text for part in key.items if part.text not in fields]:
-        ledger.not_enforced(f"{name}:primaryKey", key, f"{unknown[0]!r} is not a field of {name}")
+        reason = f"{unknown[0]!r} is not a field of {name}{did_you_mean(unknown[0], fields)}"
+        ledger.unverified(f"{name}:primaryKey", key, reason)
     else:
         for part in key.items:
             fields[part.text].members["primaryKey"] = placed(part, True)
@@ -93,6 +95,9 @@ def _service_levels(levels: Node, ledger: Ledger) -> list[Node]:
             }
             enforced.append(placed(node, members))
             ledger.rest("sla:freshness", node, read={"threshold", "timestampField", "description"})
+        elif near_miss(name, ["freshness"]):
+            reason = f"{name} is not a service level; did you mean 'freshness'?"
+            ledger.unverified(f"sla:{name}", node, reason, Precedence.RULE)
         else:
             reason = f"{name} is a declaration that is not checked; of the legacy service levels, only freshness is"
             ledger.not_enforced(f"sla:{name}", node, reason, Precedence.RULE)
@@ -141,13 +146,14 @@ class _FieldReader:
         definition = self._definitions.members.get(name) if name != reference.text else None
         if definition is None:
             reason = f"{reference.text} is not among this document's definitions, and nothing is fetched"
+            reason += did_you_mean(name, self._definitions.members)
         elif definition in through or len(through) > _MAX_DEPTH or self._fields > _MAX_FIELDS:
             reason = f"{reference.text} contains itself, or expands too far"
         else:
             self._ledger.metadata(f"{scope}:$ref", reference)
             own = {key: member for key, member in node.members.items() if key != "$ref"}
             return self._with_definition(scope, placed(node, definition.members | own), (*through, definition))
-        self._ledger.not_enforced(f"{scope}:$ref", reference, reason)
+        self._ledger.unverified(f"{scope}:$ref", reference, reason)
         return node, through
 
     def _types(self, scope: str, node: Node) -> dict[str, Node]:
@@ -155,6 +161,8 @@ class _FieldReader:
         logical_type = _LOGICAL_TYPES.get(kind.text)
         if logical_type:
             members["logicalType"] = placed(kind, logical_type)
+        elif near := near_miss(kind.text, _LOGICAL_TYPES, 0.85):
+            self._ledger.unverified(f"{scope}:type", kind, f"{kind.text} is not a type; did you mean {near!r}?")
         elif kind.text:
             self._ledger.not_enforced(f"{scope}:type", kind, f"ODCS has no logical type for {kind.text}")
         precision, scale = node.get("precision"), node.get("scale")
@@ -163,7 +171,9 @@ class _FieldReader:
         taken = {"string": _TEXT_OPTIONS, "integer": _NUMBER_OPTIONS, "number": _NUMBER_OPTIONS}
         options = {key: node.get(key) for key in _TEXT_OPTIONS + _NUMBER_OPTIONS if key in node.members}
         for idle in [key for key in options if logical_type and key not in taken.get(logical_type, ())]:
-            self._ledger.not_enforced(f"{scope}:{idle}", options.pop(idle), f"it does not apply to type {kind.text}")
+            # On a date or a number, `format` only describes how it is written.
+            record = self._ledger.not_enforced if idle == "format" else self._ledger.unverified
+            record(f"{scope}:{idle}", options.pop(idle), f"it does not apply to type {kind.text}")
         return members | {"logicalTypeOptions": Node(options)}
 
     def _digit_rules(self, scope: str, node: Node) -> list[Node]:
@@ -180,8 +190,10 @@ class _FieldReader:
                 placed(stated[key], {"name": key, **rule, "implementation": {"values": _digit_options(key, digits)}})
                 for key in stated
             ]
+        # On a float or a time, they describe how it is stored.
+        is_of_storage = node.get("type").text.startswith(("float", "double", "time"))
         for key, each in stated.items():
-            self._ledger.not_enforced(f"{scope}:{key}", each, problem)
+            (self._ledger.not_enforced if is_of_storage else self._ledger.unverified)(f"{scope}:{key}", each, problem)
         return []
 
     def _children(self, scope: str, node: Node, through: tuple[Node, ...]) -> dict[str, Node]:

@@ -18,8 +18,10 @@ from lakepact.contracts.legacy_forms import (
     odcs_service_level,
     our_rule,
     prose,
+    unverified_rule,
 )
 from lakepact.contracts.matching import Part, placed_clauses
+from lakepact.contracts.quality_rules import rule_key
 from lakepact.documents.building import nodes_of
 from lakepact.documents.node import Node
 from lakepact.documents.writing import portable
@@ -34,6 +36,7 @@ class LegacyExport:
         self._contract = contract
         recast = set(nodes_of(contract.root))
         self._checked = {each.node: each for each in contract.clauses if each.check}
+        self._unverified = {clause.node: clause for clause in contract.clauses if clause.standing == "unverified"}
         self._left_over = defaultdict[Part | str, dict[str, Clause]](dict)  # by key: what the ODCS form has no node for
         for clause, owner, scope, key in placed_clauses(contract):
             is_inlined = key in _INLINED and clause.standing == "metadata"
@@ -59,6 +62,14 @@ class LegacyExport:
         schema = [self._object(suite.object) for suite in contract.suites]
         for key in [key for key, clause in left_over.items() if clause.standing == "not_enforced" and schema]:
             schema[0].setdefault("quality", []).append(_of_another_tool(key, left_over.pop(key).node))
+        for key in [key for key, clause in left_over.items() if clause.standing == "unverified" and schema]:
+            rule = _kept_unverified(key, left_over.pop(key))
+            for written in schema:
+                written.setdefault("quality", []).append(rule)
+        for key, clause in self._left_over["sla"].items():
+            if key.startswith("freshness:") and clause.standing == "unverified":
+                for written in schema:
+                    written.setdefault("quality", []).append(_kept_unverified(key, clause))
         rest = {key: portable(clause.node) for key, clause in left_over.items()}
         info = {key: each for key, each in rest.pop("info", {}).items() if key not in _IN_THE_HEADER}
         terms = rest.pop("terms", {})
@@ -113,7 +124,9 @@ class LegacyExport:
             if reference := self._reference(each):
                 written["relationships"] = [{"to": reference}]
             else:
-                rules.append(prose("foreignKey", f"references {each.get('to').text}"))
+                reason = f"`references: {each.get('to').text}` has no form in ODCS; write it as a relationship"
+                clause = self._unverified.get(each)
+                rules.append(unverified_rule("foreignKey", clause.reason if clause else reason, each))
         return self._completed(field, written | self._children(field, rules), rules, "SchemaProperty")
 
     def _children(self, field: Field, rules: list[Json]) -> Json:
@@ -137,12 +150,19 @@ class LegacyExport:
         steps = [each for each in target.parent_fields[0].lineage if each.role == "member"]
         return "/properties/".join([f"schema/{_id_of(target.parent)}", *map(_id_of, steps)])
 
+    def _rule(self, node: Node) -> Json:
+        rule = odcs_rule(node, is_checked=node in self._checked)
+        if node in self._unverified and rule.get("type") == "text":
+            return _kept_unverified(rule_key(node), self._unverified[node])
+        return rule
+
     def _completed(self, part: Part, written: Json, more_rules: list[Json], kind: str) -> Json:
         left_over = self._left_over[part]
         about = described(
             {key: portable(each.node, key) for key, each in left_over.items() if each.standing == "metadata"}, kind
         )
-        rules = [odcs_rule(each, is_checked=each in self._checked) for each in part.node.get("quality").items]
+        rules = [self._rule(node) for node in part.node.get("quality").items]
+        rules += [_kept_unverified(key, clause) for key, clause in left_over.items() if clause.standing == "unverified"]
         rules += more_rules + [
             prose(key, f"{key}: {json.dumps(each.node.plain(), ensure_ascii=False)}")
             for key, each in left_over.items()
@@ -152,6 +172,10 @@ class LegacyExport:
         first = {"name": written.get("name"), "id": part in self._need_ids and _id_of(part)}
         whole = first | about | written | {"quality": rules, "customProperties": settings}
         return {key: each for key, each in whole.items() if each or key in written}
+
+
+def _kept_unverified(key: str, clause: Clause) -> Json:
+    return unverified_rule(key, clause.reason, clause.node)
 
 
 def _is_valid_reference(relationship: Node) -> bool:

@@ -10,6 +10,7 @@ from lakepact.documents.node import Node
 from lakepact.documents.standard import Standard, standard
 from lakepact.documents.writing import portable
 from lakepact.formats import Json
+from lakepact.words import near_miss
 
 _DESCRIPTIONS = {"description": "description", "title": "businessName", "tags": "tags", "examples": "examples"}
 _OF_A_RULE_BODY = {
@@ -71,6 +72,11 @@ def our_rule(name: str, implementation: Json) -> Json:
     return {"name": name, "type": "custom", "engine": "lakepact", "implementation": implementation}
 
 
+def unverified_rule(name: str, reason: str | None, written: Node) -> Json:
+    """For a clause that cannot be run and has no valid form in ODCS. As prose, it would no longer block anything."""
+    return our_rule(name, {"unverified": reason}) | {"description": json.dumps(written.plain(), ensure_ascii=False)}
+
+
 def odcs_rule(node: Node, *, is_checked: bool) -> Json:
     written = portable(node) if node.members else {}
     rule = {key.replace("ThanOrEqual", "OrEqual") if key in OPERATORS else key: each for key, each in written.items()}
@@ -97,7 +103,7 @@ def odcs_service_level(name: str, written: Any) -> Json:
     level = dict(written) if isinstance(written, dict) else {"description": written}
     amount = next((key for key in _AMOUNTS if isinstance(level.get(key), str | int | float)), None)
     # The legacy latency is from source to table, but in ODCS that word is the data's age, and would be checked.
-    kind = {"latency": "processingLatency"}.get(name.lower(), name)
+    kind = "processingLatency" if near_miss(name, ["latency"]) else name
     core = {"property": kind, "value": level.pop(amount) if amount else None}
     renamed = {"element" if key == "timestampField" else key: each for key, each in level.items()}
     return _fitted("ServiceLevelAgreementProperty", core, _without(renamed, core))

@@ -6,7 +6,7 @@ from lakepact.contracts.checks import Limit, Share
 from lakepact.contracts.requirements import Comparison
 from lakepact.contracts.rule import amount
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 OPERATORS: dict[str, Comparison | Literal["between", "not between"]] = {
     "mustBe": "=",
@@ -30,7 +30,7 @@ def read_limits(node: Node, share_of: Share | None = None) -> tuple[Limit, ...]:
         if key in node.members:
             values = node.get(key).items if "between" in comparison else [node.get(key)]
             if len(values) != 1 + ("between" in comparison):
-                raise NotEnforced(f"{key} must list two numbers")
+                raise CannotRun(f"{key} must list two numbers")
             limits.append(Limit(comparison, tuple(sorted(map(amount, values))), share_of))
     return tuple(limits)
 
@@ -38,5 +38,5 @@ def read_limits(node: Node, share_of: Share | None = None) -> tuple[Limit, ...]:
 def is_in_percent(node: Node) -> bool:
     unit = node.get("unit").text.strip().lower()
     if unit not in _PERCENT_UNITS + _ROW_UNITS:
-        raise NotEnforced(f"the unit {unit!r} is neither rows nor percent")
+        raise CannotRun(f"the unit {unit!r} is neither rows nor percent")
     return unit in _PERCENT_UNITS

@@ -6,7 +6,7 @@ The engines disagree about `$`, `.`, `\\d`, `\\w`, `\\s` and `\\b`, so the rewri
 import re
 from dataclasses import dataclass
 
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 Ranges = list[tuple[int, int]]
 
@@ -51,7 +51,7 @@ class _Piece:
 
 def read_pattern(source: str) -> Pattern:
     if len(source) > _MAX_LENGTH:
-        raise NotEnforced(f"the pattern is longer than {_MAX_LENGTH:,} characters")
+        raise CannotRun(f"the pattern is longer than {_MAX_LENGTH:,} characters")
     reader = _Reader(source)
     whole = _either(reader.alternatives(0))
     if reader.at < len(source):
@@ -107,8 +107,8 @@ class _Reader:
         # The engines disagree about a reference to a group that took no part, so only these may be referred to.
         self._sure_groups: set[int] = set()
 
-    def problem(self, what: str) -> NotEnforced:
-        return NotEnforced(f"the pattern {self.source} cannot be used as ECMA-262: {what} (at character {self.at})")
+    def problem(self, what: str) -> CannotRun:
+        return CannotRun(f"the pattern {self.source} cannot be used as ECMA-262: {what} (at character {self.at})")
 
     def _take(self, text: str) -> bool:
         found = self.source.startswith(text, self.at)

@@ -7,7 +7,8 @@ from decimal import Decimal
 
 from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.documents.node import exact_number
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun, NotEnforced
+from lakepact.words import near_miss
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _POWERS = {"|": 1, "&": 2, **dict.fromkeys(_COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7}
 _PREFIX_POWERS = {"!": 3, "-": 8, "+": 8}
 _MAX_TERMS = 150
+_OTHER_R = ("%", "^", "$", "[", ":", "~", "{", "\\")  # these begin parts of R that are not translated
 
 
 def operation(operator: str, *operands: Term) -> Operation:
@@ -75,7 +77,7 @@ class _Reader:
     def _count_term(self) -> None:
         self._terms += 1
         if self._terms > _MAX_TERMS:
-            raise NotEnforced(f"the predicate has more than {_MAX_TERMS} terms")
+            raise CannotRun(f"the predicate has more than {_MAX_TERMS} terms")
 
     def expression(self, least_power: int) -> Term:
         self._count_term()
@@ -85,7 +87,7 @@ class _Reader:
             right = self._choices() if operator == "%in%" else [self.expression(_POWERS[operator])]
             left = operation(operator, left, *right)
             if operator in _COMPARISONS and self._sign() in _COMPARISONS:
-                raise NotEnforced("R does not chain comparisons; join them with &")
+                raise CannotRun("R does not chain comparisons; join them with &")
         return left
 
     def _operand(self) -> Term:
@@ -113,8 +115,8 @@ class _Reader:
 
     def _choices(self) -> list[Term]:
         self._count_term()
-        if self._tokens.pop() != ("name", "c"):
-            raise NotEnforced("%in% must be followed by c(...)")
+        if (token := self._tokens.pop()) != ("name", "c"):
+            raise (CannotRun if token[0] == "sign" else NotEnforced)("%in% must be followed by c(...)")
         self.expect("(")
         choices: list[Term] = []
         while self._sign() != ")":
@@ -141,8 +143,10 @@ def _constant(kind: str, text: str) -> Constant:
     return Constant(value)
 
 
-def _unsupported(text: str) -> NotEnforced:
+def _unsupported(text: str) -> CannotRun:
     problem = f"the predicate cannot be read at {text}" if text else "the predicate ends too early"
-    return NotEnforced(
+    is_other_function = text.endswith("()") and (text == "is.nan()" or not near_miss(text, ["is.na"]))
+    is_valid_r = is_other_function or text.startswith(_OTHER_R)
+    return (NotEnforced if is_valid_r else CannotRun)(
         f"{problem}; it may use columns, literals, ( ) ! & | == != > >= < <= + - * /, is.na() and %in% c()"
     )

@@ -1,5 +1,6 @@
 """Quality rules: the library's metrics and SQL rules. Custom rules are read by their own modules."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ from lakepact.contracts.checks import Check, Measure, severity_of
 from lakepact.contracts.custom_rules import custom_check, implementation_of
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.contracts.limits import OPERATORS, is_in_percent, read_limits
+from lakepact.contracts.near_misses import mistaken_key
 from lakepact.contracts.options import requirement_of
 from lakepact.contracts.patterns import read_pattern
 from lakepact.contracts.requirements import AllOf, Among, Matches, Present, Requirement, literals
@@ -16,8 +18,8 @@ from lakepact.contracts.schedules import Schedule
 from lakepact.contracts.timing import own_schedule
 from lakepact.documents.building import placed
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
-from lakepact.words import listed, shortened
+from lakepact.errors import CannotRun, NotEnforced
+from lakepact.words import listed, near_miss, shortened
 
 _METRICS = {
     **{name: name for name in ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")},
@@ -40,6 +42,7 @@ _KEYS_BY_TYPE = {
     "sql": {"query", "dialect", *OPERATORS},
     "custom": {"engine", "implementation"},
 }
+_ALL_KEYS = _COMMON_KEYS.union(*_KEYS_BY_TYPE.values())
 
 
 def add_rule(rule: Rule, ledger: Ledger, *, is_added: bool = False) -> None:
@@ -47,9 +50,9 @@ def add_rule(rule: Rule, ledger: Ledger, *, is_added: bool = False) -> None:
     key, settings = rule_key(node), rule.object.settings.within(node, "rule")
     build = partial(_check, rule, own_schedule(node, settings, ledger))
     precedence = Precedence.ADDED if is_added or settings.flag("added") else Precedence.RULE
-    ledger.enforce(f"{scope}:{key}", node, rule.object, build, precedence)
+    standing = ledger.enforce(f"{scope}:{key}", node, rule.object, build, precedence)
     if (kind := _type_of(node)) in _KEYS_BY_TYPE:
-        ledger.rest(f"{scope}:{key}", node, read=_COMMON_KEYS | _KEYS_BY_TYPE[kind])
+        ledger.rest(f"{scope}:{key}", node, read=_COMMON_KEYS | _KEYS_BY_TYPE[kind], is_ours=standing != "not_enforced")
     ledger.custom_properties(f"{scope}:{key}", node, "rule")
 
 
@@ -63,7 +66,9 @@ def _type_of(node: Node) -> str:
 
 def _check(rule: Rule, schedule: Schedule | None) -> Check:
     node = rule.node
-    build = {"library": _library_check, "sql": _sql_check, "custom": _custom_check}.get(_type_of(node))
+    build = {"library": _library_rule, "sql": _sql_check, "custom": _custom_check}.get(_type_of(node))
+    if build is None and (near := near_miss(_type_of(node), _KEYS_BY_TYPE)):
+        raise CannotRun(f"{_type_of(node)!r} is not a type of rule; did you mean {near!r}?")
     if build is None:
         raise NotEnforced("it is prose, which no engine can run")
     check, dimension = build(rule), node.get("dimension").text
@@ -76,11 +81,31 @@ def _check(rule: Rule, schedule: Schedule | None) -> Check:
     )
 
 
+def _as_ours(build: Callable[[Rule], Check], rule: Rule) -> Check:
+    """No other tool will run this rule, so whatever Lakepact does not know in it leaves it unverified."""
+    try:
+        return build(rule)
+    except NotEnforced as why:
+        raise CannotRun(str(why)) from None
+
+
+def _library_rule(rule: Rule) -> Check:
+    """In v3.0, `rule` may also be prose or another tool's word, and a rule may have a description alone."""
+    node = rule.node
+    if "metric" in node.members or near_miss(node.get("rule").text, _METRICS):
+        return _as_ours(_library_check, rule)
+    if "rule" not in node.members and any(mistaken_key(key, _ALL_KEYS) for key in node.members.keys() - _COMMON_KEYS):
+        raise CannotRun("it names no metric; add `metric`, or `type: sql` for a query, or `type: custom` for an engine")
+    return _library_check(rule)
+
+
 def _custom_check(rule: Rule) -> Check:
     """Our own engine holds a predicate or, so that any added check can be exported, another kind of rule."""
     if rule.node.get("engine").text.lower() != "lakepact":
         return custom_check(rule)
     written = implementation_of(rule.node)
+    if reason := written.get("unverified").text:  # an export keeps in this way what has no other form in ODCS
+        raise CannotRun(reason)
     body = placed(written, {key: member for key, member in written.members.items() if key != "column"})
     if column := written.get("column").text:
         rule = replace(rule, field=rule.object.column(column))
@@ -92,17 +117,17 @@ def _custom_check(rule: Rule) -> Check:
     }
     for form, (build, keys) in forms.items():
         if form in body.members:
-            only_keys(body, {*keys, "unit"})
-            described = placed(body, {**body.members, "description": rule.node.get("description")})
-            return build(replace(rule, node=described))
-    return custom_check(replace(rule, node=placed(rule.node, {**rule.node.members, "implementation": body})))
+            only_keys(body, {*keys, "unit"}, unknown=CannotRun)
+            described = replace(rule, node=placed(body, {**body.members, "description": rule.node.get("description")}))
+            return build(described) if form == "engine" else _as_ours(build, described)
+    return _as_ours(custom_check, replace(rule, node=placed(rule.node, {**rule.node.members, "implementation": body})))
 
 
 def _values_check(rule: Rule) -> Check:
     field, in_percent = rule.subject(), is_in_percent(rule.node)
     parts = [requirement_of(field, key, option) for key, option in rule.node.get("values").members.items()]
     if not parts:
-        raise NotEnforced("`values` must be a map of options, such as {minimum: 0}")
+        raise CannotRun("`values` must be a map of options, such as {minimum: 0}")
     requirement = parts[0] if len(parts) == 1 else AllOf(tuple(parts))
     limits = read_limits(rule.node, "rows" if in_percent else None) or checks.NONE_ALLOWED
     measure = checks.Offenders(field, requirement)
@@ -114,11 +139,13 @@ def _library_check(rule: Rule) -> Check:
     name = node.first_of("metric", "rule").text
     if name not in _METRICS:
         found = f"{shortened(name)!r} is not a metric" if name else "it names no metric"
+        if near := near_miss(name, _METRICS):
+            raise CannotRun(f"{found}; did you mean {near!r}?")
         raise NotEnforced(f"{found}; the metrics are {listed(dict.fromkeys(_METRICS.values()))}")
     in_percent = is_in_percent(node)
     limits = read_limits(node, "rows" if in_percent else None)
-    if not limits and _METRICS[name] == "rowCount" and "metric" in node.members:
-        raise NotEnforced("it has no operator, such as mustBeGreaterThan")
+    if not limits and _METRICS[name] == "rowCount":
+        raise CannotRun("it has no operator, such as mustBeGreaterThan")
     limits = limits or checks.NONE_ALLOWED
     measure, counted, dimension = _metric(_METRICS[name], rule)
     promise = f"{counted}: {' and '.join(map(str, limits))}"
@@ -151,14 +178,14 @@ def _validity(valid_values: Node, pattern: Node) -> Requirement:
     parts: list[Requirement] = [] if valid_values.value is None else [Among(literals(value_list(valid_values)))]
     parts += [Matches((read_pattern(pattern.text),))] if pattern.text else []
     if not parts:
-        raise NotEnforced("it has neither arguments.validValues nor arguments.pattern, so no value could be invalid")
+        raise CannotRun("it has neither arguments.validValues nor arguments.pattern, so no value could be invalid")
     return AllOf(tuple(parts))
 
 
 def _sql_check(rule: Rule) -> Check:
     query, limits = rule.sql(rule.node.get("query").text), read_limits(rule.node)
     if not limits:
-        raise NotEnforced("it has no operator, such as mustBe")
+        raise CannotRun("it has no operator, such as mustBe")
     measure = checks.QueryValue(query, counts_groups=query.counts_per_group and limits == checks.NONE_ALLOWED)
     subject = " ".join(rule.node.get("description").text.split()).rstrip(".") or "the query's value"
     return Check(measure, f"{shortened(subject, 200)}: {' and '.join(map(str, limits))}", "accuracy", limits)

@@ -7,10 +7,10 @@ from lakepact.contracts.checks import Check, Orphans, severity_of
 from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 from lakepact.words import did_you_mean, listed
 
-# From the file that a reference names to that contract's objects. Raises NotEnforced if there is no such contract.
+# From the file that a reference names to that contract's objects. Raises CannotRun if there is no such contract.
 OtherContracts = Callable[[str], Sequence[SchemaObject]]
 
 _Place = tuple[SchemaObject, Field]
@@ -41,13 +41,13 @@ def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[
     sources = [(of, owner)] if owner else places(node.get("from"))
     targets = places(node.get("to"))
     if len(sources) != len(targets):
-        raise NotEnforced(f"it leads from {len(sources)} properties to {len(targets)}")
+        raise CannotRun(f"it leads from {len(sources)} properties to {len(targets)}")
     if {each for each, _ in sources} != {of}:
-        raise NotEnforced(f"`from` must name properties of {of.name}; move it to the object that holds the key")
+        raise CannotRun(f"`from` must name properties of {of.name}; move it to the object that holds the key")
     if len({each for each, _ in targets}) > 1:
-        raise NotEnforced("`to` names properties of more than one object")
+        raise CannotRun("`to` names properties of more than one object")
     if len(sources) > 1 and any(field.is_repeated for _, field in [*sources, *targets]):
-        raise NotEnforced("a key of several properties cannot reach inside an array or a map")
+        raise CannotRun("a key of several properties cannot reach inside an array or a map")
     measure = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
     target_names = listed(each.scope_of(field) for each, field in targets)
     promise = f"every {listed(field.path for field in measure.fields)} is found in {target_names}"
@@ -63,7 +63,7 @@ def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts)
         if place is None:
             known = [candidate.scope_of(field) for candidate in candidates for field in candidate.walk()]
             where = file or "this contract"
-            raise NotEnforced(f"{reference} names no property of {where}{did_you_mean(reference, known, 0.8)}")
+            raise CannotRun(f"{reference} names no property of {where}{did_you_mean(reference, known, 0.8)}")
         places.append(place)
     return places
 

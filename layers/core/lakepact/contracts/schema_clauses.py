@@ -7,6 +7,7 @@ from lakepact.contracts import checks
 from lakepact.contracts.checks import SEVERITIES, Check, Limit, Measure, Severity, severity_of
 from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.contracts.ledger import Ledger, Precedence
+from lakepact.contracts.near_misses import mistaken_type
 from lakepact.contracts.options import requirement_of
 from lakepact.contracts.requirements import (
     Among,
@@ -32,14 +33,14 @@ _V30_STRICTNESS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _DESCRIPTIVE_OPTIONS = ("distanceMetric", "embeddingModel", "embeddingModelVersion", "defaultTimezone")
 
 
-def add_schema_clauses(of: SchemaObject, ledger: Ledger, *, has_row_count_rule: bool) -> None:
+def add_schema_clauses(of: SchemaObject, ledger: Ledger, *, is_emptiness_settled: bool) -> None:
     severity = severity_of(of.settings.text("severity"))
 
     def add(key: str, check: Check, precedence: Precedence = Precedence.SCHEMA) -> None:
         ledger.enforce(f"{of.name}:{key}", of.node, of, check, precedence)
 
     add("present", Check(checks.TablePresent(), f"{of.name} can be read", "completeness", ()))
-    if not has_row_count_rule and not of.settings.flag("allowEmpty"):
+    if not is_emptiness_settled and not of.settings.flag("allowEmpty"):
         some = (Limit(">", (Fraction(0),)),)
         add("notEmpty", Check(checks.RowCount(), f"{of.name} has rows", "completeness", some, severity))
     extra = of.settings.text("extraColumns", "warn")
@@ -110,7 +111,9 @@ class _FieldClauses:
 
     def _add_type(self) -> None:
         field, physical = self._field, self._node.get("physicalType")
-        if physical.text and not field.physical_type:
+        if physical.text and not field.physical_type and (fix := mistaken_type(physical.text)):
+            self._ledger.unverified(f"{self._scope}:physicalType", physical, fix)
+        elif physical.text and not field.physical_type:
             reason = f"{physical.text} is not a type of the lake, so it is not compared"
             self._ledger.not_enforced(f"{self._scope}:physicalType", physical, reason)
         declared = {
@@ -143,7 +146,7 @@ class _FieldClauses:
             self._add("unique", stated["unique"], checks.Duplicates((field,)), "is unique", "uniqueness")
         if "primaryKey" in stated and field.is_repeated:
             reason = "a row holds many of these values, so they cannot be its key; use `unique` and `required`"
-            self._ledger.not_enforced(f"{self._scope}:primaryKey", stated["primaryKey"], reason)
+            self._ledger.unverified(f"{self._scope}:primaryKey", stated["primaryKey"], reason)
 
     def _add_option(self, key: str, option: Node) -> None:
         clause_id = f"{self._scope}:{key}"

@@ -13,8 +13,8 @@ from lakepact.contracts.rule import amount, single_valued
 from lakepact.contracts.schedules import Schedule
 from lakepact.contracts.timing import own_schedule
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
-from lakepact.words import did_you_mean, listed
+from lakepact.errors import CannotRun, NotEnforced
+from lakepact.words import did_you_mean, listed, near_miss
 
 _FRESHNESS = ("latency", "ly", "freshness")
 _KEYS = {"id", "property", "value", "unit", "element", "driver", "description", "schedule", "scheduler"}
@@ -31,6 +31,10 @@ def add_service_levels(root: Node, objects: Sequence[SchemaObject], ledger: Ledg
         except NotEnforced as why:
             ledger.not_enforced(clause_id, node, str(why), Precedence.RULE)
             continue
+        except CannotRun as why:
+            element = node.get("element").text or root.get("slaDefaultElement").text
+            ledger.unverified(clause_id, node, str(why), Precedence.RULE, _object_meant(element, objects))
+            continue
         for of, field in elements:
             schedule = own_schedule(node, of.settings.within(node, "sla"), ledger)
             ledger.enforce(clause_id, node, of, partial(_latency_check, node, of, field, schedule), Precedence.RULE)
@@ -43,12 +47,14 @@ def add_max_age(of: SchemaObject, ledger: Ledger) -> None:
     if hours:
         ledger.enforce(f"{of.name}:maxAgeHours", hours, of, partial(_max_age_check, of, hours, column))
     elif column:
-        ledger.not_enforced(f"{of.name}:maxAgeHours", column, "freshnessColumn has no lakepact.maxAgeHours beside it")
+        ledger.unverified(
+            f"{of.name}:maxAgeHours", column, "freshnessColumn has no lakepact.maxAgeHours beside it", of=of
+        )
 
 
 def age_check(of: SchemaObject, field: Field | None, limits: tuple[Limit, ...], *, in_months: bool = False) -> Check:
     if field and single_valued(field)[0].logical_type not in (None, "date", "timestamp"):
-        raise NotEnforced(f"{field.path} is of type {field.logical_type}; freshness needs a date or a timestamp")
+        raise CannotRun(f"{field.path} is of type {field.logical_type}; freshness needs a date or a timestamp")
     subject = f"the newest {field.path}" if field else f"the newest file of {of.name}"
     limit = next((each for each in limits if each.severity is None), limits[0])
     promise = f"{subject} is {limit} {'calendar months behind' if in_months else 'hours old'}"
@@ -59,7 +65,7 @@ def _max_age_check(of: SchemaObject, hours: Node, column: Node | None) -> Check:
     field = of.find(column.text) if column else None
     if column and not field:
         near = did_you_mean(column.text, [each.path for each in of.walk()])
-        raise NotEnforced(f"the freshnessColumn {column.text!r} is not a property of {of.name}{near}")
+        raise CannotRun(f"the freshnessColumn {column.text!r} is not a property of {of.name}{near}")
     check = age_check(of, field, (Limit("<=", (amount(hours),)),))
     return replace(check, severity=severity_of(of.settings.text("severity")))
 
@@ -74,6 +80,8 @@ def _elements(node: Node, default: str, objects: Sequence[SchemaObject]) -> list
     kind = node.get("property").text.strip()
     if kind.lower() in ("frequency", "fy"):
         raise NotEnforced("a cadence is not a limit; state `latency` to have late data fail")
+    if kind.lower() not in _FRESHNESS and (near := near_miss(kind, ["latency", "freshness"])):
+        raise CannotRun(f"{kind} is not a service level; did you mean {near!r}?")
     if kind.lower() not in _FRESHNESS:
         raise NotEnforced(f"{kind} is a declaration that no query can prove; only latency is checked")
     if not objects:
@@ -81,6 +89,11 @@ def _elements(node: Node, default: str, objects: Sequence[SchemaObject]) -> list
     if names := node.get("element").text or default:
         return [_element(name.strip(), objects) for name in names.split(",")]
     return [(each, None) for each in objects]
+
+
+def _object_meant(element: str, objects: Sequence[SchemaObject]) -> SchemaObject | None:
+    names = {name.strip().partition(".")[0].lower() for name in element.split(",")}
+    return next((of for of in objects if names == {of.name.lower()}), None)
 
 
 def _element(name: str, objects: Sequence[SchemaObject]) -> _Element:
@@ -91,8 +104,8 @@ def _element(name: str, objects: Sequence[SchemaObject]) -> _Element:
             return each, None
     holders = [(each, field) for each in objects if (field := each.find(name))]
     if len(holders) > 1:
-        raise NotEnforced(f"{name} is a property of {listed(each.name for each, _ in holders)}; write object.property")
+        raise CannotRun(f"{name} is a property of {listed(each.name for each, _ in holders)}; write object.property")
     if not holders:
         known = [each.scope_of(field) for each in objects for field in [None, *each.walk()]]
-        raise NotEnforced(f"the element {name!r} names nothing in the contract{did_you_mean(name, known)}")
+        raise CannotRun(f"the element {name!r} names nothing in the contract{did_you_mean(name, known)}")
     return holders[0]

@@ -186,6 +186,11 @@ def target_problem(written: str) -> str | None:
     return f"the target {written!r} is not database.table, catalog.database.table or an s3:// path"
 
 
+def can_be_checked(server: Node) -> bool:
+    kind = server.get("type").text
+    return kind in (*_LAKE_SERVERS, "local") and not (kind == "s3" and server.get("endpointUrl").text)
+
+
 def choose_server(servers: Node, wanted: str | None, *, can_read_files: bool) -> Node:
     """The named server, else the first that we can check, preferring production."""
     by_name = {server.get("server").text: server for server in servers.items}

@@ -1,21 +1,27 @@
-"""Apply suite files to a contract. A part that does not fit is left out with a warning, and never refuses it."""
+"""Apply suite files to a contract. A part that does not fit never refuses it, but may leave it unverified."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain, count
 
 from lakepact.contracts import links
-from lakepact.contracts.edits import Edit, edited, read_edit
+from lakepact.contracts.edits import Edit, edited, may_tighten, read_edit
 from lakepact.contracts.fields import SchemaObject
-from lakepact.contracts.ledger import Clause, Ledger
+from lakepact.contracts.implication import Signed, implies
+from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
+from lakepact.contracts.near_misses import asks_for_a_check
 from lakepact.contracts.quality_rules import add_rule
+from lakepact.contracts.renames import FormerNames
 from lakepact.contracts.rule import Rule
 from lakepact.contracts.settings import setting_name
+from lakepact.contracts.signatures import Signer
 from lakepact.contracts.suite_files import as_rule, contract_named_by, suite_file_errors
 from lakepact.contracts.targets import Server, Unresolved
 from lakepact.documents.building import placed
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
-from lakepact.errors import Diagnostic, NotEnforced
+from lakepact.errors import CannotRun, Diagnostic
 from lakepact.words import did_you_mean, listed
 
 
@@ -28,12 +34,18 @@ class Fit:
     object: SchemaObject | None = None
     clauses: list[Clause] = field(default_factory=list)  # an entry for each of its parts, which points at that part
     warnings: list[Diagnostic] = field(default_factory=list)
+    misfits: list[Clause] = field(default_factory=list)  # the parts that were left out, and asked for a check
 
     def note(self, clause: Clause, node: Node) -> None:
         self.clauses.append(replace(clause, pointer=node.pointer, line=node.line, covers=()))
 
-    def leave_out(self, clause_id: str, node: Node, why: str) -> None:
-        self.clauses.append(Clause(clause_id, node.pointer, node.line, "not_enforced", why))
+    def leave_out(self, clause_id: str, node: Node, why: str, *, checks_less: bool) -> None:
+        """With `checks_less`, bad data might pass without this part, so the contract is unverified."""
+        clause = Clause(clause_id, node.pointer, node.line, "unverified" if checks_less else "not_enforced", why)
+        self.clauses.append(clause)
+        if checks_less:
+            reason = f"{self.document.source if self.document else 'lakepact.suite'} cannot be applied: {why}"
+            self.misfits.append(replace(clause, reason=reason, node=node, added=self.document is not None))
         self.warnings.append(node.remark(f"this is not applied: {why}", "warning"))
 
 
@@ -49,9 +61,18 @@ class Tuned:
 
 
 class Tuning:
-    def __init__(self, contract: Document, files: Sequence[Document], objects: list[SchemaObject]) -> None:
+    def __init__(
+        self,
+        contract: Document,
+        files: Sequence[Document],
+        objects: list[SchemaObject],
+        versions_for: Callable[[Document], Iterable[Sequence[SchemaObject]]],
+    ) -> None:
         """Where files disagree, the first by id wins. Any of them wins over what an export left in the contract."""
         self._objects = objects
+        self._names = cache(lambda fit: FormerNames(objects, versions_for(fit.document) if fit.document else ()))
+        self.followed: list[str] = []  # the renames that suite files have followed
+        self.misfits_of_files: list[Clause] = []
         self._added: list[tuple[Fit, Node]] = []
         self.of = {each: Tuned() for each in objects}
         self.fits = [*self._of_files(contract, files)]
@@ -65,7 +86,7 @@ class Tuning:
         for root, document in sorted(roots, key=lambda pair: (pair[0].get("id").text, pair[1].source)):
             if errors := suite_file_errors(document):
                 fit = Fit(placed(root, {}), document)
-                fit.leave_out("suite:id", root, f"the suite file is not valid ({errors[0]})")
+                fit.leave_out("suite:id", root, f"the suite file is not valid ({errors[0]})", checks_less=True)
             else:
                 fit = Fit(root, document)
                 self._attach(fit)
@@ -74,6 +95,7 @@ class Tuning:
     def _attach(self, fit: Fit) -> None:
         root, names = fit.root, [each.name for each in self._objects]
         name = root.get("object").text
+        name = name and self._follow(fit, root.get("object"), name, self._names(fit).scope(name))
         named = [each for each in self._objects if not name or each.name == name]
         named = named or [each for each in self._objects if name.lower() in (each.name.lower(), each.physical_name)]
         if len(named) == 1:
@@ -84,10 +106,18 @@ class Tuning:
             parts = {f"suite:{key}": root.get(key) for key in ("object", "link", "target") if key in root.members}
             parts |= {f"{name or 'suite'}:{each.get('id').text}": each for each in root.get("checks").items}
             for clause_id, part in parts.items():
-                fit.leave_out(clause_id, part, why)
+                fit.leave_out(clause_id, part, why, checks_less=True)
         for custom in filter(setting_name, root.get("customProperties").items):
             why = "settings count only while a suite stands alone; put it in the contract"
-            fit.leave_out(f"suite:{custom.get('property').text}", custom, why)
+            fit.leave_out(
+                f"suite:{custom.get('property').text}", custom, why, checks_less=asks_for_a_check(setting_name(custom))
+            )
+
+    def _follow(self, fit: Fit, node: Node, written: str, now: str) -> str:
+        if now != written:
+            self.followed.append(f"{written} is now {now}")
+            fit.warnings.append(node.remark(f"{written} is now {now}, which this is applied to; write that", "warning"))
+        return now
 
     def set_targets(self, server: Server) -> None:
         for fit in self.fits:
@@ -98,7 +128,12 @@ class Tuning:
                 tuned.target, fit.object.declared_target = fit, fit.object.target
                 fit.object.target = server.named_target(target.text, fit.root.get("format").text or None)
             elif fit.document and tuned.target.document:
-                fit.leave_out("suite:target", target, f"{tuned.target.document.source} sets this object's target")
+                fit.leave_out(
+                    "suite:target",
+                    target,
+                    f"{tuned.target.document.source} sets this object's target",
+                    checks_less=False,
+                )
 
     def add_checks(self, server: Server, ledger: Ledger) -> None:
         for fit, of in [(fit, fit.object) for fit in self.fits if fit.object]:
@@ -124,6 +159,8 @@ class Tuning:
             self.of[of].edits = {key: {} for key in taken} | self.of[of].edits
         for key, clause in by_id.items():
             if not clause.object:
+                if clause.standing == "unverified" and key in self._edits_of(clause):
+                    by_id[key] = edited(clause, self._edits_of(clause)[key])
                 continue
             if (edit := self.of[clause.object].edits.get(key)) is not None:
                 by_id[key] = edited(clause, edit)
@@ -138,7 +175,35 @@ class Tuning:
             fit.note(by_id[answers.get(key, key)], rule)
         for fit, key, node in edits:
             fit.note(by_id[key], node)
+        self._add_misfits(by_id)
         return [*by_id.values()]
+
+    def _edits_of(self, clause: Clause) -> dict[str, Edit]:
+        """The first object keeps those of a clause that belongs to none."""
+        return self.of[clause.object or self._objects[0]].edits if self._objects else {}
+
+    def _is_kept_anyway(self, edit: Edit, clause: Clause | None) -> bool:
+        """Whether the clause, as other files have edited it, already stops all that this edit would."""
+        if clause is None or clause.check is None:
+            return False
+        try:
+            in_force = edited(clause, self._edits_of(clause).get(clause.id, {}))
+            wanted = edited(in_force, edit).check
+        except CannotRun:
+            return False
+        if not (in_force.check and wanted) or in_force.standing == "disabled":
+            return False
+        return implies(Signed(in_force.check, Signer()), Signed(wanted, Signer()))
+
+    def _add_misfits(self, by_id: dict[str, Clause]) -> None:
+        for fit in self.fits:
+            for misfit in fit.misfits:
+                numbered = (f"{misfit.id}#{number}" for number in count(2))
+                key = next(key for key in chain([misfit.id], numbered) if key not in by_id)
+                of = fit.object if key.startswith("suite:") else None
+                by_id[key] = placed_in_object(replace(misfit, id=key, object=of), self._objects)
+                if fit.document:
+                    self.misfits_of_files.append(by_id[key])
 
     def warnings_for(self, contract: Document) -> Iterator[Diagnostic]:
         """Those of another file name it, since their lines are not the contract's."""
@@ -154,16 +219,18 @@ class Tuning:
         written: list[tuple[Fit, str, Node]] = []
         setters: dict[tuple[str, str], Fit] = {}
         for fit in self.fits:
-            for written_id, node in fit.root.get("clauses").members.items():
+            for name, node in fit.root.get("clauses").members.items():
+                written_id = self._follow(fit, node, name, self._names(fit).clause_id(name)) if fit.document else name
                 key, edit = final_id(written_id), read_edit(node)
                 rivals = [(aspect, setters[key, aspect].document) for aspect in edit if (key, aspect) in setters]
                 try:
-                    of = _object_that_takes(edit, key, by_id)
+                    of = _object_that_takes(edit, key, by_id, self._objects)
                     for aspect, rival in rivals:
                         if fit.document and rival and aspect != "reason":
-                            raise NotEnforced(f"{rival.source} already sets `{aspect}` for {key}")
-                except NotEnforced as why:
-                    fit.leave_out(written_id, node, str(why))
+                            raise CannotRun(f"{rival.source} already sets `{aspect}` for {key}")
+                except CannotRun as why:
+                    checks_less = may_tighten(edit) and not self._is_kept_anyway(edit, by_id.get(key))
+                    fit.leave_out(written_id, node, str(why), checks_less=checks_less)
                     continue
                 self.of[of].edits[key] = edit | self.of[of].edits.get(key, {})
                 self.of[of].written_as.setdefault(key, written_id)
@@ -175,13 +242,13 @@ class Tuning:
         return written
 
 
-def _object_that_takes(edit: Edit, clause_id: str, by_id: dict[str, Clause]) -> SchemaObject:
-    if clause_id not in by_id:
+def _object_that_takes(
+    edit: Edit, clause_id: str, by_id: dict[str, Clause], objects: list[SchemaObject]
+) -> SchemaObject:
+    if clause_id not in by_id or not objects:
         near = did_you_mean(clause_id, [key for key, each in by_id.items() if each.check], 0.8)
-        raise NotEnforced(f"the contract has no clause {clause_id}{near}")
-    of = edited(by_id[clause_id], edit).object
-    assert of  # whatever has a check has an object
-    return of
+        raise CannotRun(f"the contract has no clause {clause_id}{near}")
+    return edited(by_id[clause_id], edit).object or objects[0]
 
 
 def _is_first_only_by_place(clause_id: str, by_id: dict[str, Clause]) -> bool:

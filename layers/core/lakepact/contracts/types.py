@@ -38,6 +38,7 @@ _SPELLINGS = {
 }
 _KINDS = {name: kind for kind, names in _SPELLINGS.items() for name in [kind, *names]}
 _KINDS |= {kind: kind for kind in INTEGER_RANGES}
+TYPE_NAMES = tuple(_KINDS)
 _LOGICAL_KINDS = {
     "string": {"varchar", "uuid", "json", "enum"},
     "integer": set(INTEGER_RANGES),
@@ -63,7 +64,6 @@ class ColumnType:
     # A struct's fields, an array's one `item`, or a map's `key` and `value`. Empty in a bare `array` or `struct`.
     parts: "tuple[tuple[str, ColumnType], ...]" = ()
     in_nanoseconds: bool = field(default=False, compare=False, repr=False)
-    unreadable: str = field(default="", compare=False, repr=False)  # why the column's values cannot be read exactly
 
     def __str__(self) -> str:
         if self.precision is not None:

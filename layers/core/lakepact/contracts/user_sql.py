@@ -15,7 +15,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from lakepact.contracts.fields import SchemaObject
 from lakepact.contracts.rule import Rule, single_valued
 from lakepact.contracts.targets import CatalogTable, name_parts
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 from lakepact.words import shortened
 
 ENGINE_DIALECTS = ("trino", "duckdb")
@@ -69,7 +69,7 @@ def read_sql(text: str, rule: Rule, *, is_condition: bool) -> UserSql:
             tree = _parse(_substitute(text, rule, dialect), dialect)
             _vet_condition(tree) if is_condition else _vet_query(tree, rule, objects)
             trees[dialect] = tree
-        except NotEnforced as objection:
+        except CannotRun as objection:
             objections.append(objection)
     if not trees:
         raise objections[-1]
@@ -100,17 +100,17 @@ def _parse(text: str, dialect: str) -> exp.Expr:
         parsed = [tree for tree in sqlglot.parse(text, read=dialect) if tree and not isinstance(tree, exp.Semicolon)]
     except ParseError as error:
         if isinstance(error.__cause__, RecursionError):
-            raise NotEnforced(_TOO_MANY_BRACKETS) from None
+            raise CannotRun(_TOO_MANY_BRACKETS) from None
         place = error.errors[0] if error.errors else {}
         near = f" near {shortened(place['highlight'], 30)!r} (its line {place['line']})" if place.get("line") else ""
-        raise NotEnforced(f"the SQL does not parse as {dialect}{near}") from None
+        raise CannotRun(f"the SQL does not parse as {dialect}{near}") from None
     except (SqlglotError, RecursionError, ValueError, IndexError, AttributeError, TypeError):
         # sqlglot builds some functions' nodes without checking their arguments first.
-        raise NotEnforced(f"the SQL does not parse as {dialect}") from None
+        raise CannotRun(f"the SQL does not parse as {dialect}") from None
     if len(parsed) != 1:
-        raise NotEnforced(f"it must be one statement, and holds {len(parsed)}")
+        raise CannotRun(f"it must be one statement, and holds {len(parsed)}")
     if any(node.depth > _MAX_DEPTH for node in parsed[0].walk()):
-        raise NotEnforced(f"the SQL is nested more than {_MAX_DEPTH} levels deep")
+        raise CannotRun(f"the SQL is nested more than {_MAX_DEPTH} levels deep")
     return parsed[0]
 
 
@@ -118,37 +118,37 @@ def _vet_nodes(tree: exp.Expr) -> None:
     for node in tree.walk():
         node.comments = None
         if isinstance(node, _FORBIDDEN):
-            raise NotEnforced(f"only a plain, read-only SELECT is run, and this holds {shortened(node.sql(), 40)}")
+            raise CannotRun(f"only a plain, read-only SELECT is run, and this holds {shortened(node.sql(), 40)}")
         # Some strings, such as units, are read as keywords, and would be written back without their quotes.
         if isinstance(node, exp.Var) and not re.fullmatch(r"[\w ]*", node.name):
-            raise NotEnforced(f"{shortened(node.name, 30)!r} is not a keyword or a unit")
+            raise CannotRun(f"{shortened(node.name, 30)!r} is not a keyword or a unit")
         if isinstance(node, exp.Func):
             name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
             if isinstance(node.parent, exp.Dot) and node.arg_key == "expression":
-                raise NotEnforced(f"{name.lower()}() is called through a dot; only built-in functions are run, by name")
+                raise CannotRun(f"{name.lower()}() is called through a dot; only built-in functions are run, by name")
             if _OUTWARD.fullmatch(name.lower()):
-                raise NotEnforced(f"{name.lower()}() reaches outside the contract's tables")
+                raise CannotRun(f"{name.lower()}() reaches outside the contract's tables")
             if isinstance(node, exp.Anonymous) and not re.fullmatch(r"\w+", name):
-                raise NotEnforced(f"{name!r} is not the name of a built-in function")
+                raise CannotRun(f"{name!r} is not the name of a built-in function")
 
 
 def _vet_condition(tree: exp.Expr) -> None:
     if not isinstance(tree, exp.Condition) or tree.find(exp.Query, exp.Table, exp.AggFunc, exp.Window, exp.Star):
-        raise NotEnforced("it must be a condition on one row, with no query, aggregate or window in it")
+        raise CannotRun("it must be a condition on one row, with no query, aggregate or window in it")
     _vet_nodes(tree)
 
 
 def _vet_query(tree: exp.Expr, rule: Rule, objects: list[SchemaObject]) -> None:
     """Adds the objects that it reads to the list."""
     if not isinstance(tree, exp.Query):
-        raise NotEnforced("only a read-only SELECT is run")
+        raise CannotRun("only a read-only SELECT is run")
     _vet_nodes(tree)
     for clause in tree.find_all(exp.From, exp.Join, exp.Lateral):
         if not isinstance(clause.this, _SOURCES):
-            raise NotEnforced("it reads from a table function; only the contract's own objects may be read")
+            raise CannotRun("it reads from a table function; only the contract's own objects may be read")
     for table in list(tree.find_all(exp.Table)):
         if not isinstance(table.this, exp.Identifier):
-            raise NotEnforced("it reads from a table function; only the contract's own objects may be read")
+            raise CannotRun("it reads from a table function; only the contract's own objects may be read")
         if table.db or table.name.lower() not in _visible_ctes(table):
             named = _object_named(table, rule)
             objects += [] if named in objects else [named]
@@ -218,7 +218,7 @@ def _object_named(table: exp.Table, rule: Rule) -> SchemaObject:
     logical = [each for each in rule.objects if [each.name.lower()] == written]
     physical = [each for each in [rule.object, *rule.objects] if _is_table_of(each, written)]
     if not logical + physical:
-        raise NotEnforced(f"it reads {'.'.join(written)}, which is not an object of this contract")
+        raise CannotRun(f"it reads {'.'.join(written)}, which is not an object of this contract")
     return (logical + physical)[0]
 
 

@@ -71,6 +71,7 @@ class LintReport:
                 "enforced": counts.get("not_run", 0),
                 "metadata": counts.get("metadata", 0),
                 "not_enforced": counts.get("not_enforced", 0),
+                "unverified": counts.get("unverified", 0),
             },
         }
 

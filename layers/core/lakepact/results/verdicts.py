@@ -54,7 +54,7 @@ def before_any_run(clause: Clause) -> ClauseResult:
     )
     listed = replace(listed, drifted=clause.drifted, added=clause.added, snoozed_until=clause.snoozed_until)
     if not (clause.check and clause.object):
-        return listed
+        return replace(listed, suite=clause.object.name) if clause.object else listed
     expected = " and ".join(map(str, clause.check.limits)) or None
     return replace(
         listed,

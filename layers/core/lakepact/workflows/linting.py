@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lakepact.contracts.contract import Contract, Surroundings, compile_contract
+from lakepact.contracts.ledger import UNCHECKED_PROMISES
 from lakepact.contracts.suite_files import contract_named_by, suite_file_errors
 from lakepact.contracts.suite_ledger import suite_file_ledger
 from lakepact.documents.document import Document, read_document
@@ -65,6 +66,9 @@ def _compiled(document: Document, surroundings: Surroundings, *, strict: bool) -
         for each in fit.clauses
         if strict and fit.document and each.standing == "not_enforced" and not each.added
     ]
+    if strict and (obstacle := contract.server_obstacle):
+        message = f"--strict refuses a contract with no server that can be checked: {obstacle}"
+        misfits.append(contract.root.get("servers").remark(message))
     return _held_to(LintReport(document, [*contract.warnings, *misfits], ledger_of(contract)), strict=strict), contract
 
 
@@ -120,8 +124,9 @@ def with_suite_files(surroundings: Surroundings, paths: Iterable[Path], contract
 def _held_to(report: LintReport, *, strict: bool) -> LintReport:
     is_suite_file = report.document is not None and report.document.family == "custom"
     errors = []
-    for clause in [each for each in report.clauses if strict and each.state == "not_enforced"]:
-        message = f"--strict refuses {clause.id}, which is not enforced: {clause.reason}"
+    for clause in [each for each in report.clauses if strict and each.state in UNCHECKED_PROMISES]:
+        problem = "cannot be run" if clause.state == "unverified" else "is not enforced"
+        message = f"--strict refuses {clause.id}, which {problem}: {clause.reason}"
         is_written_here = is_suite_file or not clause.added
         errors.append(Diagnostic(message, clause.line, clause.pointer) if is_written_here else Diagnostic(message))
     return LintReport(report.document, [*report.diagnostics, *errors], report.clauses)

@@ -7,7 +7,7 @@ from lakepact.contracts.selects import read_select
 from lakepact.engines.duckdb_engine import duckdb_engine
 from lakepact.engines.files.finding import DataFile, stamp_of
 from lakepact.engines.protocol import QueryFailed
-from lakepact.errors import CannotVerify, NotEnforced
+from lakepact.errors import CannotRun, CannotVerify
 from lakepact.formats import Json
 from lakepact.queries.disclosure import discloses_sensitive_value
 from lakepact.queries.selects import as_of_time, bound
@@ -23,7 +23,7 @@ def compute(text: str, inputs: Mapping[str, StoredRelease], as_of: datetime, mem
     """Its `columns` and its `value`. Raises CannotVerify."""
     try:
         select = read_select(text, [*inputs])
-    except NotEnforced as why:
+    except CannotRun as why:
         raise CannotVerify(f"the metric cannot be used: {why}") from None
     if unread := sorted(inputs.keys() - {each.name for each in select.objects}):
         raise CannotVerify(f"the metric does not read {unread[0]}, so that is no input of it")

@@ -13,7 +13,7 @@ from lakepact.documents.parsing import MAX_BYTES, decode, parse
 from lakepact.documents.standard import Standard
 from lakepact.documents.validation import validate
 from lakepact.engines.files.finding import find_files
-from lakepact.errors import CannotVerify, NotEnforced, Refused
+from lakepact.errors import CannotRun, CannotVerify, Refused
 from lakepact.results.reports import LintReport
 from lakepact.workflows.checking import objects_read_by
 from lakepact.workflows.gating_files import GateJob, local_path, suite_to_gate
@@ -95,7 +95,7 @@ def _transform(written: Node, object_name: str) -> "UserSql":
 
     try:
         return read_select(written.text, [*dict.fromkeys(["source", object_name])])
-    except NotEnforced as why:
+    except CannotRun as why:
         raise Refused(written.remark(f"the transform cannot be used: {why}")) from None
 
 

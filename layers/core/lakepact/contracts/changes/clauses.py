@@ -10,6 +10,7 @@ from lakepact.contracts.changes.declarations import content_of, declaration_chan
 from lakepact.contracts.checks import Check
 from lakepact.contracts.fields import TEMPORAL_TYPES, Field
 from lakepact.contracts.implication import Signed, implies
+from lakepact.contracts.ledger import UNCHECKED_PROMISES
 from lakepact.contracts.matching import Entry, Matching
 from lakepact.contracts.signatures import Signer
 
@@ -93,7 +94,7 @@ def _introduced(before: Entry | None, after: Entry, check: Check, other: Entry |
     message = f"now promised: {check.promise}"
     if other:
         impact, message = "neutral", f"added, but {other.clause.id} promised as much: {check.promise}"
-    elif before and before.clause.standing == "not_enforced" and (changed := declaration_change(before, after)):
+    elif before and before.clause.standing in UNCHECKED_PROMISES and (changed := declaration_change(before, after)):
         impact = "breaking" if changed.impact == "breaking" else "stricter"
         message = f"now checked: {check.promise}; {difference(content_of(before), content_of(after))}"
     return Change(impact, after.clause.id, message, node_of(before), after.clause.node)

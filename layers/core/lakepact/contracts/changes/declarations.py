@@ -7,10 +7,11 @@ from typing import Any
 
 from lakepact.contracts.changes.change import Change, Impact, difference, shown
 from lakepact.contracts.durations import read_duration
+from lakepact.contracts.ledger import UNCHECKED_PROMISES
 from lakepact.contracts.matching import Entry
 from lakepact.contracts.moments import read_moment, read_time, seconds_of
 from lakepact.documents.node import Node, exact_number
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 
 _HOURS_IN_A_MONTH = 730
 _MORE_IS_TIGHTER = {
@@ -54,8 +55,9 @@ def declaration_change(before: Entry | None, after: Entry | None) -> Change | No
     message = (
         difference(old, new) if before and after else f"{'added' if after else 'removed'}: {shown(content_of(entry))}"
     )
-    if any(each and each.clause.standing == "not_enforced" for each in (before, after)):
-        impact, message = _impact_on_a_promise(before, after), f"{message} (not enforced)"
+    if any(each and each.clause.standing in UNCHECKED_PROMISES for each in (before, after)):
+        state = "unverified" if entry.clause.standing == "unverified" else "not enforced"
+        impact, message = _impact_on_a_promise(before, after), f"{message} ({state})"
     else:
         impact = _impact_of_metadata(entry.clause.id, new)
     is_news = (entry.key, new) in (("deprecated", True), ("status", "deprecated"))
@@ -95,7 +97,7 @@ def _amount(level: Node) -> tuple[Fraction, str] | None:
     text, unit = level.first_of(*_AMOUNT_KEYS).text.strip(), level.get("unit").text.strip().lower()
     try:
         duration = read_duration(text, unit)
-    except NotEnforced:
+    except CannotRun:
         pass
     else:
         return duration.amount * (_HOURS_IN_A_MONTH if duration.in_months else 1), "hours"
