@@ -18,6 +18,7 @@ from lakepact.contracts.relationships import add_relationships
 from lakepact.contracts.rule import Rule
 from lakepact.contracts.schedules import Schedule
 from lakepact.contracts.schema_clauses import add_schema_clauses
+from lakepact.contracts.sensitivity import pass_on_sensitivity
 from lakepact.contracts.service_levels import add_max_age, add_service_levels
 from lakepact.contracts.settings import Settings, settings_errors
 from lakepact.contracts.suite_files import as_empty_contract, contract_named_by, suite_file_errors, suite_setting_errors
@@ -157,6 +158,7 @@ def _compile(document: Document, surroundings: Surroundings, unsettled: Collecti
     ledger = Ledger()
     root, server, objects, tuning = _read_schema(document, surroundings, ledger)
     others = cache(partial(_objects_of_sibling, surroundings))
+    pass_on_sensitivity(objects, others)
     for each in objects:
         _read_slice(Rule(each.node, None, each, objects, server), ledger)
         for owner in [None, *each.walk()]:

@@ -127,6 +127,8 @@ class LegacyExport:
                 reason = f"`references: {each.get('to').text}` has no form in ODCS; write it as a relationship"
                 clause = self._unverified.get(each)
                 rules.append(unverified_rule("foreignKey", clause.reason if clause else reason, each))
+                if field.is_sensitive:  # perhaps only through that reference
+                    written.setdefault("classification", "restricted")
         return self._completed(field, written | self._children(field, rules), rules, "SchemaProperty")
 
     def _children(self, field: Field, rules: list[Json]) -> Json:

@@ -37,6 +37,10 @@ def find_property(reference: str, objects: Sequence[SchemaObject]) -> _Place | N
     return None
 
 
+def find_reference(reference: str, objects: Sequence[SchemaObject]) -> _Place | None:
+    return find_property(reference, objects) or _find_by_ids(reference, objects)
+
+
 def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[Node], list[_Place]]) -> Check:
     sources = [(of, owner)] if owner else places(node.get("from"))
     targets = places(node.get("to"))
@@ -59,7 +63,7 @@ def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts)
     for each in node.items or [node]:
         file, _, reference = each.text.rpartition("#")
         candidates = others(file) if file else objects
-        place = find_property(reference, candidates) or _find_by_ids(reference, candidates)
+        place = find_reference(reference, candidates)
         if place is None:
             known = [candidate.scope_of(field) for candidate in candidates for field in candidate.walk()]
             where = file or "this contract"
