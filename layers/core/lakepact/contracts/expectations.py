@@ -14,14 +14,15 @@ from lakepact.contracts.checks import Check, Limit
 from lakepact.contracts.date_formats import read_strftime_format
 from lakepact.contracts.fields import TEMPORAL_TYPES, Field
 from lakepact.contracts.moments import read_moment, seconds_of
+from lakepact.contracts.near_misses import mistaken_expectation
 from lakepact.contracts.patterns import read_pattern
 from lakepact.contracts.predicates import Constant, Term, operation
 from lakepact.contracts.requirements import AllOf, Among, Bound, Comparison, Matches, Requirement, Size, literals
 from lakepact.contracts.rule import Rule, amount, fraction_of_one, only_keys, single_valued, value_list
 from lakepact.contracts.types import parse_type
 from lakepact.documents.node import Node
-from lakepact.errors import NotEnforced
-from lakepact.words import did_you_mean, listed
+from lakepact.errors import CannotRun, NotEnforced
+from lakepact.words import listed
 
 # These shape Great Expectations' own report, not the verdict.
 _IGNORED = {"result_format", "catch_exceptions", "include_config", "meta", "batch_id", "notes", "description"}
@@ -46,7 +47,7 @@ class _Arguments:
 
     def need(self, name: str) -> Node:
         if self.get(name).value is None:
-            raise NotEnforced(f"the argument {name} is missing")
+            raise CannotRun(f"the argument {name} is missing")
         return self.get(name)
 
     def flag(self, name: str) -> bool:
@@ -63,7 +64,7 @@ class _Arguments:
 
     def columns(self) -> tuple[Field, ...]:
         if len(columns := self.rule.columns(self.get("column_list"), least=2)) > _MAX_COLUMNS:
-            raise NotEnforced(f"column_list has more than {_MAX_COLUMNS} columns")
+            raise CannotRun(f"column_list has more than {_MAX_COLUMNS} columns")
         return columns
 
     def bounds(self) -> list[tuple[Comparison, Node]]:
@@ -73,7 +74,7 @@ class _Arguments:
         ]
         stated = [(comparison, node) for comparison, node in both if node.value is not None]
         if not stated or not all(node.is_scalar for _, node in stated):
-            raise NotEnforced("it needs a lowest or a highest value")
+            raise CannotRun("it needs a lowest or a highest value")
         return stated
 
     def tolerance(self) -> tuple[Limit, ...]:
@@ -91,11 +92,19 @@ def expectation_check(rule: Rule, name: str, kwargs: Node) -> Check:
     elif short_name in _OTHER_EXPECTATIONS:
         check = _OTHER_EXPECTATIONS[short_name](arguments)
     else:
-        raise NotEnforced(f"{name or 'an expectation with no type'} is not supported{did_you_mean(name, NAMES, 0.93)}")
+        raise _unsupported(name)
     if isinstance(check.measure, checks.Offenders | checks.BreakingRows | checks.Duplicates):
         check = replace(check, limits=arguments.tolerance())
     only_keys(arguments.node, arguments.read)
     return check
+
+
+def _unsupported(name: str) -> CannotRun:
+    if not name.strip():
+        return CannotRun("it names no expectation; add `type`")
+    if near := mistaken_expectation(name, NAMES):
+        return CannotRun(f"{name} is not an expectation; did you mean {near!r}?")
+    return NotEnforced(f"{name} is not supported")
 
 
 def _lengths(arguments: _Arguments) -> Requirement:
@@ -104,7 +113,7 @@ def _lengths(arguments: _Arguments) -> Requirement:
 
 def _length(comparison: Comparison, node: Node) -> Size:
     if (limit := amount(node)).denominator != 1:
-        raise NotEnforced("a length must be a whole number")
+        raise CannotRun("a length must be a whole number")
     return Size(comparison, int(limit), "characters")
 
 
@@ -115,7 +124,7 @@ def _regex(how_many: Literal["all", "none"], arguments: _Arguments) -> Matches:
 def _regex_list(arguments: _Arguments, *, wanted: bool) -> Matches:
     match_on = (arguments.get("match_on").text or "any") if wanted else "any"
     if match_on not in ("any", "all") or not (sources := arguments.values("regex_list")):
-        raise NotEnforced("regex_list must hold a pattern, and match_on must be any or all")
+        raise CannotRun("regex_list must hold a pattern, and match_on must be any or all")
     return Matches(tuple(map(read_pattern, sources)), "none" if not wanted else "all" if match_on == "all" else "any")
 
 
@@ -149,7 +158,7 @@ def _of_type(arguments: _Arguments, written: tuple[str, ...]) -> Check:
     # StringType and INTEGER are how Spark and SQLAlchemy name them.
     names = tuple(_PANDAS_TYPES.get(each) or each.removesuffix("()").removesuffix("Type").lower() for each in written)
     if not any(name == "number" or parse_type(name).is_of_the_lake for name in names):
-        raise NotEnforced(f"{listed(written) or 'an empty list'} names no type of the lake")
+        raise CannotRun(f"{listed(written) or 'an empty list'} names no type of the lake")
     field = arguments.column()
     arguments.get("mostly")  # a column has one type, so either all values have it or none does
     return Check(checks.OfOneOfTypes(field, names), f"{field.path} is of type {' or '.join(written)}", "conformity")
@@ -169,7 +178,7 @@ def _row_check(arguments: _Arguments, fields: tuple[Field, ...], condition: Term
         **dict.fromkeys(["neither", "never"]),
     }
     if ignored not in skipped:
-        raise NotEnforced(f"ignore_row_if must be one of {listed(skipped)}")
+        raise CannotRun(f"ignore_row_if must be one of {listed(skipped)}")
     return Check(checks.BreakingRows(condition, words, skipped[ignored]), words, "consistency")
 
 
@@ -191,7 +200,7 @@ def _compared(arguments: _Arguments, operator: str) -> Check:
 def _pairs_in_set(arguments: _Arguments) -> Check:
     fields, pairs = arguments.pair(), [value_list(pair) for pair in arguments.need("value_pairs_set").items]
     if not pairs or any(len(pair) != 2 for pair in pairs):
-        raise NotEnforced("value_pairs_set must be a list of pairs")
+        raise CannotRun("value_pairs_set must be a list of pairs")
 
     def is_value(field: Field, node: Node) -> Term:
         return operation("%in%", field, Constant(None if node.value is None else node.text))
@@ -223,7 +232,7 @@ def _aggregate(function: str, arguments: _Arguments) -> Check:
     if field.logical_type in TEMPORAL_TYPES or any(node.number is None for _, node in bounds):
         moments = [(how, read_moment(node.text, field.timezone)) for how, node in bounds]
         if function not in ("min", "max") or not all(moment for _, moment in moments):
-            raise NotEnforced("its bounds must be numbers or, for a min or a max, ISO 8601 dates")
+            raise CannotRun("its bounds must be numbers or, for a min or a max, ISO 8601 dates")
         limits = tuple(Limit(how, (seconds_of(moment),), is_moment=True) for how, moment in moments if moment)
     else:
         limits = tuple(Limit(how, (amount(node),)) for how, node in bounds)

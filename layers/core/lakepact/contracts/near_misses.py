@@ -1,5 +1,6 @@
 """Tell a misspelt or misplaced word that Lakepact enforces from a word that belongs to someone else."""
 
+import re
 from collections.abc import Collection
 
 from lakepact.contracts.settings import SETTINGS
@@ -23,7 +24,16 @@ _ONLY_CHECKS -= {"classification", "pii", "references", "threshold", "implementa
 
 # Without one of these settings, less is checked.
 _CHECKING_SETTINGS = {"extraColumns", "freshnessColumn", "maxAgeHours", "maxQuarantined", "nullValues", "severity"}
-_CHECKING_SETTINGS |= {"where", "sheet"}
+_CHECKING_SETTINGS |= {"where", "sheet", "encoding", "quote"}
+
+# Great Expectations' own, which are close to ones that are translated.
+_OTHER_EXPECTATIONS = {f"column_{measure}_to_be_between" for measure in ("median", "stdev", "quantile_values", "skew")}
+_OTHER_EXPECTATIONS |= {"column_values_to_be_increasing", "column_values_to_be_decreasing"}
+_OTHER_EXPECTATIONS |= {"column_values_to_match_json_schema", "column_values_to_be_dateutil_parseable"}
+_OTHER_EXPECTATIONS |= {"column_distinct_values_to_equal_set", "column_value_z_scores_to_be_less_than"}
+_OTHER_EXPECTATIONS |= {"table_column_count_to_be_between", "table_row_count_to_equal", "column_sum_to_be"}
+_OTHER_EXPECTATIONS |= {"multicolumn_values_to_be_unique", "multicolumn_values_to_be_equal"}
+_OTHER_EXPECTATIONS |= {"column_values_to_be_in_range", "column_most_common_value_to_be_in_set"}
 
 
 def mistaken_key(key: str, known_here: Collection[str]) -> str | None:
@@ -57,3 +67,9 @@ def mistaken_type(written: str) -> str | None:
 
     is_a_type = name.upper() in {*exp.DataType.Type.__members__, "BPCHAR", "VARBIT", "VARBYTE", "VARYING"}
     return None if is_a_type else f"{written} is not a type; did you mean {near!r}?"
+
+
+def mistaken_expectation(written: str, translated: Collection[str]) -> str | None:
+    by_short_name = {name.removeprefix("expect_"): name for name in translated}
+    short_name = re.sub("(?i)^expect_?", "", written)
+    return by_short_name.get(near_miss(short_name, [*_OTHER_EXPECTATIONS, *by_short_name], 0.9) or "")
