@@ -27,13 +27,13 @@ _CHECKING_SETTINGS = {"extraColumns", "freshnessColumn", "maxAgeHours", "maxQuar
 _CHECKING_SETTINGS |= {"where", "sheet", "encoding", "quote"}
 
 # Great Expectations' own, which are close to ones that are translated.
-_OTHER_EXPECTATIONS = {f"column_{measure}_to_be_between" for measure in ("median", "stdev", "quantile_values", "skew")}
+_OTHER_EXPECTATIONS = {f"column_{measure}_to_be_between" for measure in ("median", "stdev", "quantile_values")}
 _OTHER_EXPECTATIONS |= {"column_values_to_be_increasing", "column_values_to_be_decreasing"}
 _OTHER_EXPECTATIONS |= {"column_values_to_match_json_schema", "column_values_to_be_dateutil_parseable"}
 _OTHER_EXPECTATIONS |= {"column_distinct_values_to_equal_set", "column_value_z_scores_to_be_less_than"}
-_OTHER_EXPECTATIONS |= {"table_column_count_to_be_between", "table_row_count_to_equal", "column_sum_to_be"}
+_OTHER_EXPECTATIONS |= {"table_column_count_to_be_between", "table_row_count_to_equal"}
 _OTHER_EXPECTATIONS |= {"multicolumn_values_to_be_unique", "multicolumn_values_to_be_equal"}
-_OTHER_EXPECTATIONS |= {"column_values_to_be_in_range", "column_most_common_value_to_be_in_set"}
+_OTHER_EXPECTATIONS |= {"column_most_common_value_to_be_in_set"}
 
 
 def mistaken_key(key: str, known_here: Collection[str]) -> str | None:
