@@ -1,9 +1,16 @@
 """`doctor` tests the functions that checks are built from on the stack's own Athena."""
 
+import ast
+import inspect
+import re
+from pathlib import Path
+
 import pytest
 
 from lakepact.aws.known_answers import KNOWN_ANSWERS
 from lakepact.cli.local import local_application
+from lakepact.engines import dialects
+from lakepact.engines.lake import epoch_columns
 from lakepact.local.serving import serving
 from tests.support.commands import lakepact
 from tests.support.stacks import new_stack
@@ -30,3 +37,13 @@ def test_trino_gives_every_known_answer_and_another_answer_is_named(findings, mo
     ((state, message),) = findings()
     assert state == "fail"
     assert "'no_such' not registered" in message
+
+
+def test_every_function_in_the_sql_that_is_written_for_athena_has_a_known_answer():
+    sources = [*Path(dialects.__file__).parent.glob("athena_*.py"), Path(epoch_columns.__file__)]
+    trees = [ast.parse(text) for text in (inspect.getsource(dialects.TrinoDialect), *map(Path.read_text, sources))]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    templates = [call.args[0] for call in calls if getattr(call.func, "id", "") == "sql"]
+    used = {name for template in templates for name in re.findall(r"\b([a-z_0-9]+)\(", getattr(template, "value", ""))}
+    assert {"fail", "at_timezone"} <= used
+    assert used - {*re.findall(r"(\w+)\(", " ".join(KNOWN_ANSWERS))} == set()
