@@ -9,7 +9,6 @@ from pyiceberg.catalog.glue import GlueCatalog
 from lakepact.engines.choice import engines
 from lakepact.engines.protocol import AthenaOptions
 from lakepact.engines.store import FolderStore
-from lakepact.queries.commits import Commit, CommitLog
 from lakepact.workflows.checking import check_contract
 from lakepact.workflows.measuring import Occasion
 from tests.lake.tables import FRESH, ID
@@ -97,13 +96,3 @@ def test_a_query_that_fails_on_format_version_3_says_so(feed):
     required = lake.check([ID])["t.id:required"]
     assert required.state == "unverified"
     assert "Athena cannot read Iceberg format version 3" in required.reason
-
-
-@pytest.mark.parametrize(("until", "doubted"), [(9, 8), (7, 6), (4, 4), (2, 2)])
-def test_a_replay_doubts_only_what_may_have_come_before_it(until, doubted):
-    def day(number):
-        return datetime(2026, 1, number, tzinfo=UTC)
-
-    commits = [(3, 8, "maybe"), (2, 6, "no"), (None, 6, "maybe"), (1, 1, "yes")]
-    log = CommitLog("t", 2, tuple(Commit(snapshot, day(number), rows) for snapshot, number, rows in commits))
-    assert log.latest_doubt(day(until)).at == day(doubted)

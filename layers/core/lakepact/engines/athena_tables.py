@@ -228,6 +228,7 @@ def _with_contents(
         snapshot=contents.snapshot,
         arrivals=contents.arrivals,
         unregistered=contents.unregistered,
+        projection_doubt=contents.projection_doubt,
         version=Version(
             digest(definition, table.relation.text), contents.version, contents.is_settled and bool(contents.files)
         ),

@@ -6,6 +6,7 @@ from fractions import Fraction
 from lakepact.contracts import checks
 from lakepact.contracts.fields import Field
 from lakepact.contracts.types import ALL_NULL, parse_type
+from lakepact.errors import CannotVerify
 from lakepact.queries.hints import declared, hint
 from lakepact.queries.merging import added
 from lakepact.queries.probe import Probe, QueryProbe, Row, ScanProbe
@@ -70,6 +71,8 @@ def unregistered_partitions(rows: Rows) -> Probe:
     folders = rows.table.unregistered
     if folders is None:
         return _NOT_APPLICABLE
+    if rows.table.projection_doubt and not folders:
+        raise CannotVerify(rows.table.projection_doubt)
     fix = f": {listed(folders, 3)}. Athena does not read them; add the partitions to Glue" if folders else ""
     samples = tuple(Sample(file=folder) for folder in folders[:MAX_SAMPLES])
     finding = f"{counted(len(folders), 'folder')} with files outside every registered partition{fix}"

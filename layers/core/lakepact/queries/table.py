@@ -72,6 +72,7 @@ class Table:
     arrivals: tuple[datetime, ...] | None = None  # of its files or commits
     commits: CommitLog | None = None  # of an Iceberg table
     unregistered: tuple[str, ...] | None = None  # None unless it has partitions to register
+    projection_doubt: str | None = None  # why more folders than those may be unread
     bad_lines: BadLines | None = None  # already left out of the relation
     ambiguous: tuple[
         tuple[str, str], ...

@@ -45,6 +45,7 @@ class Contents:
     files: dict[StoredFile, Partition] = field(default_factory=dict)
     partitions: dict[str, list[str]] = field(default_factory=dict)  # from each folder to its values
     unregistered: tuple[str, ...] | None = None
+    projection_doubt: str | None = None  # why more folders than those may be unread
     others: list[StoredFile] | None = field(default_factory=list)  # beside those that a path chose; None if not listed
     # Each registered partition: its values, how it is read, and its files. Folders may nest, or be shared.
     registered: list[tuple[list[str], Json, list[StoredFile]]] | None = None
@@ -238,9 +239,10 @@ def _projected(lake: Lake, projection: Projection) -> Contents:
     outside = [file for file, partition in found.items() if partition is None]
     unread = {_folder_of(file) for file in outside if not projection.has_aged_out(file.uri, file.arrived)}
     files = {file: partition for file, partition in found.items() if partition is not None}
-    is_settled = not unread and projection.is_settled(files.values())
+    is_settled = not (unread or projection.doubt) and projection.is_settled(files.values())
     contents = Contents(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)
-    return replace(contents, listed=everything, hidden=[file for file in hidden if projection.partition_of(file.uri)])
+    hidden = [file for file in hidden if projection.partition_of(file.uri)]
+    return replace(contents, listed=everything, hidden=hidden, projection_doubt=projection.doubt)
 
 
 def path_contents(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> Contents:

@@ -59,7 +59,8 @@ def downloaded_table(
     def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
         return inspected_table(listed, table, contents, reader, needs)[0]
 
-    return source, ListedTable.of(replace(opened, layouts=(), unregistered=contents.unregistered), inspect)
+    opened = replace(opened, layouts=(), unregistered=contents.unregistered, projection_doubt=contents.projection_doubt)
+    return source, ListedTable.of(opened, inspect)
 
 
 def _downloaded_path(lake: Lake, target: S3Path, of: SchemaObject, scratch: Path) -> tuple[Source, Table]:

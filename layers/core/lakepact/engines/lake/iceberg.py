@@ -19,6 +19,7 @@ from lakepact.queries.sql import Sql, identifier, select, sql
 # Changes of type that a cast repeats exactly.
 _WIDENINGS = {("integer", "bigint"), ("real", "double"), ("decimal", "decimal")}
 _REMOVED_ROWS = ("deleted-records", "added-position-deletes", "added-equality-deletes")
+_REMOVING_FILES = ("deleted-data-files", "added-delete-files")
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,11 @@ def _brought_rows(summary: Json) -> Literal["yes", "no", "maybe"]:
         return "no" if "total-records" in summary else "maybe"
     if not (added := int(summary["added-records"])):
         return "no"
-    return "yes" if added > sum(int(summary.get(count, 0)) for count in _REMOVED_ROWS) else "maybe"
+    if summary.get("operation") == "append":
+        return "yes"
+    removed = sum(int(summary.get(count, 0)) for count in _REMOVED_ROWS)
+    may_have_removed = "total-records" not in summary or any(int(summary.get(count, 0)) for count in _REMOVING_FILES)
+    return "yes" if added > removed and (removed or not may_have_removed) else "maybe"
 
 
 def _is_first(snapshot: Json) -> bool:

@@ -42,9 +42,14 @@ class ProjectedDates:
             return moment if self._written(moment) == text else None
         return None
 
+    @property
+    def is_understood(self) -> bool:
+        """Week numbers, for one, depend on a locale that AWS does not state."""
+        return bool(self._units) and all(piece in _FIELDS for piece in self._pieces if piece.isalpha())
+
     def includes(self, text: str, now: datetime, until: datetime | None = None) -> bool:
         """`until` is the time for the end of the range, if not now. Settings that we cannot read include everything."""
-        if not self._units or any(piece.isalpha() and piece not in _FIELDS for piece in self._pieces):
+        if not self.is_understood:
             return True
         if (moment := self.read(text)) is None:
             return False

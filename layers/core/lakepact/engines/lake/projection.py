@@ -42,8 +42,23 @@ class Projection:
     def _partition_at(self, uri: str, now: datetime, until: datetime | None = None) -> Partition | None:
         if not (found := self._folder.match(uri)):
             return None
-        values = dict(zip(self._keys, map(unquote, found.groups()), strict=True))
+        values = dict(zip(self._keys, map(self._value_in, found.groups()), strict=True))
         return {**values} if all(self._projects(key, value, now, until) for key, value in values.items()) else None
+
+    def _value_in(self, name: str) -> str:
+        """A template takes a value as it is. Hive's own folder names escape characters such as `:`, but no space."""
+        return name if "storage.location.template" in self._settings else unquote(name.replace("%20", "%2520"))
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a folder that we take to be projected may not be."""
+        for key in self._keys:
+            if self._setting(key, "type").strip().lower() == "date" and not self._dates(key).is_understood:
+                return (
+                    f"the folders that projection.{key}.format {self._setting(key, 'format')} reaches cannot be worked "
+                    "out; use only the letters y, M, d, D, H, m and s, or register the partitions in Glue"
+                )
+        return None
 
     def is_settled(self, partitions: Collection[Partition]) -> bool:
         """Whether Athena will read the same ones tomorrow. A range may move with NOW."""
@@ -63,7 +78,7 @@ class Projection:
         return ProjectedDates(*(self._setting(key, name) for name in ("format", "range", "interval", "interval.unit")))
 
     def _projects(self, key: str, value: str, now: datetime, until: datetime | None) -> bool:
-        """Where the settings are beyond us, it is taken that they do."""
+        """True for settings that Athena itself refuses, and for those that `doubt` names."""
         low, _, high = (each.strip() for each in self._setting(key, "range").partition(","))
         match self._setting(key, "type").strip().lower():
             case "enum":
