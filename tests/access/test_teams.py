@@ -161,7 +161,7 @@ def contract_of_shop(schema, **more):
 )
 def test_a_sql_rule_can_name_no_table_but_the_contracts_own(query):
     contract = contract_of_shop([{"name": "orders", "quality": [{"type": "sql", "query": query, "mustBe": 0}]}])
-    assert [each.standing for each in contract.clauses if each.id == "orders:sql"] == ["not_enforced"]
+    assert [each.standing for each in contract.clauses if each.id == "orders:sql"] == ["unverified"]
 
 
 def test_nothing_is_read_of_an_object_out_of_reach_by_a_rule_or_a_relationship(athena, tmp_path):

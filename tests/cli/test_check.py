@@ -134,7 +134,7 @@ def test_lint_gives_the_ledger_and_the_artifact_record():
         "valid": True,
     }
     assert report["artifact"].items() >= wanted.items()
-    assert report["artifact"]["coverage"] == {"enforced": 9, "metadata": 5, "not_enforced": 1}
+    assert report["artifact"]["coverage"] == {"enforced": 9, "metadata": 5, "not_enforced": 1, "unverified": 0}
 
 
 def test_lint_reports_on_every_file_and_fails_if_one_is_refused():

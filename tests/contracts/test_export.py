@@ -109,8 +109,9 @@ def test_a_legacy_contract_exports_as_odcs_and_drops_no_promise(text):
     contract = compiled(text)
     again = reimported(contract, Surroundings())
     assert (again.document.read_as, again.version, again.owner) == ("3.2.0", contract.version, contract.owner)
-    before, after = (sum(clause.standing == "not_enforced" for clause in each.clauses) for each in (contract, again))
-    assert before == after
+    for standing in ("not_enforced", "unverified"):
+        before, after = (sum(clause.standing == standing for clause in one.clauses) for one in (contract, again))
+        assert before == after
     assert [each.message for each in diff(contract, again).changes] == ["it is now written in ODCS"]
 
 

@@ -112,7 +112,7 @@ def test_what_is_not_recognised_is_never_metadata():
 @pytest.mark.parametrize(
     ("declared", "key", "cause"),
     [
-        ("physicalType: NUMBER(3)", "physicalType", "not a type of the lake"),
+        ("physicalType: bigitn", "physicalType", "did you mean 'bigint'"),
         ("logicalType: string, logicalTypeOptions: {pattern: '(a'}", "pattern", "not closed"),
         ("logicalType: date, logicalTypeOptions: {format: YYYY-MM-DD}", "format", "did you mean yyyy-MM-dd"),
         ("logicalType: date, logicalTypeOptions: {minimum: 01/02/2020}", "minimum", "not ISO 8601"),
@@ -124,9 +124,9 @@ def test_what_is_not_recognised_is_never_metadata():
         ("customProperties: [{property: lakepact.where, value: a}]", "lakepact.where", "applies only to"),
     ],
 )
-def test_a_clause_that_cannot_be_enforced_says_why(declared, key, cause):
+def test_a_clause_that_cannot_be_run_says_why(declared, key, cause):
     clause = ledger(contract_text(f"[{{name: a, {declared}}}]"))[f"t.a:{key}"]
-    assert clause.standing == "not_enforced"
+    assert clause.standing == "unverified"
     assert cause in clause.reason
 
 
@@ -185,11 +185,13 @@ def test_a_legacy_contract_has_the_same_ids_and_its_own_pointers():
     ]
     enforced += ["orders.tags[]:minLength", "orders:sql", "sla:freshness"]
     assert {found[key].standing for key in enforced} == {"enforced"}
-    assert {key for key, each in found.items() if each.standing == "not_enforced"} == {
+    assert {key for key, each in found.items() if each.standing == "unverified"} == {
         "orders.line:maxLength",
-        "orders.line:colour",
         "orders.tree.child:$ref",
         "orders.far:$ref",
+    }
+    assert {key for key, each in found.items() if each.standing == "not_enforced"} == {
+        "orders.line:colour",
         "sla:latency",
         "contract:quality",
     }

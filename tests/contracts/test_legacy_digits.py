@@ -15,8 +15,8 @@ models: {t: {fields: {price: {%s}}}}
         ("type: decimal, precision: 38, scale: 3", {"precision": ("pass", 0), "scale": ("pass", 0)}),
         ("type: numeric, precision: 9", {"precision": ("fail", 3)}),
         ("type: number, scale: 1", {"scale": ("fail", 2)}),
-        ("type: text, precision: 9", {"precision": ("not_enforced", None)}),
-        ("type: decimal, scale: 1.5", {"scale": ("not_enforced", None)}),
+        ("type: text, precision: 9", {"precision": ("unverified", None)}),
+        ("type: decimal, scale: 1.5", {"scale": ("unverified", None)}),
     ],
 )
 def test_precision_and_scale_hold_for_a_text_file(on_duckdb, field, expected):

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from lakepact.contracts.durations import Duration, read_duration
-from lakepact.errors import NotEnforced
+from lakepact.errors import CannotRun
 from tests.support.contracts import compiled, contract_text
 
 
@@ -35,7 +35,7 @@ def test_months_stay_months(value, unit):
     ("value", "unit"), [("4", ""), ("4", "fortnights"), ("-1", "h"), ("soon", ""), ("P", ""), ("P1M1D", "")]
 )
 def test_a_duration_is_never_guessed(value, unit):
-    with pytest.raises(NotEnforced):
+    with pytest.raises(CannotRun):
         read_duration(value, unit)
 
 
@@ -67,7 +67,7 @@ def test_what_an_element_names(element, top, measured):
 
 def test_a_bare_property_of_two_objects_is_not_guessed():
     (clause,) = two_objects("at")
-    assert (clause.standing, clause.reason) == ("not_enforced", "at is a property of a, b; write object.property")
+    assert (clause.standing, clause.reason) == ("unverified", "at is a property of a, b; write object.property")
 
 
 def test_with_no_element_the_newest_file_counts(on_duckdb):

@@ -155,30 +155,34 @@ def test_a_new_version_leaves_edited_and_added_checks_alone():
 
 
 @pytest.mark.parametrize(
-    ("body", "says"),
+    ("body", "says", "checks_less"),
     [
         (
             "clauses: {'t.mail:required': {disabled: true}}",
             "no clause t.mail:required; did you mean 't.email:required'",
+            False,
         ),
-        ("object: gone\nchecks: [{id: x, predicate: id > 0}]", "has no object 'gone'; its objects are: t"),
-        ("clauses: {'t:text': {severity: warn}}", "has no check to change: it is not enforced"),
-        ("clauses: {'t.id:type': {disabled: true}}", "only its severity can change"),
-        ("clauses: {'t:rows': {mustBeLessThan: 5}}", "only its severity can change"),
-        ("clauses: {'t.id:present': {mustBeLessThan: 5}}", "takes no threshold"),
-        ("clauses: {'t:columns': {mustBeLessThan: 5, unit: percent}}", "cannot be a percentage"),
-        ("customProperties: [{property: lakepact.where, value: id > 2}]", "only while a suite stands alone"),
+        ("object: gone\nchecks: [{id: x, predicate: id > 0}]", "has no object 'gone'; its objects are: t", True),
+        ("clauses: {'t:text': {severity: warn}}", "has no check to change: it is not enforced", False),
+        ("clauses: {'t.id:type': {disabled: true}}", "only its severity can change", False),
+        ("clauses: {'t:rows': {mustBeLessThan: 5}}", "only its severity can change", True),
+        ("clauses: {'t.id:present': {mustBeLessThan: 5}}", "takes no threshold", True),
+        ("clauses: {'t:columns': {mustBeLessThan: 5, unit: percent}}", "cannot be a percentage", True),
+        ("customProperties: [{property: lakepact.where, value: id > 2}]", "only while a suite stands alone", True),
     ],
 )
-def test_what_does_not_fit_is_warned_of_and_changes_nothing(body, says):
+def test_what_does_not_fit_is_warned_of_and_blocks_if_less_is_checked(body, says, checks_less):
     file = suite_file(body)
     contract = tuned(file)
-    assert ledger(contract) == ledger(tuned())
+    found, untuned = ledger(contract), ledger(tuned())
+    assert {key: found[key] for key in untuned} == untuned
+    assert {found[key].state for key in found.keys() - untuned} == ({"unverified"} if checks_less else set())
     assert says in contract.suite_warnings["tuning.yaml"][0].message
     assert contract.warnings[0].message.startswith("tuning.yaml:4: ")
     report = lint_suite_file(file, contract)
     assert report.accepted
-    assert says in next(each.reason for each in report.clauses if each.state == "not_enforced")
+    state = "unverified" if checks_less else "not_enforced"
+    assert says in next(clause.reason for clause in report.clauses if clause.state == state)
     assert not lint_suite_file(file, contract, strict=True).accepted
 
 

@@ -28,7 +28,7 @@ from lakepact.engines.dialects import DuckDbDialect
 from lakepact.engines.duckdb_engine import duckdb_engine
 from lakepact.engines.files.delimited import DelimitedFile
 from lakepact.engines.files.finding import find_files
-from lakepact.errors import CannotVerify, NotEnforced
+from lakepact.errors import CannotRun, CannotVerify
 from lakepact.queries.sql import sql, string
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import OnDuckDb, write_parquet
@@ -77,7 +77,7 @@ TERMS = st.recursive(
 
 @fuzzed(100, PREDICATES)
 def test_predicates(text):
-    with suppress(NotEnforced):
+    with suppress(CannotRun):
         assert read_predicate(text, OBJECT) is not None
 
 
@@ -93,7 +93,7 @@ def test_a_predicate_that_is_read_is_never_sent_as_broken_sql(text):
 @fuzzed(100, soup("yyyy yy MM MMM M dd d HH hh mm ss SSS a XXX E [ ] ' '' 'T' T - / : . ( % %Y %m %d %H %z %f %%"))
 def test_date_formats(text):
     for read in (read_strftime_format, lambda each: read_jdk_format(each, "timestamp")):
-        with suppress(NotEnforced):
+        with suppress(CannotRun):
             written = read(text)
             assert regex.compile(for_python(written.regex)).groups == len(written.parts)
 
@@ -103,7 +103,7 @@ def test_date_formats(text):
     soup(r"a 1 . \d \W \b \B \1 \k<x> \p{L} \u{1F600} \ud83d \x4 [ [^ ] - ( (?: (?= (?<! (?<x> ) | * +? {2} {1, } ^ $"),
 )
 def test_patterns(text):
-    with suppress(NotEnforced):
+    with suppress(CannotRun):
         pattern = read_pattern(text)
         assert regex.compile(for_python(pattern.rewritten))
         if not pattern.needs_backtracking:
@@ -127,7 +127,7 @@ def test_cron(fields):
 
 @fuzzed(100, soup("P T 1 0.5 . 1e3 1e400 - Y M W D H S h d month min , NaN", 6), soup("h month d x", 1))
 def test_durations(value, unit):
-    with suppress(NotEnforced):
+    with suppress(CannotRun):
         assert read_duration(value, unit).amount >= 0
 
 

@@ -46,7 +46,7 @@ def test_rules(rule, cause):
     operator = {"mustBe": 0} if "metric" in rule else {}
     contract = compiled(contract_text([{"name": "a", "quality": [{"id": "rule", **rule, **operator}]}]))
     (clause,) = [each for each in contract.clauses if each.id == "t.a:rule"]
-    assert clause.standing == "not_enforced"
+    assert clause.standing == "unverified"
     assert cause in clause.reason
 
 

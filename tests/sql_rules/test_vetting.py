@@ -57,11 +57,11 @@ REFUSED = """
 
 
 @pytest.mark.parametrize("server", [ATHENA, LOCAL, None], ids=["athena", "local", "none"])
-def test_what_is_not_enforced(server):
+def test_what_is_never_run(server):
     queries = [line.strip() for line in REFUSED.strip().splitlines()]
     clauses = {each.id: each for each in compiled(with_rules(queries, server=server)).clauses}
     found = {query: clauses[f"t:r{at}"] for at, query in enumerate(queries)}
-    assert [query for query, each in found.items() if each.standing != "not_enforced" or not each.reason] == []
+    assert [query for query, each in found.items() if each.standing != "unverified" or not each.reason] == []
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_what_is_not_enforced(server):
 def test_a_predicate_is_a_condition_on_one_row(predicate):
     rule = {"id": "r", "type": "custom", "engine": "lakepact", "implementation": {"predicate": predicate}}
     clauses = compiled(contract_text({"quality": [rule]})).clauses
-    assert [each.standing for each in clauses if each.id == "t:r"] == ["not_enforced"]
+    assert [each.standing for each in clauses if each.id == "t:r"] == ["unverified"]
 
 
 def test_the_contracts_objects_by_any_of_their_names(engine):

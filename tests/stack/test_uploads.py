@@ -149,7 +149,7 @@ def test_a_relationship_is_checked_once_its_contract_arrives(stack, shop):
     shop.fill("SELECT 1 AS id", table="parents")
     link = [{"to": "parents.yaml#schema/t/properties/id"}]
     stack.send(FILE, shop.contract([{"name": "id", "relationships": link}]))
-    assert stack.clauses("case")["t.id:foreignKey"]["state"] == "not_enforced"
+    assert stack.clauses("case")["t.id:foreignKey"]["state"] == "unverified"
     parent = shop.contract({"physicalName": "parents", "properties": [{"name": "id"}]}, id="parents")
     stack.send("contracts/sales/parents.yaml", parent)
     found = stack.clauses("case")["t.id:foreignKey"]
