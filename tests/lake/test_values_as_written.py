@@ -1,13 +1,14 @@
 """A check sees what a table's files hold, not what Athena makes of it."""
 
 import io
+import zlib
 from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from lakepact.engines.lake import downloads
+from lakepact.engines.lake import downloads, file_schemas
 from tests.lake.tables import HEADER, HIVE_JSON, ID, LAZY_SIMPLE, OPEN_CSV, OPENX_JSON, ROWS
 
 POSITIVE = ID | {"logicalTypeOptions": {"minimum": 0}}
@@ -33,6 +34,17 @@ def test_a_json_line_that_athena_reads_in_part_never_passes(lake, reader, line, 
         lake.put(f"t/{name}.json", text)
     result = lake.check([POSITIVE])["t.id:minimum"]
     assert (result.state, f"0.json has a line, 2, that {cause}" in result.reason) == ("unverified", True)
+
+
+def test_a_json_table_is_unverified_until_every_line_is_known_to_be_one_row(lake, monkeypatch):
+    lake.table("id int", serde=OPENX_JSON)
+    lake.put("t/0.json.deflate", zlib.compress(b'{"id":1}{"id":-2}'))
+    result = lake.check([POSITIVE])["t:present"]
+    assert (result.state, "0.json.deflate" in result.reason) == ("unverified", True)
+    monkeypatch.setattr(file_schemas, "FILES_PER_RUN", 1)
+    lake.put("t/1.json", '{"id":1}')
+    result = lake.check([POSITIVE])["t:present"]
+    assert (result.state, "1 older file" in result.reason) == ("unverified", True)
 
 
 def test_a_blank_line_is_no_row_of_a_json_table(lake, reader):
@@ -98,6 +110,10 @@ def test_timestamps_that_athena_can_only_round_are_not_verified(lake):
 
     assert at_most("2027-01-01T00:00:00Z") == ("pass", "attested")
     assert at_most("2026-01-01T00:00:00Z")[0] == "unverified"
+    assert lake.check([MOMENT | {"unique": True}])["t.at:unique"].state == "pass"
+    lake.put("t/2.parquet", content.getvalue())
+    results = lake.check([MOMENT | {"unique": True, "relationships": [{"id": "own", "to": "t.at"}]}])
+    assert [state for state, _ in results.not_passing.values()] == ["unverified"] * 2
 
 
 def test_a_default_zone_is_not_applied_to_an_instant(lake):

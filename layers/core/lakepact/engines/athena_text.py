@@ -95,6 +95,10 @@ def json_rows_of(opened: ListedTable, table: GlueTable, contents: Contents, sche
     for file, schema in schemas.of_files.items():
         if schema.bad_line:
             raise CannotVerify(f"line {schema.bad_line:,} of {contents.name_of(file)} is not a JSON object")
+    if why := schemas.why_uncompared(contents):
+        fix = "run the check again" if schemas.waiting else "write smaller files, plain or in gzip"
+        unsplit = f"Athena reads only the first JSON object of a line, and not every line is known to hold one: {why}"
+        opened = replace(opened, unsplit=f"{unsplit}; {fix}")
     if not (blank := [file for file, schema in schemas.of_files.items() if schema.has_blank_lines]):
         return opened
     if any(schema.has_null_rows for schema in schemas.of_files.values()):

@@ -25,6 +25,7 @@ class ListedTable(Table):
     inspect: "Callable[[ListedTable, Needs], ListedTable]" = lambda table, _: table
     # What `inspect` finds. Each keeps a result from being `verified`.
     unread: str | None = None  # says which files no query reads
+    unsplit: str | None = None  # says which JSON files may hold rows that no query reads
     uncompared: str | None = None  # says which files' own columns are not known
     rounded: frozenset[str] = frozenset()  # columns of timestamps that Athena gives only to the millisecond
 

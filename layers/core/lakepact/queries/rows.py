@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from lakepact.contracts.fields import SCALAR_TYPES, Field, SchemaObject
 from lakepact.contracts.types import ALL_NULL, ColumnType, array_of, map_of
@@ -17,7 +17,21 @@ from lakepact.queries.misreading import (
     unless_wrapped,
 )
 from lakepact.queries.mixed_types import guard_against_merging
-from lakepact.queries.sql import TRUE, Sql, all_of, count_where, identifier, is_set, named, select, sql, string
+from lakepact.queries.portable import stops
+from lakepact.queries.sql import (
+    FALSE,
+    TRUE,
+    Sql,
+    all_of,
+    any_of,
+    count_where,
+    identifier,
+    is_set,
+    named,
+    select,
+    sql,
+    string,
+)
 from lakepact.queries.table import ANY, TEXT, Table
 from lakepact.queries.values import NO_TEXT, Value, interpret, mismatch
 from lakepact.words import did_you_mean
@@ -39,6 +53,7 @@ class Rows:
     dialect: Dialect
     as_of: datetime
     in_slice: Sql = TRUE
+    rounded: frozenset[str] = frozenset()  # columns of timestamps that the engine gives only to the millisecond
 
     def select(self, columns: Iterable[Sql], where: Sql = TRUE) -> Sql:
         return select(columns, self.table.relation, all_of(self.in_slice, self.table.is_whole_row, where))
@@ -182,6 +197,8 @@ def declared_shape(field: Field) -> ColumnType:
 
 def offending(rows: Rows, field: Field, test: Callable[[Value], Sql], *, of_any_type: bool = False) -> tuple[Sql, Sql]:
     """Whether a row has a value for which the test is true, and the first such value as text."""
+    if field.lineage[0].column.lower() in rows.rounded:
+        test = partial(_unless_rounding_decides, test, rows.dialect)
     if not field.is_repeated:
         value = rows.value(field, of_any_type=of_any_type)
         return named(test(value)), value.shown
@@ -191,6 +208,18 @@ def offending(rows: Rows, field: Field, test: Callable[[Value], Sql], *, of_any_
 
     found = named(rows.dialect.without_nulls(rows.collect(field, shown_if_offending, of_any_type=of_any_type)))
     return sql("coalesce({} > 0, FALSE)", rows.dialect.size(found)), rows.dialect.first(found)
+
+
+def _unless_rounding_decides(test: Callable[[Value], Sql], dialect: Dialect, value: Value) -> Sql:
+    """Stops at a timestamp that would be judged otherwise a millisecond earlier or later."""
+    if value.type.kind != "timestamp":
+        return test(value)
+    verdict = test(value)
+    near = [test(replace(value, typed=sql("date_add('millisecond', {}, {})", step, value.typed))) for step in (-1, 1)]
+    is_close = any_of(*(sql("({}) <> ({})", verdict, other) for other in near if other != verdict))
+    if is_close == FALSE:
+        return verdict
+    return sql("CASE WHEN {} THEN {} ELSE {} END", is_close, dialect.failure(string(stops.ROUNDED)), verdict)
 
 
 def every_element(rows: Rows, field: Field, leaf: Callable[[Value], Sql], *, of_any_type: bool = False) -> Sql:

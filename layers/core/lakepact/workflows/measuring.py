@@ -63,7 +63,8 @@ class Occasion:
             table = self._inspected[engine, of, compared]
         if isinstance(table, CannotVerify):
             raise table
-        rows = Rows(of, table, engine.dialect, self.as_of)
+        rounded = table.rounded if isinstance(table, ListedTable) else frozenset()
+        rows = Rows(of, table, engine.dialect, self.as_of, rounded=rounded)
         if of.slice is None:
             return rows
         from lakepact.queries.slices import narrowed  # sqlglot is slow to import

@@ -12,11 +12,16 @@ CUT = (
     "Athena cuts text to its varchar(n), and a value fills that; pass --scratch-database, or declare it string in Glue"
 )
 NANOSECONDS_ON_ATHENA = "a timestamp has nanoseconds, which are not compared on Athena; write it in microseconds"
+ROUNDED = (
+    "Athena gives these timestamps only to the millisecond, and their finer digits could decide the check; "
+    "write them as Parquet INT64 of one unit, outside any struct or array, and pass --scratch-database"
+)
 UNDECODED = "a file has bytes that are not UTF-8, or the mark that replaces such bytes; write the files in UTF-8"
 
 ALL = (
     UNDECODED,
     CUT,
+    ROUNDED,
     NANOSECONDS_ON_ATHENA,
     WRAPPED,
     TOO_LARGE_TO_MERGE,

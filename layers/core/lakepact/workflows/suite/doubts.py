@@ -10,6 +10,7 @@ from lakepact.contracts.contract import Contract
 from lakepact.contracts.fields import Field
 from lakepact.contracts.requirements import Absent, Present
 from lakepact.engines.listed_table import ListedTable
+from lakepact.queries.portable import stops
 from lakepact.queries.table import Table
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.words import listed
@@ -43,13 +44,21 @@ def _names_in(value: object) -> Iterator[str]:
         yield from (name for field in fields(value) for name in _names_in(getattr(value, field.name)))
 
 
+def _turns_on_equality(check: Check, found: Measurement) -> bool:
+    """Rounding makes different times equal, so it hides orphans and makes up duplicates."""
+    is_repeated = isinstance(check.measure, checks.Duplicates) and bool(found.value)
+    return is_repeated or isinstance(check.measure, checks.Orphans)
+
+
 def with_doubts(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tuple[Outcome, bool]:
     """The outcome, saying what it leaves out, and whether it does leave something out."""
     doubts = []
     for table in [table for table in tables if isinstance(table, ListedTable)]:
-        if table.unread and isinstance(check.measure, checks.TablePresent):
-            return Unmeasured(table.unread), True
+        if (why := table.unread or table.unsplit) and isinstance(check.measure, checks.TablePresent):
+            return Unmeasured(why), True
         rounded = sorted(table.rounded & compared_columns(check)) if table.rounded else []
+        if rounded and isinstance(outcome, Measurement) and _turns_on_equality(check, outcome):
+            return Unmeasured(f"{listed(rounded)} cannot be compared exactly: {stops.ROUNDED}"), True
         doubts += [table.unread and "archived files were not read", table.uncompared]
         doubts += [f"Athena gives {listed(rounded)} only to the millisecond"] * bool(rounded)
     notes = [*dict.fromkeys(filter(None, doubts))]
