@@ -85,6 +85,13 @@ def test_what_is_not_meant_for_lakepact_does_not_block(text):
     assert (done.exit_code, bool(reasons(done, "not_enforced"))) == (0, True)
 
 
+@pytest.mark.parametrize("mistake", ["clasification: secret", "PII: true", "$ref: '#/definitions/gone'"])
+def test_a_mistake_that_may_hide_a_classification_shows_no_value(mistake):
+    Path("t.csv").write_text("id\nhunter2\n")
+    done = run("check", LEGACY % f"{{type: text, maxLength: 3, {mistake}}}", "t.csv")
+    assert (done.exit_code, "hunter2" in done.output) == (1, False)
+
+
 def test_the_gate_releases_nothing_past_a_mistyped_rule():
     done = run("gate", contract_text({"properties": [{"name": "id"}], "quality": [MISTYPED]}), "t.csv", "--into", "out")
     assert (done.exit_code, list(Path("out").rglob("data.parquet"))) == (3, [])

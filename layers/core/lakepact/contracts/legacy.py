@@ -113,6 +113,14 @@ def _digit_options(key: str, digits: dict[str, int]) -> dict[str, str]:
     return {"exclusiveMinimum": f"-{limit}", "exclusiveMaximum": limit} | ({} if "scale" in digits else step)
 
 
+def _hidden_classification(field: Node) -> Node | None:
+    """A misspelt key, or a definition that was not found, which may say that the field is sensitive."""
+    for key, member in field.members.items():
+        if key not in ("classification", "pii") and near_miss(key, ["classification", "pii"]):
+            return member
+    return None if "classification" in field.members else field.members.get("$ref")
+
+
 class _FieldReader:
     def __init__(self, definitions: Node, ledger: Ledger) -> None:
         self._definitions, self._ledger = definitions, ledger
@@ -129,6 +137,8 @@ class _FieldReader:
             members["classification"] = placed(node.get("pii"), "pii")
             if "classification" in node.members:
                 self._ledger.metadata(f"{scope}:classification", node.get("classification"))
+        elif doubt := _hidden_classification(node):
+            members["classification"] = placed(doubt, "restricted")
         if "references" in node.members:
             members["relationships"] = Node([placed(node.get("references"), {"to": node.get("references")})])
         if digits := self._digit_rules(scope, node):
