@@ -119,7 +119,9 @@ def test_a_bad_line_is_compared_with_the_header_as_it_is_written(on_duckdb, text
         ("id,tags\n1,a;b;c\n2,d;e;f\n", ["id", "tags"]),
         ("Towns\nid;town\n1;Ulm\n", ["id", "town"]),
         ("Our towns\nBy us\nToday\nid;town\n1;Ulm\n", ["id", "town"]),
-        ("Towns\n\nid;town\n", ["id", "town"]),
+        ("Towns\n\nid;town\n1;Ulm\n", ["id", "town"]),
+        ("tag\nred\n\nx;y\n", ["tag"]),
+        ("my tag\nred\nblue\nx;y\nz;w\n", ["my tag"]),
     ],
 )
 def test_init_finds_the_header_with_no_name_to_go_by(tmp_path, text, names):

@@ -133,7 +133,7 @@ def test_a_number_past_the_calendar_is_not_read_as_the_text_of_an_error(on_duckd
     assert "line 3 of" in on_duckdb.check(contract_text("[{name: a}]"), t=path)["t:rows"].reason
 
 
-@pytest.mark.parametrize("other", [HEADER, HEADER[:2]])
+@pytest.mark.parametrize("other", [HEADER, HEADER[:2], [*HEADER[:2], "barrels"]])
 def test_a_second_sheet_with_the_columns_is_left_out_only_on_request(on_duckdb, tmp_path, other):
     row = ["1", date(2026, 5, 1), 1]
     path = workbook(tmp_path, t=[HEADER, row], More=[other, row[: len(other)]])

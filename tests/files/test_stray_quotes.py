@@ -11,7 +11,14 @@ SWALLOWING = 'id,title,year\n1,"Open,1999\n{}3,Twelve inch 12",2001\n4,Last,2002
 
 @pytest.mark.parametrize(
     ("between", "count"),
-    [("", 2), ("2,Plain,1066\n", 3), ("\n2,Plain,1066\n", 3), ('2,"",1066\n', 3), ("2,a,1\nragged\n2,b,1\n", 5)],
+    [
+        ("", 2),
+        ("2,Plain,1066\n", 3),
+        ("\n2,Plain,1066\n", 3),
+        ('2,"",1066\n', 3),
+        ("2,a,1\nragged\n2,b,1\n", 5),
+        ('2,Say ""hi"",1066\n', 3),
+    ],
 )
 def test_rows_inside_a_quote_are_bad_lines(on_duckdb, between, count):
     results = on_duckdb.check(contract_text(FILMS), t=("t.csv", SWALLOWING.format(between)))
@@ -25,7 +32,7 @@ def test_a_stray_quote_is_seen_beside_real_ones(on_duckdb):
     assert results.of("t:rows") == ("fail", 2)
 
 
-@pytest.mark.parametrize("field", ['"Main St\nOslo"', '"a, b\nc"', '"a,1\nplain\nprose\n2,b"', '"a,""b"" c\n2,d"'])
+@pytest.mark.parametrize("field", ['"Main St\nOslo"', '"a, b\nc"', '"a,1\nplain\nprose\n2,b"', '"a,""b"" c\nd"'])
 def test_a_field_with_line_breaks_is_one_value(on_duckdb, field):
     results = on_duckdb.check(contract_text(FILMS), t=("t.csv", f"id,title,year\n1,{field},1999\n"))
     assert (results.not_passing, results["t:notEmpty"].observed) == ({}, 1)
@@ -69,4 +76,12 @@ def test_a_stray_quote_shows_no_sensitive_value_in_another_column(on_duckdb, sta
     text = contract_text(columns, customProperties=settings(**stated))
     report = on_duckdb.check(text, t=("t.csv", f"id,note,email\n{rows}")).report
     assert report.state == "fail"
+    assert "SECRET" not in str(report.to_json())
+
+
+@pytest.mark.parametrize(("stated", "row"), [({}, "1,a,SECRET,"), ({"quote": '"'}, "1,a,SECRET")])
+def test_a_stray_quote_shows_no_sensitive_value_in_a_columns_name(on_duckdb, stated, row):
+    text = contract_text("[{name: id}, {name: email, classification: pii}]", customProperties=settings(**stated))
+    report = on_duckdb.check(text, t=("t.csv", f'id,email,"note\n{row}\n2,b,c"\n3,d,e\n')).report
+    assert "1 undeclared column" in str(report.to_json())
     assert "SECRET" not in str(report.to_json())

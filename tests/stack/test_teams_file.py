@@ -2,6 +2,7 @@
 
 import yaml
 
+from lakepact.contracts import teams
 from tests.stack.shop import FILE
 
 
@@ -17,4 +18,15 @@ def test_no_team_may_check_anything_while_the_only_teams_file_is_a_refused_one(s
     stack.send("teams.yaml", "teams: [")
     stack.send("teams.yaml", yaml.safe_dump({"teams": {"sales": {"databases": [shop.database]}}}))
     stack.send("teams.yaml", "teams: [")
+    assert stack.states() == {"case": "pass"}
+
+
+def test_a_file_that_was_accepted_in_another_encoding_stays_in_force(stack, shop, monkeypatch):
+    stack.send(FILE, shop.contract())
+    text = f"teams: {{sales: {{databases: [{shop.database}]}}}}  # Köln"
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(teams, "decode", lambda raw: raw.decode("cp1252"))
+        assert stack.send("teams.yaml", text.encode("cp1252"))["accepted"]
+    stack.sweep()
+    stack.check_again()
     assert stack.states() == {"case": "pass"}

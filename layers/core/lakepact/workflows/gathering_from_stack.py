@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from lakepact.aws.client import StackClient
 from lakepact.aws.keys import ContractKey
 from lakepact.contracts.contract import Contract, Surroundings
-from lakepact.documents.document import Document, read_document
+from lakepact.documents.document import Document, read_stored_document
 from lakepact.errors import Refused
 from lakepact.results.evidence.bundle import Evidence
 from lakepact.results.evidence.proofs import Result
@@ -50,7 +50,7 @@ def _uploads(stack: StackClient, node: dict[str, str]) -> list[Upload | None]:
 
 def _original(stack: StackClient, upload: Upload) -> Original:
     raw = _read(stack, ContractKey(upload.team, upload.id or "").document(upload.raw_fingerprint))
-    return Original(raw, read_document(raw, upload.key), upload.team)
+    return Original(raw, read_stored_document(raw, upload.key, upload.fingerprint), upload.team)
 
 
 def _results(stack: StackClient, team: str, contract: Contract) -> Iterator[Result]:

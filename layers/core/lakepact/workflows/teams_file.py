@@ -23,14 +23,17 @@ def ingest_teams(stack: Stack) -> list[Json]:
     """Returns the receipts that it wrote."""
     receipts: dict[str, Json] = {}
 
-    def in_force(_: Json | None) -> Json | None:
+    def in_force(stored: Json | None) -> Json | None:
         history, found = stack.inbox.history(TEAMS_FILE), None
         receipts.clear()
         for version in reversed(history):
-            is_answered = version.is_deletion or stack.results.read(receipt_key(TEAMS_FILE, version.id)) is not None
+            answer = None if version.is_deletion else stack.results.read_json(receipt_key(TEAMS_FILE, version.id))
+            is_answered = version.is_deletion or answer is not None
             if found and is_answered:
                 continue
             teams, receipt = (_NO_TEAMS, {}) if version.is_deletion else _examine(stack, version)
+            if teams is None and answer and answer["accepted"]:
+                teams = stored  # an earlier release accepted it, as in Windows-1252, so it stays in force
             found = found or teams
             if not is_answered:
                 receipts[version.id] = receipt

@@ -117,9 +117,9 @@ def _first_below_titles(filled: Sequence[Record], are_split: Sequence[bool]) -> 
     rows = sum(len(cells) > 1 for cells in below)
     is_set_apart = index > 0 and filled[index - 1][0] < filled[index][0] - 1
     is_padded = len(filled[0][1]) == width
-    is_phrase = " " in filled[0][1][0].strip()
-    is_table = 2 * rows > len(below) and (rows >= index or is_set_apart or is_phrase)
-    return index if is_table or is_padded or (is_set_apart and not below) else 0
+    are_phrases = 2 * sum(" " in cells[0].strip() for _, cells in filled[:index]) > index
+    is_table = 2 * rows > len(below) and (rows >= index or is_set_apart or are_phrases)
+    return index if is_table or is_padded else 0
 
 
 def _rows_above(header: Header, above: Sequence[Record], matches: Sequence[int], rows: Likeness) -> list[int]:
@@ -139,9 +139,13 @@ def _rows_above(header: Header, above: Sequence[Record], matches: Sequence[int],
 def without_values_as_names(header: Header, declared: set[str], *, has_secrets: bool) -> Header:
     """Names are shown, so those of a header that may be a row are kept only if they are near a declared one."""
     may_be_undeclared = not header.matches and 0 < len(declared) < len(header.names)
-    if header.is_sure or not (has_secrets or may_be_undeclared or header.line in header.misplaced):
-        return header
-    names = [name if _is_near(name, declared) else f"column {at}" for at, name in enumerate(header.names, 1)]
+    may_be_row = not header.is_sure and (has_secrets or may_be_undeclared or header.line in header.misplaced)
+
+    def is_shown(name: str) -> bool:
+        may_hold_rows = has_secrets and "\n" in name  # after a stray quote
+        return not (may_be_row or may_hold_rows) or _is_near(name, declared)
+
+    names = [name if is_shown(name) else f"column {at}" for at, name in enumerate(header.names, 1)]
     return replace(header, names=names)
 
 

@@ -133,11 +133,8 @@ def _only_sheet(file: DataFile, headers: dict[str, Header], object_name: str) ->
     most = max(header.matches for header in headers.values())
     if not most:
         return next((title for title in headers if title.strip().lower() == object_name.lower()), next(iter(headers)))
-    rivals = [
-        title
-        for title, header in headers.items()
-        if header.matches == most or (header.matches == len(header.names) and 2 * header.matches > most)
-    ]
+    # A sheet that has lost or renamed a few columns is still part of the delivery.
+    rivals = [title for title, header in headers.items() if 2 * header.matches > most]
     if len(rivals) > 1:
         fix = "join them into one, or choose the one to check with lakepact.sheet"
         raise CannotVerify(f"in {file.name}, the sheets {listed(map(repr, rivals))} all have the columns; {fix}")
