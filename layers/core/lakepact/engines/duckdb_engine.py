@@ -101,7 +101,7 @@ class DuckDbEngine:
         self._allow(source.paths)
         size = sum(path.stat().st_size for path in source.paths if path.exists())
         self._input_bytes += size
-        if source.reader.text.startswith("read_parquet(") and size > LARGE_BYTES:
+        if "read_parquet(" in source.reader.text and size > LARGE_BYTES:
             table = replace(table, is_large_and_columnar=True)
         keys = sensitive_keys([of])
         is_partitioned_by_one = any(key.lower() in keys for file in source.layouts for key in file.partition)

@@ -11,6 +11,7 @@ from lakepact.contracts import checks
 from lakepact.contracts.moments import iso, read_moment, seconds_of
 from lakepact.contracts.types import FLOATS, ColumnType
 from lakepact.errors import CannotVerify
+from lakepact.queries.instants import NO_DIGITS, finer_seconds_of, in_full
 from lakepact.queries.merging import added, column_wise, first_text, last_text, of_numbers
 from lakepact.queries.numbers import as_short_decimal
 from lakepact.queries.offences import as_timestamp, expecting, is_among, timestamp_literal
@@ -38,6 +39,7 @@ def aggregate(rows: Rows, measure: checks.Aggregate) -> Probe:
         moment = when(
             is_set(value.typed), sql("least(greatest({}, {}), {})", as_timestamp(value, dialect), earliest, latest)
         )
+        moment = moment if value.finer == NO_DIGITS else in_full(named(moment), value.finer)
         result, nans = _as_text(sql("{}({})", function, moment)), sql("count(NULL)")
     elif value.type.kind in FLOATS:
         is_extreme = measure.function in ("min", "max")
@@ -56,9 +58,9 @@ def aggregate(rows: Rows, measure: checks.Aggregate) -> Probe:
         text, count, nan_count = row
         subject = f"the {measure.function} of {field.path}"
         if measure.is_moment and (found := read_moment(text or "")):
-            return Measurement(
-                f"{subject} is {MASK if field.is_sensitive else iso(found)}", seconds_of(found), shows_value=False
-            )
+            finer = finer_seconds_of(text)
+            shown = MASK if field.is_sensitive else f"{text.replace(' ', 'T')}Z" if finer else iso(found)
+            return Measurement(f"{subject} is {shown}", seconds_of(found) + finer, shows_value=False)
         if text is None or nan_count or not math.isfinite(float(text)):
             return Measurement(f"{subject} is {'not a number' if count else 'null, since it has no values'}", None)
         exact = Fraction(Decimal(text)) / (count if measure.function == "mean" else 1)

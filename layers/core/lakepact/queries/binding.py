@@ -10,6 +10,7 @@ from lakepact.contracts.types import FLOATS
 from lakepact.contracts.user_sql import UserSql
 from lakepact.errors import CannotVerify
 from lakepact.queries.clocks import at_fixed_time
+from lakepact.queries.fine_times import exact_in
 from lakepact.queries.portable import stops
 from lakepact.queries.portable.crossing import Crossing, simplified, type_inside, typed
 from lakepact.queries.rows import Rows
@@ -55,9 +56,10 @@ def view_for(rows: Rows, tree: exp.Expr, names: set[str], written_for: str, *, w
         try:
             column = view_column(rows, field, parse_strings=_is_used_as_typed(name, tree))
         except CannotVerify:
-            if name in names:
+            if name in names or any(path == field.path for path, _ in rows.table.ambiguous):
                 raise
             continue
+        column = ViewColumn(exact_in(tree, name, column, rows.dialect, has_star=whole), column.type)
         is_watched = written_for != rows.dialect.name and column.type.kind in FLOATS
         view[name] = ViewColumn(_finite(rows, column.sql), column.type) if is_watched else column
     return view

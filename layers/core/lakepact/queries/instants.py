@@ -4,17 +4,52 @@ With no zero at their end, such digits sort as the fractions that they stand for
 """
 
 import re
+from fractions import Fraction
 
 from lakepact.contracts.requirements import Comparison
+from lakepact.contracts.types import TIME, TIMESTAMP, ColumnType
+from lakepact.queries.dialect import Dialect
 from lakepact.queries.sql import Sql, named, sql, string
 
 NO_DIGITS = string("")
 
 
+def _finer_digits(written: str) -> str:
+    found = re.search(r"[.,][0-9]{6}([0-9]+)", written)
+    return found[1].rstrip("0") if found else ""
+
+
 def finer_digits_of(written: str) -> Sql:
     """Of a time that a contract states."""
-    found = re.search(r"[.,][0-9]{6}([0-9]+)", written)
-    return string(found[1].rstrip("0")) if found else NO_DIGITS
+    return string(_finer_digits(written))
+
+
+def finer_seconds_of(written: str) -> Fraction:
+    return Fraction(f"0.000000{_finer_digits(written)}")
+
+
+def nanoseconds_of(stored: Sql) -> Sql:
+    """The finer digits of a column that is stored in nanoseconds, which only DuckDB reads."""
+    digits = sql("lpad(CAST((epoch_ns({}) % 1000 + 1000) % 1000 AS VARCHAR), 3, '0')", stored)
+    return named(sql("coalesce(rtrim({}, '0'), '')", digits))
+
+
+def _padded(value: Sql, length: int) -> Sql:
+    text = sql("CAST({} AS VARCHAR)", value)
+    return sql("rpad({0} || CASE WHEN strpos({0}, '.') = 0 THEN '.' ELSE '' END, {1}, '0')", text, length)
+
+
+def in_full(timestamp: Sql, finer: Sql) -> Sql:
+    """Text that sorts as the instants do."""
+    return sql("({} || {})", _padded(timestamp, len("2000-01-01 00:00:00.000000")), finer)
+
+
+def between_microseconds(value: Sql, finer: Sql, of: ColumnType, dialect: Dialect) -> Sql:
+    """With 5 for its sixth digit if it has finer ones. Beside a time of five digits, that compares as it does."""
+    plain, form = (TIME, "00:00:00.00000") if of == TIME else (TIMESTAMP, "2000-01-01 00:00:00.00000")
+    start = _padded(sql("CAST({} AS {})", value, dialect.type_name(plain)), len(form))
+    template = "CASE WHEN {} <> '' THEN CAST({} || '5' AS {}) ELSE {} END"
+    return sql(template, finer, start, dialect.type_name(of), value)
 
 
 def compare_instants(one: tuple[Sql, Sql], comparison: Comparison, other: tuple[Sql, Sql]) -> Sql:

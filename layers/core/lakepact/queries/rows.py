@@ -66,7 +66,7 @@ class Rows:
         """None if the field is absent and may be. Raises AbsentColumn if it may not."""
         for path, why in self.table.ambiguous:
             if any(step.path == path for step in field.lineage):
-                raise CannotVerify(f"{path} is ambiguous: {why}")
+                raise CannotVerify(f"{path} {why}")
         for layout in self.table.layouts:
             self._type_in(layout.columns, field, f" in {layout.file}")
         return self._type_in(self.table.columns, field, "")

@@ -74,9 +74,8 @@ class Table:
     unregistered: tuple[str, ...] | None = None  # None unless it has partitions to register
     projection_doubt: str | None = None  # why more folders than those may be unread
     bad_lines: BadLines | None = None  # already left out of the relation
-    ambiguous: tuple[
-        tuple[str, str], ...
-    ] = ()  # declared fields that several keys could mean: each one's path, and why
+    ambiguous: tuple[tuple[str, str], ...] = ()  # fields with no one sure reading: each one's path, and why
+    durations: tuple[tuple[str, str], ...] = ()  # columns that are read as bare integers: each one's name, and unit
     is_whole_row: Sql = TRUE  # where the engine reads the lines itself; in a row that is not, every column is null
     seemingly_blank: SeeminglyBlank | None = None
     line: Sql | None = None

@@ -6,7 +6,7 @@ from functools import partial
 from lakepact.contracts.fields import SCALAR_TYPES, Field
 from lakepact.contracts.types import ALL_NULL, FLOATS, INTEGER_RANGES, TIMESTAMP, VARCHAR, ColumnType
 from lakepact.queries.dialect import Dialect
-from lakepact.queries.instants import NO_DIGITS, instant_key
+from lakepact.queries.instants import NO_DIGITS, instant_key, nanoseconds_of
 from lakepact.queries.parsing import in_common_form, in_utc, parse, trimmed
 from lakepact.queries.sql import (
     FALSE,
@@ -40,7 +40,7 @@ class Value:
     digits: Sql | None = None
     is_date_only: Sql = FALSE
     timezone: str = "UTC"
-    finer: Sql = NO_DIGITS  # of a time written as text: the digits after its microseconds
+    finer: Sql = NO_DIGITS  # of a time: the digits after its microseconds
 
     @property
     def family(self) -> str:
@@ -162,7 +162,8 @@ def as_stored(stored: Sql, of: ColumnType, field: Field, dialect: Dialect) -> Va
     shown = sql("CAST({} AS VARCHAR)", stored)
     value = Value(stored, of, is_null(stored), shown, stored, timezone=field.timezone)
     if of.in_nanoseconds:
-        value = replace(value, typed=(stored := named(dialect.without_nanoseconds(stored, of))))
+        stored, finer = named(dialect.without_nanoseconds(stored, of)), nanoseconds_of(stored)
+        value = replace(value, typed=stored, finer=finer if dialect.name == "duckdb" else NO_DIGITS)
     match of.kind:
         case "timestamp":
             local = sql("CAST({} AS {})", stored, dialect.type_name(TIMESTAMP))

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from lakepact.contracts.fields import Field
 from lakepact.contracts.types import ALL_NULL, BIGINT, ColumnType, array_of, map_of
+from lakepact.queries.dialect import Dialect
+from lakepact.queries.instants import NO_DIGITS, nanoseconds_of
+from lakepact.queries.portable import stops
 from lakepact.queries.rows import Rows
-from lakepact.queries.sql import Sql, identifier, is_set, sql, when
+from lakepact.queries.sql import Sql, identifier, is_set, sql, string, when
 from lakepact.queries.values import Value, interpret, is_from_text, is_parsed
 
 
@@ -14,14 +17,24 @@ from lakepact.queries.values import Value, interpret, is_from_text, is_parsed
 class ViewColumn:
     sql: Sql
     type: ColumnType
+    finer: Sql = NO_DIGITS  # of a time: the digits after its microseconds, which `sql` leaves out
 
 
 def view_column(rows: Rows, field: Field, *, parse_strings: bool) -> ViewColumn:
     stored = rows.stored_type(field)
     if stored and stored != ALL_NULL and not is_from_text(stored) and not (parse_strings and is_parsed(field, stored)):
         column = rows.unless_changed(field)(identifier(field.column))
-        return ViewColumn(rows.dialect.without_nanoseconds(column, stored) if stored.in_nanoseconds else column, stored)
+        if stored.in_nanoseconds and rows.dialect.name == "duckdb":
+            return ViewColumn(rows.dialect.without_nanoseconds(column, stored), stored, nanoseconds_of(column))
+        return ViewColumn(column, stored)
     return plain(rows, field, rows.value(field, of_any_type=True))
+
+
+def unless_finer(column: ViewColumn, dialect: Dialect) -> Sql:
+    if column.finer == NO_DIGITS:
+        return column.sql
+    stop = dialect.failure(string(stops.TOO_FINE))
+    return sql("CASE WHEN {} <> '' THEN {} ELSE {} END", column.finer, stop, column.sql)
 
 
 def plain(rows: Rows, field: Field, value: Value) -> ViewColumn:
@@ -34,14 +47,17 @@ def plain(rows: Rows, field: Field, value: Value) -> ViewColumn:
         parts = {name: plain(rows, each, rows.member(value, each)) for name, each in members.items()}
         struct = ColumnType("struct", parts=tuple((name, each.type) for name, each in parts.items()))
         return ViewColumn(
-            when(is_set(value.typed), dialect.struct([each.sql for each in parts.values()], struct)), struct
+            when(is_set(value.typed), dialect.struct([unless_finer(part, dialect) for part in parts.values()], struct)),
+            struct,
         )
     if of.kind not in ("array", "map"):
-        return ViewColumn(value.typed, of)
+        return ViewColumn(value.typed, of, value.finer)
     inner = field.element("item" if of.kind == "array" else "value")
     array, stored = rows.elements(value, inner)
     item_type = plain(rows, inner, interpret(inner, array, stored, dialect)).type
-    items = dialect.each(array, lambda item: plain(rows, inner, interpret(inner, item, stored, dialect)).sql)
+    items = dialect.each(
+        array, lambda item: unless_finer(plain(rows, inner, interpret(inner, item, stored, dialect)), dialect)
+    )
     if of.kind == "array":
         return ViewColumn(items, array_of(item_type))
     return ViewColumn(sql("map(map_keys({}), {})", value.typed, items), map_of(of.parts[0][1], item_type))

@@ -7,7 +7,7 @@ from lakepact.contracts.fields import Field
 from lakepact.contracts.types import ColumnType
 from lakepact.engines.duckdb_engine import DuckDbEngine
 from lakepact.engines.protocol import QueryFailed
-from lakepact.errors import Diagnostic, LakepactError
+from lakepact.errors import CannotVerify, Diagnostic, LakepactError
 from lakepact.queries.release_columns import NOT_KEPT, ReleaseColumns, Risk
 from lakepact.queries.rows import Rows
 from lakepact.queries.samples import Sampler
@@ -40,8 +40,9 @@ class _Survey:
 
 
 def write_release(engine: DuckDbEngine, rows: Rows) -> ReleaseFile:
-    """Raises WouldChange or QueryFailed."""
+    """Raises WouldChange, CannotVerify or QueryFailed."""
     usual, survey = ReleaseColumns(rows, {}), _Survey()
+    units = [_lost_unit(rows.object.column(name), unit) for name, unit in rows.table.durations]
     try:
         path, count = engine.write_parquet(usual.query(is_guarded=True))
     except QueryFailed as failure:
@@ -58,7 +59,17 @@ def write_release(engine: DuckDbEngine, rows: Rows) -> ReleaseFile:
     secrets = undeclared_names(rows.object.fields, rows.table.columns)
     secrets |= {each.column.lower() for each in rows.object.fields if each.holds_sensitive}
     columns = [Column(name, of, name.lower() in secrets) for name, of, *_ in described]
-    return ReleaseFile(path, count, columns, [*survey.notes, *merged])
+    return ReleaseFile(path, count, columns, [*survey.notes, *merged, *units])
+
+
+def _lost_unit(column: Field, unit: str) -> Diagnostic:
+    """A release can hold a duration only as a count, so the contract must say that it is one."""
+    if all(field.logical_type != "integer" for field in column.walk()):
+        raise CannotVerify(
+            f"{column.path} is a duration in {unit}, and a release cannot keep the unit; "
+            "declare it an integer to release the count, or convert it in a transform"
+        )
+    return Diagnostic(f"{column.path} is a duration, and is released as a count of {unit}", level="warning")
 
 
 def _survey(engine: DuckDbEngine, rows: Rows, risks: list[Risk]) -> _Survey:

@@ -36,6 +36,7 @@ def transformed(
     going_in = transforms.source_object(of, tree)
     source = Rows(going_in, engine.open_files(label, files, going_in), engine.dialect, as_of)
     try:
+        _refuse_ambiguous(source.table, tree)
         rows_read = _count_if_sound(engine, source)
         given = transforms.source_query(source.table, engine.dialect, with_places=False)
         outputs = _described(engine, bound(tree, [given]))
@@ -64,6 +65,15 @@ def _pass_on_sensitivity(of: SchemaObject, source: Table, lineage: Lineage) -> N
         for column in [each for each in of.fields if each.column.lower() == name.lower() and used - {name.lower()}]:
             for field in column.walk():
                 field.is_sensitive = True
+
+
+def _refuse_ambiguous(source: Table, tree: exp.Expr) -> None:
+    names = {name.name.lower() for name in tree.find_all(exp.Identifier)}
+    for path, why in source.ambiguous:
+        if {path.lower(), re.split(r"[.\[]", path.lower())[0]} & names or tree.find(
+            exp.Star, exp.Columns, exp.PositionalColumn
+        ):
+            raise CannotVerify(f"the transform reads {path}, which {why}")
 
 
 def _count_if_sound(engine: DuckDbEngine, source: Rows) -> int:
@@ -118,6 +128,9 @@ def _in_place_of(source: Table, result: Table, places: list[str], lineage: Linea
         columns=ColumnType("struct", parts=columns),
         arrivals=source.arrivals,
         bad_lines=source.bad_lines,
+        durations=tuple(
+            (name, unit) for name, unit in source.durations if (name, dict(source.columns.parts)[name]) in columns
+        ),
         line=line,
         file=file,
         lasting_relation=None,

@@ -1,13 +1,16 @@
 """Read a set of files in whichever format they are."""
 
+import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lakepact.contracts.fields import SchemaObject
 from lakepact.engines.files.finding import DataFile
 from lakepact.engines.files.opening import format_of
 from lakepact.engines.files.parquet import parquet_source
+from lakepact.engines.files.parquet_chunks import ENCRYPTED
 from lakepact.engines.files.source import Source
 from lakepact.engines.files.staging import grid_of, stage_grids, stage_json
 from lakepact.errors import CannotVerify
@@ -18,6 +21,10 @@ def declared_names(of: SchemaObject) -> set[str]:
 
 
 def read_files(files: Sequence[DataFile], of: SchemaObject, scratch: Path) -> Source:
+    for file in files:
+        with file.path.open("rb") as raw:
+            if raw.read(4) == b"PARE" and raw.seek(-4, os.SEEK_END) and raw.read() == b"PARE":
+                raise CannotVerify(f"{file.name} is {ENCRYPTED}")
     formats = {file: format_of(file, of.settings.text("encoding")) for file in files}
     kinds = {"CSV" if kind == "xlsx" else kind: file for file, kind in formats.items()}
     if len(kinds) > 1:
@@ -27,7 +34,8 @@ def read_files(files: Sequence[DataFile], of: SchemaObject, scratch: Path) -> So
             "name the files of one format with a glob"
         )
     if "Parquet" in kinds:
-        return parquet_source(files, scratch)
+        source, paths = parquet_source(files, scratch), {field.column.lower(): field.path for field in of.fields}
+        return replace(source, ambiguous=tuple((paths.get(name.lower(), name), why) for name, why in source.ambiguous))
     staged = Path(tempfile.mkdtemp(dir=scratch), "rows")
     if "JSON" in kinds:
         return stage_json(files, of, staged)

@@ -29,6 +29,7 @@ class Source:
     text: Sql | None = None  # the row as it was written, where its columns do not keep that
     lasting_reader: Sql | None = None
     ambiguous: tuple[tuple[str, str], ...] = ()
+    durations: tuple[tuple[str, str], ...] = ()
 
 
 def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
@@ -70,6 +71,7 @@ def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: M
         arrivals=tuple(file.arrived for file in files),
         bad_lines=source.bad_lines,
         ambiguous=source.ambiguous,
+        durations=source.durations,
         line=aliases.get("line"),
         text=aliases.get("text"),
         file=aliases.get("file"),

@@ -145,7 +145,7 @@ def stage_json(files: Sequence[DataFile], of: SchemaObject, path: Path) -> Sourc
     if not rivals:
         return source
     source = _staged_json(files, of, path, shapes, spellings)  # earlier rows had these keys folded into one column
-    why = "an object has the keys {}, and case does not tell columns apart; rename one of them"
+    why = "is ambiguous: an object has the keys {}, and case does not tell columns apart; rename one of them"
     ambiguous = tuple((field.path, why.format(listed(map(repr, names)))) for field, names in rivals if field)
     return replace(source, ambiguous=ambiguous)
 

@@ -16,10 +16,12 @@ ROUNDED = (
     "Athena gives these timestamps only to the millisecond, and their finer digits could decide the check; "
     "write them as Parquet INT64 of one unit, outside any struct or array, and pass --scratch-database"
 )
+TOO_FINE = "a time has digits after its microseconds, which a SQL rule cannot see; write it in microseconds"
 UNDECODED = "a file has bytes that are not UTF-8, or the mark that replaces such bytes; write the files in UTF-8"
 
 ALL = (
     UNDECODED,
+    TOO_FINE,
     CUT,
     ROUNDED,
     NANOSECONDS_ON_ATHENA,
