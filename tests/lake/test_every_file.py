@@ -7,7 +7,6 @@ import pyarrow as pa
 import pytest
 from pyarrow import orc
 
-from lakepact.engines.lake import file_schemas
 from lakepact.engines.lake.lake import Lake
 from tests.cost.lakes import RememberingLake
 from tests.lake.tables import HEADER, ID, LAZY_SIMPLE, OPEN_CSV, OPENX_JSON, ROWS
@@ -74,14 +73,14 @@ def test_a_column_that_only_older_files_of_a_path_have_is_checked(lake, reader):
     lake.put_parquet("t/0.parquet", "SELECT 1 AS id, -1 AS size")
     put_good_files(lake)
     size = {"name": "size", "logicalType": "integer", "logicalTypeOptions": {"minimum": 0}}
-    results = at_path(lake, "t/", [ID, size | {"customProperties": settings(mayBeAbsent=True)}])
+    results = at_path(lake, "t/", [ID, NOTE, size | {"customProperties": settings(mayBeAbsent=True)}])
     assert results.not_passing == {"t.size:minimum": ("fail", 1)}
 
 
 def test_files_are_read_once_and_over_several_runs(athena, tmp_path, monkeypatch):
     lake, read, footer = RememberingLake(tmp_path), [], Lake.footer
     monkeypatch.setattr(Lake, "footer", lambda self, file: read.append(file.uri) or footer(self, file))
-    monkeypatch.setattr(file_schemas, "FILES_PER_RUN", 3)
+    monkeypatch.setattr("lakepact.engines.lake.file_schemas.FILES_PER_RUN", 3)
     lake.table("id int, note string")
     put_good_files(lake)
     first = lake.check([ID, NOTE])["t.note:present"]
@@ -147,7 +146,7 @@ def test_archived_files_are_reported_unless_a_slice_leaves_them_out(lake, reader
 def test_archived_files_of_a_path_are_reported(lake, reader):
     put_good_files(lake, names="12")
     archive(lake, "t/2.parquet")
-    assert at_path(lake, "t/", [ID]).not_passing == {"t:present": ("unverified", None)}
+    assert at_path(lake, "t/", [ID, NOTE]).not_passing == {"t:present": ("unverified", None)}
     archive(lake, "t/1.parquet")
     results = at_path(lake, "t/", [ID])
     assert {clause.state for clause in results.run.clauses} == {"unverified"}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from lakepact.engines.lake import downloads, file_schemas
+from lakepact.engines.lake import downloads
 from tests.lake.tables import HEADER, HIVE_JSON, ID, LAZY_SIMPLE, OPEN_CSV, OPENX_JSON, ROWS
 
 POSITIVE = ID | {"logicalTypeOptions": {"minimum": 0}}
@@ -41,7 +41,7 @@ def test_a_json_table_is_unverified_until_every_line_is_known_to_be_one_row(lake
     lake.put("t/0.json.deflate", zlib.compress(b'{"id":1}{"id":-2}'))
     result = lake.check([POSITIVE])["t:present"]
     assert (result.state, "0.json.deflate" in result.reason) == ("unverified", True)
-    monkeypatch.setattr(file_schemas, "FILES_PER_RUN", 1)
+    monkeypatch.setattr("lakepact.engines.lake.file_schemas.FILES_PER_RUN", 1)
     lake.put("t/1.json", '{"id":1}')
     result = lake.check([POSITIVE])["t:present"]
     assert (result.state, "1 older file" in result.reason) == ("unverified", True)
@@ -71,7 +71,7 @@ def test_a_varchar_hides_nothing(lake, reader):
     rows = "('ABCDEF', '123x', ['ABCD']), ('ABC', '12', ['A'])"
     lake.add_day("2026-06-15", rows, "code, n, tags")
     tags = {"name": "tags", "logicalType": "array", "items": SHORT}
-    results = lake.check([SHORT, {"name": "n", "logicalType": "integer"}, tags])
+    results = lake.check([SHORT, {"name": "n", "logicalType": "integer"}, tags, {"name": "dt"}])
     assert [*results.not_passing.values()] == [("fail", 1)] * 3
     assert results["t.code:maxLength"].samples[0]["value"] == "ABCDEF"
 
@@ -144,7 +144,7 @@ def test_a_sql_rule_does_not_see_a_changed_part(lake, written, declared, value):
 def test_a_header_that_comes_again_and_undecoded_bytes_never_pass(lake, reader, serde):
     lake.table("the_code string, note string", serde=serde, reader={"field.delim": ","}, settings=HEADER)
     lake.put("t/1.csv", "The Code,note\né,a\nThe Code,note\n")
-    assert lake.check([{"name": "note"}]).not_passing == {"t:rows": ("fail", 1)}
+    assert lake.check([{"name": "the_code"}, {"name": "note"}]).not_passing == {"t:rows": ("fail", 1)}
     lake.put("t/1.csv", "The Code,note\n1,Łódź\n".encode("cp1250"))
     result = lake.check([{"name": "note", "required": True}])["t.note:required"]
     assert (result.state, "not UTF-8" in result.reason) == ("unverified", True)
