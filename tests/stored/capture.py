@@ -53,8 +53,12 @@ def capture_files(folder):
         lakepact("evidence", "report", "freeze", "sum.sql", "released", "--out", "report.json")
         bundled = lakepact("evidence", "case.yaml", "--results", "result.json", "--out", "bundle.zip")
         Path("bundle.digest").write_text(bundled.stdout.split()[-1])
-    for each in [each for each in (folder / "site").rglob("*") if each.suffix in (".js", ".css", ".html", ".svg")]:
-        each.unlink()  # the pages are the program, and are written again each time
+    without_pages(folder / "site")
+
+
+def without_pages(site):
+    for page in [file for file in site.rglob("*") if file.suffix in (".js", ".css", ".html", ".svg")]:
+        page.unlink()  # the pages are the program, and are written again each time
 
 
 def capture_stack(folder):
@@ -67,10 +71,17 @@ def capture_stack(folder):
         (FILE, contract()),
         ("deliveries/sales/case/t/1.csv", "id\n1\n"),
     ]
+    keep_stack(folder, uploads, fill_lake)
+
+
+def keep_stack(folder, uploads, fill):
+    """An upload that is bytes is kept as Latin-1, in which each byte is one character."""
     with local_cloud(with_trino=False) as cloud, tempfile.TemporaryDirectory() as scratch:
-        fill_lake(Path(scratch))
-        stack = DrivenStack(cloud, on_athena=False)
-        inbox = [{**stack.send(key, text)["upload"], "text": text} for key, text in uploads]
+        fill(Path(scratch))
+        stack, inbox = DrivenStack(cloud, on_athena=False), []
+        for key, text in uploads:
+            content = {"text": text} if isinstance(text, str) else {"text": text.decode("latin-1"), "as": "latin-1"}
+            inbox.append(stack.send(key, text)["upload"] | {"key": key} | content)
         items = boto3.client("dynamodb").scan(TableName=stack.template.name("Registry"))["Items"]
         for name, bucket in {"results": stack.stores.results, "releases": stack.stores.releases}.items():
             for key in bucket.keys(""):

@@ -43,7 +43,7 @@ def restore(stack, folder):
     new_ids = {}
     for upload in map(json.loads, (folder / "inbox.jsonl").read_text().splitlines()):
         new_ids[upload["version_id"].encode()] = stack.stores.inbox.write(
-            upload["key"], upload["text"].encode()
+            upload["key"], upload["text"].encode(upload.get("as", "utf-8"))
         ).encode()
     stack.intercept("Ingest")
     stack.intercept("Gate")
