@@ -185,7 +185,9 @@
 /** @typedef {About & ContractDetails} Contract */
 
 /** @typedef {{at: string[], states: string, bytes_scanned: (number | null)[], estimated_dollars: (number | null)[]}} Points */
-/** @typedef {Record<"runs" | "days", {states: string, observed: (number | null)[]}>} ClauseHistory */
+/** @typedef {Clause["unit"] | null} Unit */
+/** @typedef {{states: string, observed: (number | null)[], units?: Unit[]}} Results */
+/** @typedef {Record<"runs" | "days", Results> & {unit?: Unit}} ClauseHistory */
 /** @typedef {{runs: Points, days: Points, clauses: Record<string, ClauseHistory>}} History */
 /** @typedef {Map<string, History>} Histories By suite. */
 

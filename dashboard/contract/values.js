@@ -9,7 +9,7 @@ import { dayName, dayOf, exactly } from "../shared/times.js";
 import { counted, number } from "../shared/words.js";
 
 /** @typedef {import("../types.js").Clause} Clause */
-/** @typedef {{name: string, state: string | undefined, value: number | null}} Point */
+/** @typedef {{name: string, state: string | undefined, value: number | null, unit: Clause["unit"]}} Point */
 
 /**
  * @param {number} value
@@ -27,11 +27,13 @@ export function inUnit(value, unit) {
  * @param {import("../types.js").ClauseHistory} past
  */
 export function valueChart(clause, history, past) {
+  const latestUnit = past.unit === undefined ? clause.unit : past.unit;
   /** @type {(span: "runs" | "days", index: number, name: string) => Point} */
   const point = (span, index, name) => ({
     name,
     state: STATE_OF_LETTER.get(past[span].states.charAt(index)),
     value: past[span].observed[index] ?? null,
+    unit: (past[span].units ? past[span].units[index] : latestUnit) ?? undefined,
   });
   const runs = history.runs.at.map((at, index) => point("runs", index, exactly(at))).filter((each) => each.state);
   const dates = history.days.at.map(dayOf);
@@ -60,9 +62,11 @@ export function valueChart(clause, history, past) {
 
 /**
  * @param {Clause} clause
- * @param {Point[]} points
+ * @param {Point[]} measured
  */
-function chart({ id, unit, bounds = [] }, points) {
+function chart({ id, unit, bounds = [] }, measured) {
+  // A value in another unit has no place on this scale, but is still read out.
+  const points = measured.map((point) => (point.unit === unit ? point : { ...point, value: null }));
   const all = [...points.flatMap((each) => each.value ?? []), ...bounds];
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const across = (/** @type {number} */ index) => (100 * (index + 0.5)) / points.length;
@@ -89,8 +93,8 @@ function chart({ id, unit, bounds = [] }, points) {
     label: `What ${id} observed`,
     count: points.length,
     describe: (index) => {
-      const { name, state, value = null } = points[index] ?? {};
-      return `${name}: ${state ? labelOf(state) : "not checked"}${value === null ? "" : `, ${inUnit(value, unit)}`}`;
+      const { name, state, value = null, unit: ownUnit } = measured[index] ?? {};
+      return `${name}: ${state ? labelOf(state) : "not checked"}${value === null ? "" : `, ${inUnit(value, ownUnit)}`}`;
     },
     start: points.findLastIndex((each) => each.state),
     ends: [points[0]?.name ?? "", points.at(-1)?.name ?? ""],

@@ -1,3 +1,4 @@
+import json
 import re
 
 from playwright.sync_api import expect
@@ -26,6 +27,20 @@ def test_an_alerts_link_opens_the_clause_with_all_that_is_known_of_it(visit):
     expect(found.get_by_role("slider")).to_have_attribute("aria-valuemax", "39")
     found.get_by_text("SQL for every offending row").click()
     expect(found.locator("pre")).to_contain_text("'shipped'")
+
+
+def test_a_value_in_an_earlier_unit_is_read_out_and_not_plotted(visit, copied):
+    file = copied.folder / "data/history/shop/orders/orders.json"
+    history = json.loads(file.read_text())
+    past = history["clauses"]["orders.carrier:mostly_known"]
+    past["unit"], past["runs"]["observed"][-2] = "percent", 700
+    past["runs"]["units"] = [*["percent"] * 28, None, "percent"]
+    file.write_text(json.dumps(history))
+    found = clause(visit(f"{ORDERS}?clause=orders.carrier%3Amostly_known", copied), "orders.carrier:mostly_known")
+    expect(found.get_by_role("slider")).to_have_attribute("aria-valuetext", re.compile(r", 12\.5%$"))
+    expect(found.locator(".rule", has_text="700")).to_have_count(0)
+    found.get_by_role("slider").press("ArrowLeft")
+    expect(found.get_by_role("slider")).to_have_attribute("aria-valuetext", re.compile(", 700$"))
 
 
 def test_what_is_not_checked_as_written_is_said(visit):

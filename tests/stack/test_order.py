@@ -32,6 +32,7 @@ class InOrder:
             return False
         self.owners[contract_id], self.stored[contract_id, version] = team, minute
         self.current[contract_id] = (version, minute)
+        self.files.pop(file, None)
         self.files[file] = (contract_id, version, minute)
         self._drop_what_no_file_holds()
         return True
@@ -42,6 +43,9 @@ class InOrder:
 
     def _drop_what_no_file_holds(self):
         self.current = {key: each for key, each in self.current.items() if (key, *each) in self.files.values()}
+        for contract_id, version, minute in reversed(self.files.values()):
+            if contract_id not in self.current:
+                self.current[contract_id], self.stored[contract_id, version] = (version, minute), minute
 
 
 @pytest.fixture

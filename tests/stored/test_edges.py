@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from lakepact.aws.keys import ContractKey
+from lakepact.workflows.receiving import receive
+from lakepact.workflows.registered import load
 from tests.stored.edges import EDGES, PURPOSE, ROWS, fill_lake, in_windows_1252, with_prose
 from tests.stored.test_stored import restore
 from tests.support.commands import lakepact
@@ -63,3 +65,23 @@ def test_a_site_goes_on_from_what_it_stored(tmp_path, monkeypatch):
     history = valid("history", json.loads((data / "history/local/prose/t.json").read_text()))
     assert history["clauses"]["t.id:nullValues"]["runs"] == {"states": "ff", "observed": [25, 25]}
     assert len(valid("index", json.loads((data / "index.json").read_text()))["contracts"]) == 3
+
+
+def test_a_column_that_is_only_now_sensitive_loses_its_values(upgraded):
+    stack = upgraded
+    assert "91234" in str(stack.compliance("doses"))
+    stack.sweep(full=True)
+    assert "91234" not in str([stack.compliance("doses"), stack.history("doses", "t")]).replace(",", "")
+
+
+def test_an_unchanged_contract_keeps_its_definition(upgraded):
+    for name in (*UNCHANGED, "visits"):
+        key = ContractKey("sales", name)
+        assert {run.definition for run in upgraded.stores.activity.latest_runs(key)} == {
+            load(upgraded.stores, key).definition
+        }
+
+
+def test_a_delivery_that_was_answered_is_not_gated_again(upgraded):
+    file = "deliveries/sales/doses/t/dose=91234/1.csv"
+    assert receive(upgraded.stores, file, upgraded.stores.inbox.history(file)[0].id, open_engine=None) is None

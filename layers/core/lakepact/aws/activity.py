@@ -38,7 +38,7 @@ _Kind = TypeVar("_Kind", LatestRun, Release, Blocked)
 
 
 def _as(kind: type[_Kind], item: Item) -> _Kind:
-    return kind(**{each.name: item[each.name] for each in fields(kind)})
+    return kind(**{each.name: item[each.name] for each in fields(kind) if each.name in item})
 
 
 def _no_later_than(attribute: str, value: str) -> ConditionBase:

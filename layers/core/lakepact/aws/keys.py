@@ -1,8 +1,10 @@
 """Where things are kept. Bucket keys are part of the public interface."""
 
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from lakepact.results.hrefs import contract_href, digest, export_href, history_href, safe
+from lakepact.results.secrecy import masked_path
 
 COMPLIANCE = "compliance/"
 TEAMS_FILE = "teams.yaml"  # in the inbox
@@ -62,6 +64,20 @@ def samples_key(run_key: str) -> str:
 
 
 def receipt_key(upload_key: str, version_id: str) -> str:
+    """A delivery's `name=value` folders may hold sensitive values, and the key must not depend on the contract."""
+    if upload_key.startswith("deliveries/"):
+        *address, below = upload_key.split("/", 4)
+        names = {unquote(part).partition("=")[0].lower() for part in below.split("/") if "=" in unquote(part)}
+        upload_key = "/".join([*address, masked_path(below, names)])
+    return _receipt_key(upload_key, version_id)
+
+
+def receipt_keys(upload_key: str, version_id: str) -> list[str]:
+    """Where a receipt may be found: 0.1.0 did not mask its key."""
+    return list(dict.fromkeys([receipt_key(upload_key, version_id), _receipt_key(upload_key, version_id)]))
+
+
+def _receipt_key(upload_key: str, version_id: str) -> str:
     if len(upload_key.encode()) > _LONGEST_IN_A_RECEIPT:
         upload_key = f"{upload_key[:200]}--{digest(upload_key)}"
     return f"receipts/{upload_key}/{version_id}.json"

@@ -1,7 +1,7 @@
 """A copy of the dashboard in a folder, to which `lakepact check --out` adds its runs. Jobs may share one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -21,6 +21,7 @@ from lakepact.results.graph import graph_of
 from lakepact.results.history import with_run
 from lakepact.results.hrefs import contract_href, export_href, history_href
 from lakepact.results.overview import entry_of, index_of, summary_of
+from lakepact.results.redaction import Redaction
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import SuiteRun
 from lakepact.workflows.collecting import team_of_file
@@ -53,7 +54,7 @@ class SiteFolder:
             succession = Succession(contract, earlier, export.read_bytes() if export.exists() else None)
             runs = [record_of(each) for each in report.runs]
             histories = succession.histories(self._histories(contract, team, earlier))
-            histories |= {run["name"]: with_run(histories.get(run["name"]), run) for run in runs}
+            histories = _with_runs(histories, runs, contract)
             # A run as of an earlier time fills in history, and does not displace a later one.
             runs = sorted([*_runs_in(earlier, contract), *runs], key=lambda run: run["as_of"])
             facts = Facts(team, runs, histories=histories, versions=succession.versions(), is_scheduled=False)
@@ -122,6 +123,14 @@ def _replace(path: Path, content: bytes) -> None:
     unfinished.replace(path)
 
 
+def _with_runs(histories: Mapping[str, Json], runs: Sequence[Json], contract: Contract) -> dict[str, Json]:
+    redaction, checks = Redaction(contract), {suite.name: suite.checks for suite in contract.suites}
+    updated = {name: redaction.history(history) for name, history in histories.items()}
+    for run in runs:
+        updated[run["name"]] = redaction.marked(with_run(updated.get(run["name"]), run, checks[run["name"]]))
+    return updated
+
+
 def record_of(run: SuiteRun) -> Json:
     now = datetime.now(UTC)
     return {
@@ -149,10 +158,11 @@ def _runs_in(compliance: Json | None, contract: Contract) -> list[Json]:
 def _with_records_in(compliance: Json, contract: Contract, facts: Facts) -> Facts:
     """A site that `lakepact local` wrote has deliveries, incidents and profiles, which a check does not make."""
     is_same = compliance["fingerprint"] == contract.document.fingerprint  # else a column may have become sensitive
+    redaction = Redaction(contract)
     return replace(
         facts,
-        deliveries=[compliance["deliveries"]],
-        incidents=[_closed_if_over(each, facts.runs) for each in compliance["incidents"]],
+        deliveries=[[*map(redaction.delivery, compliance["deliveries"])]],
+        incidents=[_closed_if_over(redaction.incident(each), facts.runs) for each in compliance["incidents"]],
         profiles={suite["name"]: suite["profile"] for suite in compliance["suites"] if is_same},
     )
 

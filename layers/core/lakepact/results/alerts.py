@@ -57,16 +57,21 @@ def _cut(text: str) -> str:
 
 
 def _headline(alert: Json) -> str:
-    state = {"opened": alert["severity"], "worse": f"worse, {alert['severity']}", "resolved": "resolved"}[
-        alert["event"]
-    ]
+    state = {
+        "opened": alert["severity"],
+        "worse": f"worse, {alert['severity']}",
+        "resolved": "resolved",
+        "closed": "no longer checked",
+    }[alert["event"]]
     what = f"{alert['clause'] or alert['suite']}{_WHAT[alert['kind']]}"
     return printable(f"{shortened(alert['contract']['id'])}: {shortened(what, 200)} ({state})")
 
 
 def _as_text(alert: Json, others: int) -> str:
     lines = [_headline(alert)]
-    if alert["event"] == "resolved":
+    if alert["event"] == "closed":
+        lines.append("Its contract or clause was removed or switched off, so the data may still be wrong.")
+    if alert["event"] in ("resolved", "closed"):
         lines.append(f"Open from {alert['opened_at']} to {alert['at']}. It was: {alert['summary']}")
     else:
         if alert["expected"]:

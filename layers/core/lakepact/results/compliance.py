@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import accumulate, chain, takewhile
 
-from lakepact.contracts.checks import Age, Check, Orphans, QueryValue
+from lakepact.contracts.checks import Check, Orphans, QueryValue
 from lakepact.contracts.contract import Contract, Suite
 from lakepact.contracts.ledger import Clause
 from lakepact.contracts.moments import iso
@@ -117,11 +117,7 @@ def _scale(check: Check) -> Json:
     """What a chart of `observed` needs. A limit on a share cannot be drawn beside a count."""
     drawn = [each for each in check.limits if each.share_of == ("rows" if check.in_percent else None)]
     bounds = [float(value) for each in drawn for value in each.values if abs(value) < sys.float_info.max]
-    unit = "percent" if check.in_percent else None
-    if isinstance(check.measure, Age):
-        unit = "months" if check.measure.in_months else "hours"
-    elif any(each.is_moment for each in check.limits):
-        unit = "epoch_seconds"
+    unit = history.unit_of(check)
     return ({"bounds": bounds} if bounds else {}) | ({"unit": unit} if unit else {})
 
 
@@ -165,7 +161,7 @@ def _gone(contract: Contract, histories: Mapping[str, Json]) -> Iterator[Json]:
                 about = {name: clause[name] for name in ("promise", "expected", "dimension")}
                 reason = "it is no longer in the contract"
                 listed = ClauseResult(key, clause["pointer"], "disabled", reason=reason, suite=suite, **about)
-                yield listed.to_json() | {"removed": True}
+                yield listed.to_json() | {"removed": True} | ({"unit": unit} if (unit := clause.get("unit")) else {})
 
 
 def _suite(suite: Suite, contract: Contract, facts: Facts) -> Json:

@@ -1,9 +1,9 @@
 """A feed's deliveries, and when its latest release goes stale. Its age when it was gated says that."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from math import floor
+from datetime import UTC, datetime, time, timedelta
+from math import ceil, floor
 from zoneinfo import ZoneInfo
 
 from lakepact.contracts.checks import Age, Severity
@@ -30,6 +30,7 @@ class Blocked:
     name: str
     severity: Severity
     summary: str
+    sensitive: Sequence[str] = ()  # the columns that were, when it was gated
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Expiry:
     newest: datetime
     at: datetime
     severity: Severity
+    is_sensitive: bool
 
 
 def newest_moments(suite: Suite, results: Iterable[ClauseResult], as_of: datetime) -> dict[str, str]:
@@ -47,13 +49,14 @@ def newest_moments(suite: Suite, results: Iterable[ClauseResult], as_of: datetim
         check = suite.checks.get(result.id)
         if check is None or not isinstance(age := check.measure, Age):
             continue
-        now, observed = as_of.astimezone(_zone(age)), result.observed or 0  # a sensitive column's age is not shown
+        now, observed = as_of.astimezone(_zone(age)), result.observed or result.hidden_age or 0
         if age.in_months:
             moments[result.id] = _months_after(now, -int(observed))
         elif observed == 0 and age.field and age.field.logical_type == "date":  # a date ends at the next midnight
             moments[result.id] = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         else:
-            moments[result.id] = as_of - timedelta(hours=observed)
+            moment = as_of - timedelta(hours=observed)
+            moments[result.id] = moment if result.hidden_age is None else _next_whole_hour(moment)
     return {clause: iso(moment) for clause, moment in moments.items()}
 
 
@@ -71,7 +74,14 @@ def expiries(suite: Suite, newest: Mapping[str, str]) -> Iterator[Expiry]:
                 at = _months_after(start.astimezone(_zone(age)), floor(limit.values[0]) + 1)
             else:
                 at = start + timedelta(hours=float(limit.values[0]))
-            yield Expiry(clause, start, at, limit.severity or check.severity)
+            yield Expiry(
+                clause, start, at, limit.severity or check.severity, bool(age.field and age.field.is_sensitive)
+            )
+
+
+def _next_whole_hour(moment: datetime) -> datetime:
+    """A sensitive value is not stored. Rounding up never calls a fresh feed stale."""
+    return datetime.fromtimestamp(ceil(round(moment.timestamp()) / 3600) * 3600, UTC)
 
 
 def _zone(age: Age) -> ZoneInfo:

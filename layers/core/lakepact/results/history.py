@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
+from lakepact.contracts.checks import Age, Check, Limit
 from lakepact.formats import Json
 from lakepact.results.hrefs import digest
 from lakepact.results.measurement import MASK
+from lakepact.results.redaction import columns_shown_by
 
 FORMAT_VERSION = 1
 KEPT_RUNS = 30
@@ -19,10 +21,11 @@ NO_RESULT = "-"
 LETTERS = {"pass": "p", "warn": "w", "unverified": "u", "fail": "f", "critical": "c"}
 _BEST_FIRST = NO_RESULT + "".join(LETTERS.values())
 _MARK_LENGTH = 8
+_HUGE = 10**300  # a limit may be beyond any float
 _DESCRIPTION = ("pointer", "promise", "expected", "dimension")
 
-Cell = tuple[str, int | float | None]  # a state's letter, and what was observed
-_EMPTY: Cell = (NO_RESULT, None)
+Cell = tuple[str, int | float | None, str | None]  # a state's letter, what was observed, and its unit
+_EMPTY: Cell = (NO_RESULT, None, None)
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,43 @@ def worst_letter(letters: Iterable[str]) -> str:
     return max(letters, key=_BEST_FIRST.index, default=NO_RESULT)
 
 
-def with_run(history: Json | None, run: Json) -> Json:
+def unit_of(check: Check) -> str | None:
+    """Of what it observes. None for a count or a plain number."""
+    if isinstance(check.measure, Age):
+        return "months" if check.measure.in_months else "hours"
+    if any(limit.is_moment for limit in check.limits):
+        return "epoch_seconds"
+    return "percent" if check.in_percent else None
+
+
+def with_run(history: Json | None, run: Json, checks: Mapping[str, Check] = {}) -> Json:
+    """`checks` are those that the run ran, by clause id. They say which value is the worse, and in what unit."""
     clauses = dict(history["clauses"]) if history else {}
-    runs, days = _points(history, "runs"), {day.at: day for day in _points(history, "days")}
     results = [each for each in run["clauses"] if each["state"] in LETTERS]
-    cells = {each["id"]: (LETTERS[each["state"]], each["observed"]) for each in results}
+    units = {key: unit_of(check) for key, check in checks.items()}
+    for result in results:
+        if (known := clauses.get(result["id"])) and "unit" not in known and result["id"] in units:
+            clauses[result["id"]] = known | {"unit": _unrecorded_unit(known, result, units[result["id"]])}
+    runs, days = _points(history, clauses, "runs"), {day.at: day for day in _points(history, clauses, "days")}
+    cells = {
+        result["id"]: (
+            LETTERS[result["state"]],
+            result["observed"],
+            units.get(result["id"], clauses.get(result["id"], {}).get("unit")),
+        )
+        for result in results
+    }
     mark = digest(run["run_id"], length=_MARK_LENGTH)
     point = _Point(run["as_of"], run["started"], mark, run["bytes_scanned"], run.get("estimated_dollars"), cells)
     day = days.get(point.at[:10]) or _Point(point.at[:10], "", "", None, None)
     if history and mark in [*_marks(day), *(each.marks for each in runs)]:
         return history
-    days[day.at] = _merged(day, point)
+    days[day.at] = _merged(day, point, checks)
     for result in results:
-        clauses[result["id"]] = _with_result(clauses.get(result["id"]), result, point.at)
+        known = clauses.get(result["id"])
+        clauses[result["id"]] = _with_result(known, result, point.at) | _scale(
+            known, checks.get(result["id"]), point.at
+        )
     oldest = (date.fromisoformat(max(days)) - timedelta(days=KEPT_DAYS - 1)).isoformat()
     kept = {
         "runs": sorted([*runs, point], key=lambda each: (each.at, each.started, each.marks))[-KEPT_RUNS:],
@@ -117,13 +144,47 @@ def _with_result(known: Json | None, result: Json, at: str) -> Json:
     return {**about, "first": min(at, known["first"]), "last": dict(sorted(last.items())), "masked": masked}
 
 
+def _scale(known: Json | None, check: Check | None, at: str) -> Json:
+    """A clause's latest unit, and every column whose values it has ever given."""
+    scale = {key: known[key] for key in ("unit", "columns") if known and key in known}
+    if check:
+        scale["columns"] = sorted({*scale.get("columns", ()), *columns_shown_by(check)})
+        if known is None or at >= max(known["last"].values()):
+            scale["unit"] = unit_of(check)
+    return scale
+
+
+def _unrecorded_unit(known: Json, result: Json, unit: str | None) -> str | None:
+    """0.1.0 kept no unit, but its words for the limit tell a share from a count."""
+    was_share, is_share = ("%" in (about.get("expected") or "") for about in (known, result))
+    return unit if was_share == is_share else "percent" if was_share else None
+
+
+def _excess(limit: Limit, value: float) -> float:
+    """How far past the limit; negative within it."""
+    low, high = (float(max(-_HUGE, min(_HUGE, end))) for end in (limit.values[0], limit.values[-1]))
+    below, above = low - value, value - high
+    if limit.comparison in (">", ">="):
+        return below
+    if limit.comparison in ("<", "<="):
+        return above
+    return max(below, above) if limit.comparison in ("=", "between") else -max(below, above)
+
+
 def _marks(point: _Point) -> list[str]:
     return [point.marks[start : start + _MARK_LENGTH] for start in range(0, len(point.marks), _MARK_LENGTH)]
 
 
-def _merged(day: _Point, run: _Point) -> _Point:
-    def badness(cell: Cell) -> tuple[int, bool, float]:
-        return _BEST_FIRST.index(cell[0]), cell[1] is not None, cell[1] or 0
+def _merged(day: _Point, run: _Point, checks: Mapping[str, Check]) -> _Point:
+    def worse(clause_id: str, new: Cell) -> Cell:
+        limits = checks[clause_id].limits if clause_id in checks else ()
+
+        def badness(cell: Cell) -> tuple[int, bool, bool, float, float]:
+            letter, value, unit = cell
+            excess = max((_excess(limit, value or 0) for limit in limits), default=0)
+            return _BEST_FIRST.index(letter), value is not None, unit == new[2], excess, value or 0
+
+        return max(new, day.cells.get(clause_id, _EMPTY), key=badness)
 
     scanned = [each.bytes_scanned for each in (day, run) if each.bytes_scanned is not None]
     dollars = [round(each.dollars, 8) for each in (day, run) if each.dollars is not None]
@@ -133,18 +194,20 @@ def _merged(day: _Point, run: _Point) -> _Point:
         "".join(sorted([*_marks(day), run.marks])),
         sum(scanned) if scanned else None,
         round(sum(dollars), 8) if dollars else None,
-        day.cells | {key: max(cell, day.cells.get(key, _EMPTY), key=badness) for key, cell in run.cells.items()},
+        day.cells | {key: worse(key, cell) for key, cell in run.cells.items()},
     )
 
 
-def _points(history: Json | None, span: str) -> list[_Point]:
+def _points(history: Json | None, clauses: Json, span: str) -> list[_Point]:
     if history is None:
         return []
     columns = (history[span][key] for key in ("at", "started", "marks", "bytes_scanned", "estimated_dollars"))
     points = [_Point(*row) for row in zip(*columns, strict=True)]
-    for key, clause in history["clauses"].items():
-        for point, letter, observed in zip(points, clause[span]["states"], clause[span]["observed"], strict=True):
-            point.cells[key] = (letter, observed)
+    for key, clause in clauses.items():
+        units = clause[span].get("units") or [clause.get("unit")] * len(points)
+        cells = zip(clause[span]["states"], clause[span]["observed"], units, strict=True)
+        for point, cell in zip(points, cells, strict=True):
+            point.cells[key] = cell
     return points
 
 
@@ -153,7 +216,7 @@ def _columns(points: list[_Point]) -> Json:
         "at": [each.at for each in points],
         "started": [each.started for each in points],
         "marks": [each.marks for each in points],
-        "states": "".join(worst_letter(letter for letter, _ in each.cells.values()) for each in points),
+        "states": "".join(worst_letter(letter for letter, *_ in each.cells.values()) for each in points),
         "bytes_scanned": [each.bytes_scanned for each in points],
         "estimated_dollars": [each.dollars for each in points],
     }
@@ -162,7 +225,9 @@ def _columns(points: list[_Point]) -> Json:
 def _columns_of(clause_id: str, clause: Json, points: list[_Point]) -> Json:
     """Once a column is classified as sensitive, what was seen of it before is not shown either."""
     cells = [(each.at, *each.cells.get(clause_id, _EMPTY)) for each in points]
+    units = [clause.get("unit") if observed is None else unit for _, _, observed, unit in cells]
     return {
-        "states": "".join(letter for _, letter, _ in cells),
-        "observed": [observed if at > (clause["masked"] or "") else None for at, _, observed in cells],
+        "states": "".join(letter for _, letter, _, _ in cells),
+        "observed": [observed if at > (clause["masked"] or "") else None for at, _, observed, _ in cells],
+        **({"units": units} if set(units) - {clause.get("unit")} else {}),
     }

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from typing import Literal
 
 from lakepact.contracts.checks import SEVERITIES
 from lakepact.contracts.moments import iso
@@ -46,7 +47,7 @@ def reviewed(book: Json, findings: Findings, contract_name: str, now: datetime) 
         for trouble in unseen or ([] if blockage.is_over else blockage.troubles[-1:]):
             review.observe(subject, trouble)
         if blockage.is_over:
-            review.observe(subject, None)
+            review.end(subject, "resolved")
         undecided.add(subject)
     seen = [each.seen_in for blockage in findings.blockages.values() for each in blockage.troubles]
     review.book["deliveries"] = sorted(seen) if findings.blockages else book["deliveries"]
@@ -59,8 +60,13 @@ def reviewed(book: Json, findings: Findings, contract_name: str, now: datetime) 
         if not is_confirmed and subject not in review.open:
             del troubles[subject]
     for subject in dict.fromkeys([*review.open, *troubles]):
-        if subject not in undecided:
-            review.observe(subject, troubles.get(subject))
+        if subject in undecided:
+            continue
+        if subject in troubles:
+            review.observe(subject, troubles[subject])
+        else:
+            is_mended = subject in findings.sound and findings.checked >= {*review.open[subject].get("unchecked", ())}
+            review.end(subject, "resolved" if is_mended else "closed")
     incidents = review.book["incidents"]
     forgotten = {each["id"] for each in [each for each in incidents if each["closed_at"]][:-CLOSED_KEPT]}
     return {**review.book, "incidents": [each for each in incidents if each["id"] not in forgotten]}
@@ -80,6 +86,7 @@ def renamed(book: Json, clauses: Mapping[str, str], suites: Mapping[str, str]) -
             "suite": suites.get(each["suite"], each["suite"]),
             "clause": clauses.get(each["clause"], each["clause"]),
         }
+        | ({"unchecked": [clauses.get(key, key) for key in each["unchecked"]]} if "unchecked" in each else {})
         for each in book["incidents"]
     ]
     return {**book, "incidents": incidents}
@@ -108,14 +115,20 @@ class _Review:
             if self.open.setdefault(subject, incident) is not incident:
                 incident["closed_at"] = now  # a rename gave two the same subject
 
-    def observe(self, subject: Subject, trouble: Trouble | None) -> None:
-        if trouble is None:
-            if incident := self.open.pop(subject, None):
-                incident["closed_at"] = self._now
-                if incident["announced"]:
-                    self._announce(incident, "resolved")
-            return
+    def end(self, subject: Subject, event: Literal["resolved", "closed"]) -> None:
+        """It is `resolved` only if a check found it mended, and `closed` if what it was about is no longer checked."""
+        if incident := self.open.pop(subject, None):
+            incident["closed_at"] = self._now
+            incident.pop("unchecked", None)
+            if incident["announced"]:
+                self._announce(incident, event)
+
+    def observe(self, subject: Subject, trouble: Trouble) -> None:
         incident = self.open.get(subject) or self._opened(subject)
+        if trouble.unchecked and (
+            trouble.seen_in or "unchecked" not in incident
+        ):  # not while a new version awaits its run
+            incident["unchecked"] = list(trouble.unchecked)
         incident |= {key: getattr(trouble, key) for key in ("severity", "summary", "observed", "expected", "muted")}
         last = incident["announced"]
         if not trouble.muted and (last is None or _is_markedly_worse(trouble, last)):

@@ -60,9 +60,12 @@ def receipt(
         "artifact": report.to_json()["artifact"],
         "diff": diff,
         "suites": [{"name": suite.name, **describe_suite(suite)} for suite in suites],
-        "not_enforced": [
-            {"id": each.id, "pointer": each.pointer, "line": each.line, "reason": each.reason}
-            for each in report.clauses
-            if each.state == "not_enforced"
-        ],
+        **{
+            state: [
+                {"id": clause.id, "pointer": clause.pointer, "line": clause.line, "reason": clause.reason}
+                for clause in report.clauses
+                if clause.state == state
+            ]
+            for state in ("not_enforced", "unverified")
+        },
     }

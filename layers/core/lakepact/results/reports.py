@@ -1,7 +1,7 @@
 """What `lint` and `check` report, and its JSON."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from lakepact.contracts.contract import Contract
@@ -81,7 +81,7 @@ class CheckResult:
 
     def __init__(self, report: "CheckReport") -> None:
         self.state: OverallState = report.state
-        self.clauses: list[ClauseResult] = report.clauses
+        self.clauses: list[ClauseResult] = [replace(clause, hidden_age=None) for clause in report.clauses]
         self._contract_id = report.contract.id
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from lakepact.contracts.checks import SEVERITIES, Check, Severity
@@ -36,6 +37,7 @@ class Trouble:
     expected: str | None = None
     excess: float | None = None  # how far past its limit
     muted: str | None = None  # why nobody is told
+    unchecked: Sequence[str] = ()  # of a suite that is unverified, the clauses that make it so
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,14 @@ class Blockage:
 
 @dataclass(frozen=True)
 class Findings:
-    """A subject that is in none of these is in order."""
+    """A subject that is in none of these is no longer checked."""
 
     troubles: Mapping[Subject, Trouble] = field(default_factory=dict)
     undecided: frozenset[Subject] = frozenset()  # nothing is known, so an open incident stays open
     blockages: Mapping[Subject, Blockage] = field(default_factory=dict)
     changes_at: Sequence[datetime] = ()  # when time alone will change them
+    sound: frozenset[Subject] = frozenset()  # checked, and in order
+    checked: frozenset[str] = frozenset()  # the clauses that have a verdict
 
 
 def findings_of(
@@ -72,7 +76,7 @@ def findings_of(
     unenforced: dict[str | None, list[str]] = {}  # as when a relationship's parent is deleted: nothing was mended
     for clause in [each for each in by_id.values() if each["state"] == "not_enforced"]:
         unenforced.setdefault(clause.get("suite"), []).append(clause["id"])
-    blockages = {}
+    blockages, sound = {}, set[Subject]()
     for suite in [] if contract.is_retired else contract.suites:
         clauses = [by_id[key] for key in suite.checks if key in by_id]
         changes_at += [datetime.fromisoformat(each["valid_until"]) for each in clauses if each.get("valid_until")]
@@ -82,6 +86,8 @@ def findings_of(
                 troubles[subject] = _broken(clause, suite.checks[clause["id"]], muted or mutes.get(clause["id"]))
             elif clause["state"] in ("unverified", "not_run"):
                 undecided.add(subject)
+            elif clause["state"] == "pass":
+                sound.add(subject)
         undecided |= {Subject("clause", suite.name, key) for key in unenforced.get(suite.name, [])}
         if suite.name not in was_read:  # until then, the clauses that depend on how data is stored are not listed
             undecided |= {Subject("clause", suite.name, key) for key in suite.checks.keys() - by_id.keys()}
@@ -92,17 +98,22 @@ def findings_of(
         is_only_a_feed = isinstance(suite.object.target, Unresolved) and (release or held)
         if not is_only_a_feed and (trouble := _unverified([c for c in clauses if c["id"] not in mutes], now, muted)):
             troubles[Subject("unverified", suite.name)] = trouble
+        sound.add(Subject("unverified", suite.name))
         for expiry in sorted(expiries(suite, release.newest if release else {}), key=lambda each: each.at):
             changes_at.append(expiry.at)
+            sound.add(Subject("stale_feed", suite.name, expiry.clause))
             if expiry.at < now:
+                when = "" if expiry.is_sensitive else f" at {iso(expiry.at)}"
                 troubles[Subject("stale_feed", suite.name, expiry.clause)] = Trouble(
                     expiry.severity,
-                    f"its latest release went stale at {iso(expiry.at)}, and none has followed",
+                    f"its latest release went stale{when}, and none has followed",
                     iso(expiry.newest),
                     expected=suite.checks[expiry.clause].promise,
                     muted=muted or mutes.get(expiry.clause),
                 )
-    return Findings(troubles, frozenset(undecided), blockages, [each for each in changes_at if each > now])
+    checked = frozenset(key for key, clause in by_id.items() if clause["state"] in ("pass", *SEVERITIES))
+    ahead = [moment for moment in changes_at if moment > now]
+    return Findings(troubles, frozenset(undecided), blockages, ahead, frozenset(sound - troubles.keys()), checked)
 
 
 def _broken(clause: Json, check: Check, muted: str | None) -> Trouble:
@@ -128,10 +139,13 @@ def _unverified(clauses: Sequence[Json], now: datetime, muted: str | None) -> Tr
     overdue = [each for each in clauses if is_overdue(each, iso(now))]
     unverified = [each for each in clauses if each["state"] == "unverified"]
     waiting = [each for each in clauses if each["state"] == "not_run"]
+    trouble = partial(
+        Trouble, "fail", muted=muted, unchecked=[clause["id"] for clause in unverified or overdue or waiting]
+    )
     if unverified:
         first = unverified[0]
         summary = f"{counted(len(unverified), 'clause')} could not be checked; {first['id']}: {first['reason']}"
-        return Trouble("fail", _brief(summary), max(each["checked_at"] for each in unverified), muted=muted)
+        return trouble(_brief(summary), max(each.get("checked_at", "") for each in unverified))
     if overdue:
-        return Trouble("fail", f"the run of {counted(len(overdue), 'clause')} is overdue", "", muted=muted)
-    return Trouble("fail", f"{counted(len(waiting), 'clause')} never ran", "", muted=muted) if waiting else None
+        return trouble(f"the run of {counted(len(overdue), 'clause')} is overdue", "")
+    return trouble(f"{counted(len(waiting), 'clause')} never ran", "") if waiting else None

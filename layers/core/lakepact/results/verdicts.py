@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal
 
-from lakepact.contracts.checks import NONE_ALLOWED, SEVERITIES, Check, Limit
+from lakepact.contracts.checks import NONE_ALLOWED, SEVERITIES, Age, Check, Limit
 from lakepact.contracts.ledger import Clause
 from lakepact.results.measurement import Measurement, Outcome, Sample, Unmeasured
 from lakepact.words import number
@@ -41,10 +41,12 @@ class ClauseResult:
     added: bool = False  # it is a suite file's own
     snoozed_until: str | None = None
     reused_from: str | None = None  # when it was measured, if an earlier run did that on the same data
+    hidden_age: float | None = field(default=None, repr=False)  # of a sensitive column; only a feed's deadline uses it
 
     def to_json(self) -> dict[str, Any]:
         always = ("id", "pointer", "state", "observed", "reason", "assurance", "samples")
-        return {key: value for key, value in asdict(self).items() if key in always or value not in (None, False, [])}
+        shown = asdict(self) | {"hidden_age": None}
+        return {key: value for key, value in shown.items() if key in always or value not in (None, False, [])}
 
 
 def before_any_run(clause: Clause) -> ClauseResult:
@@ -85,6 +87,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
+        hidden_age=float(outcome.value or 0) if isinstance(check.measure, Age) and not outcome.shows_value else None,
     )
 
 

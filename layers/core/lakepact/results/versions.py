@@ -62,23 +62,33 @@ class Standing:
     owner: str | None = None
     current: Upload | None = None  # the upload that made the current content current; None once it is withdrawn
     decisions: dict[Upload, Decision] = field(default_factory=dict)
+    steps: list[tuple[Upload, Decision]] = field(default_factory=list)  # each change of what is current
     _last: Upload | None = None  # like `current`, but a withdrawal does not clear it
     _stored: dict[str, Upload] = field(default_factory=dict)  # by version
-    _holders: dict[str, Upload] = field(default_factory=dict)  # by file: what it last delivered that was accepted
+    _holders: dict[str, Upload] = field(default_factory=dict)  # by file, oldest first: its last accepted upload
 
     def apply(self, event: Upload | Withdrawal) -> None:
         if isinstance(event, Withdrawal):
             self._holders.pop(event.key, None)
             if self.current and self.current.fingerprint not in {each.fingerprint for each in self._holders.values()}:
-                self.current = None
+                self._fall_back(event)
             return
         decision = self.decisions[event] = replace(self._decide(event), previous=self._last)
         if decision.change != "refused":
+            self._holders.pop(event.key, None)
             self.owner, self._holders[event.key] = event.team, event
             if decision.change in ("new", "replaced"):
                 self._stored[event.version] = event
             if decision.change != "unchanged":
                 self.current = self._last = event
+                self.steps.append((event, decision))
+
+    def _fall_back(self, withdrawal: Withdrawal) -> None:
+        """To the latest upload that another file still holds, if there is one."""
+        self.current = held = next(reversed(self._holders.values()), None)
+        if held:
+            self.steps.append((replace(held, at=withdrawal.at), Decision("rolled_back", previous=self._last)))
+            self._last = self._stored[held.version] = held
 
     def _decide(self, upload: Upload) -> Decision:
         current, stored = self.current, self._stored.get(upload.version)

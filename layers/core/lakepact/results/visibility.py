@@ -127,9 +127,10 @@ class SharedSuites:
     def history(self, history: Json) -> Json:
         clauses = {
             self._names.clause_id(key): self._names.kept_from(each, "promise", always=key in self._entangled)
+            | {"columns": []}
             for key, each in history["clauses"].items()
         }
-        return history | {"clauses": clauses}
+        return history | {"clauses": clauses, "sensitive": []}  # the lists name the columns of other suites too
 
     def export(self, export: Json) -> Json:
         return export_with_only(export, self._shown, self._hidden_names)

@@ -11,6 +11,7 @@ from lakepact.results import incidents
 from lakepact.results.alerts import alert_of, for_people
 from lakepact.results.feeds import Blocked, Release
 from lakepact.results.graph import affected_products, graph_of
+from lakepact.results.redaction import Redaction
 from lakepact.results.troubles import Findings, findings_of
 from lakepact.workflows.histories import Succession
 from lakepact.workflows.registered import Registered
@@ -27,19 +28,21 @@ class Superseded(Exception):
 def review_incidents(stack: Stack, registered: Registered, succession: Succession) -> tuple[Json | None, Findings]:
     """From the compliance as it is published, which may be newer than the caller's own."""
     key, now = registered.key, stack.now()
-    findings = Findings()
+    findings, redaction = Findings(), Redaction(registered.contract)
 
     def reviewed(stored: Json | None) -> Json | None:
         nonlocal findings
         compliance = stack.published.read(key.href)
         if compliance is None or compliance["fingerprint"] != succession.fingerprint:
             raise Superseded(f"{key.path} has changed")
-        findings = findings_of(registered.contract, compliance, *_feeds(stack, key, succession), now)
+        releases, blocked = _feeds(stack, key, succession)
+        blocked = [replace(held, summary=redaction.text(held.summary, held.sensitive)) for held in blocked]
+        findings = findings_of(registered.contract, compliance, releases, blocked, now)
         book = stored or incidents.empty_book()
         renames = succession.since(book["fingerprint"])
-        book = incidents.renamed(book, renames.clauses, renames.suites)
+        book = redaction.incident_book(incidents.renamed(book, renames.clauses, renames.suites))
         book = incidents.reviewed(book, findings, key.path, now)
-        is_blank = stored is None and book == incidents.empty_book()
+        is_blank = stored is None and book == redaction.incident_book(incidents.empty_book())
         return None if is_blank else {**book, "fingerprint": succession.fingerprint}
 
     book = stack.results.update_json(key.incidents, reviewed)

@@ -6,10 +6,13 @@ from functools import partial
 
 from lakepact.aws.keys import COMPLIANCE
 from lakepact.aws.stack import Stack
+from lakepact.contracts.checks import Check
+from lakepact.contracts.contract import Contract
 from lakepact.contracts.matching import Renames
 from lakepact.errors import Refused
 from lakepact.formats import Json
 from lakepact.results import history
+from lakepact.results.redaction import Redaction
 from lakepact.results.versions import Upload
 from lakepact.workflows.registered import Registered, stored_contract
 
@@ -24,6 +27,8 @@ class Succession:
         self.fingerprint = registered.contract.document.fingerprint
         self._uploads = {each["upload"]["fingerprint"]: Upload(**each["upload"]) for each in timeline}
         self._found: dict[str | None, Renames] = {self.fingerprint: Renames()}
+        self._contracts: dict[str | None, Contract] = {self.fingerprint: registered.contract}
+        self.definition, self.redaction = registered.definition, Redaction(registered.contract)
 
     def since(self, fingerprint: str | None) -> Renames:
         if fingerprint not in self._found:
@@ -31,11 +36,19 @@ class Succession:
             self._found[fingerprint] = self._renames(upload) if upload else Renames()
         return self._found[fingerprint]
 
+    def checks(self, fingerprint: str | None) -> dict[str, Check]:
+        """As that version had them, under the ids that they have now."""
+        ids = self.since(fingerprint).clauses
+        suites = self._contracts[fingerprint].suites if fingerprint in self._contracts else []
+        checks = {key: check for suite in suites for key, check in suite.checks.items()}
+        return checks | {ids[key]: check for key, check in checks.items() if key in ids}
+
     def _renames(self, upload: Upload) -> Renames:
         try:
             old = stored_contract(self._stack, upload, self._registered.surroundings.suite_files)
         except Refused:
             return Renames()
+        self._contracts[upload.fingerprint] = old
         return Renames.between(old, self._registered.contract)
 
 
@@ -51,7 +64,9 @@ def updated_histories(
             if heir := succession.since(past.get("fingerprint")).suites.get(name):
                 inherited[heir], moved[name] = past, past
             else:
-                found[name] = past
+                found[name] = succession.redaction.history(past)
+                if found[name] != past:
+                    stack.results.write_json(COMPLIANCE + key.history_href(name), found[name])
     for name in present:
         own = [run for run in runs if _suite_now(run, succession) == name]
         change = partial(_brought_up_to_date, succession, own, inherited.get(name))
@@ -84,7 +99,7 @@ def _brought_up_to_date(
 ) -> Json | None:
     past = inherited if stored is None or stored.get("withdrawn") else stored
     if past:
-        past = history.renamed(past, succession.since(past.get("fingerprint")).clauses)
+        past = succession.redaction.history(history.renamed(past, succession.since(past.get("fingerprint")).clauses))
     for run in runs:
         ids = succession.since(run["contract"]["fingerprint"]).clauses
         clauses = [
@@ -92,5 +107,10 @@ def _brought_up_to_date(
             for each in run["clauses"]
             if each["id"] in ids or each["id"] not in ids.values()  # else it has ended, and another has its id
         ]
-        past = history.with_run(past, {**run, "clauses": clauses})
+        renamed = {**run, "clauses": clauses}
+        if run["definition"] != succession.definition:
+            renamed = succession.redaction.earlier_run(renamed)
+        past = succession.redaction.marked(
+            history.with_run(past, renamed, succession.checks(run["contract"]["fingerprint"]))
+        )
     return past and {**past, "fingerprint": succession.fingerprint}

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from lakepact.aws.activity import LatestRun
 from lakepact.aws.buckets import MAX_RACES
-from lakepact.aws.keys import COMPLIANCE, ContractKey, receipt_key, samples_key
+from lakepact.aws.keys import COMPLIANCE, ContractKey, receipt_keys, samples_key
 from lakepact.aws.messages import PublishRequest
 from lakepact.aws.stack import Stack
 from lakepact.contracts.export import exported
@@ -19,6 +19,7 @@ from lakepact.results.compliance import FORMAT_VERSION, Facts, contract_complian
 from lakepact.results.feeds import Blocked, Release
 from lakepact.results.incidents import next_review, shown_incidents
 from lakepact.results.overview import refusal_of, summary_of
+from lakepact.results.redaction import Redaction
 from lakepact.workflows.alerting import Superseded, close_incidents, review_incidents, send_alerts
 from lakepact.workflows.daily_profiles import shown_profiles
 from lakepact.workflows.histories import Succession, rebuild_histories, updated_histories
@@ -53,6 +54,7 @@ class _Publisher:
         self._stack, self._registered, self._request, self._key = stack, registered, request, registered.key
         self._timeline = read_timeline(stack, self._key)
         self._succession = Succession(stack, registered, self._timeline)
+        self._redaction = Redaction(registered.contract)
         self.runs: dict[str, Json] = {}
         self._histories: Mapping[str, Json] = {}
         self._going_until: list[datetime] = []
@@ -115,7 +117,10 @@ class _Publisher:
             if heir := self._succession.since(each.fingerprint).suites.get(each.suite):
                 names[heir].add(each.suite)
         return [
-            [{**each, "object": name} for each in activity.deliveries(key, sorted(had), SHOWN_DELIVERIES)]
+            [
+                {**self._redaction.delivery(each), "object": name}
+                for each in activity.deliveries(key, sorted(had), SHOWN_DELIVERIES)
+            ]
             for name, had in names.items()
         ]
 
@@ -156,7 +161,9 @@ def _publish_refusal(stack: Stack, file: str) -> None:
 
     def refusal() -> Json | None:
         latest = [each for each in stack.inbox.history(file)[-1:] if not each.is_deletion]
-        receipt = stack.results.read_json(receipt_key(file, latest[0].id)) if latest else None
+        receipt = next(
+            filter(None, map(stack.results.read_json, receipt_keys(file, latest[0].id) if latest else ())), None
+        )
         return refusal_of(receipt) if receipt and not receipt["accepted"] else None
 
     found = refusal()

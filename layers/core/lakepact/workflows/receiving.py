@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from lakepact.aws.buckets import ObjectVersion
-from lakepact.aws.keys import ContractKey, receipt_key, team_of
+from lakepact.aws.keys import ContractKey, receipt_key, receipt_keys, team_of
 from lakepact.aws.messages import PublishRequest
 from lakepact.aws.releases import ReleaseBucket
 from lakepact.aws.stack import Stack
@@ -26,6 +26,7 @@ from lakepact.results.feeds import Blocked, Release, newest_moments
 from lakepact.results.hrefs import digest, safe
 from lakepact.results.measurement import MASK
 from lakepact.results.receipts import plain_receipt
+from lakepact.results.redaction import Redaction
 from lakepact.results.reports import needing_attention
 from lakepact.results.secrecy import masked_path, sensitive_keys, without_examples
 from lakepact.results.verdicts import tally
@@ -66,7 +67,7 @@ def receive(stack: Stack, file: str, version_id: str, open_engine: OpenEngine) -
     if position is None or not is_delivery(file):
         return None
     version, receipt = history[position], None
-    if stack.results.read(receipt_key(file, version_id)) is None:
+    if not any(map(stack.results.read, receipt_keys(file, version_id))):
         receipt = _answer(stack, version, position, open_engine)
         stack.results.write_json(receipt_key(file, version_id), receipt)
     stack.publications.send(PublishRequest(file=file))
@@ -132,7 +133,9 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
     else:
         cause = "".join(f"{each['id']}: {each['reason']}" for each in summary["findings"][:1])
         _note_blocked(stack, arrival, "critical" if summary["state"] == "critical" else "fail", cause)
-    stack.activity.note_delivery(key, suite.name, arrival.name, order, summary)
+    stack.activity.note_delivery(
+        key, suite.name, arrival.name, order, summary | {"sensitive": Redaction(contract).sensitive}
+    )
     stack.publications.send(PublishRequest(key.team, key.id))
     receipt = {**plain_receipt(arrival.upload), **summary}
     stack.events.emit("Delivery Released" if report.release else "Delivery Blocked", receipt)
@@ -141,7 +144,8 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
 
 def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str) -> None:
     summary = shortened(f"the delivery of {arrival.version.when} was blocked; {cause}".removesuffix("; "), 500)
-    stack.activity.note_blocked(arrival.registered.key, Blocked(*arrival.place, arrival.name, severity, summary))
+    blocked = Blocked(*arrival.place, arrival.name, severity, summary, Redaction(arrival.registered.contract).sensitive)
+    stack.activity.note_blocked(arrival.registered.key, blocked)
 
 
 def _summary(report: GateReport, kept: Json) -> Json:

@@ -1,20 +1,21 @@
 """Load a stored contract. It is compiled each time, so its document is all that later releases must keep reading."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lakepact.aws.keys import TEAMS, ContractKey
 from lakepact.aws.registry import Sources
 from lakepact.aws.stack import Stack
 from lakepact.contracts.contract import Contract, Surroundings, compile_contract
 from lakepact.contracts.teams import Teams
-from lakepact.documents.document import Document, read_document
-from lakepact.results.hrefs import digest
+from lakepact.documents.document import Document, read_stored_document
+from lakepact.results.definitions import definition_digest
 from lakepact.results.versions import Upload
 
-_parsed = lru_cache(maxsize=4)(read_document)  # one message reads a document several times, and a large one is slow
+# One message reads a document several times, and a large one is slow.
+_parsed = lru_cache(maxsize=4)(read_stored_document)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def stored_document(stack: Stack, upload: Upload) -> Document:
     key = key_of(upload).document(upload.raw_fingerprint)
     if (raw := stack.results.read(key)) is None:
         raise FileNotFoundError(f"the stored document {key} is gone")
-    return _parsed(raw, upload.key)
+    return _parsed(raw, upload.key, upload.fingerprint)
 
 
 def surroundings_in(stack: Stack, file: str, team: str) -> Surroundings:
@@ -78,7 +79,11 @@ def load(stack: Stack, key: ContractKey) -> Registered | None:
 
     def compiled(suite_files: Sequence[Upload]) -> tuple[Contract, Surroundings]:
         documents = [stored_document(stack, each) for each in suite_files]
-        surroundings = replace(_surroundings(stack, siblings, key.team, teams), suite_files=documents)
+        surroundings = replace(
+            _surroundings(stack, siblings, key.team, teams),
+            suite_files=documents,
+            versions_for=partial(_versions_for, stack, key, sources),
+        )
         return compile_contract(document, surroundings), surroundings
 
     contract, surroundings = compiled(sources.suite_files)
@@ -86,11 +91,20 @@ def load(stack: Stack, key: ContractKey) -> Registered | None:
     if of_parents := [link for each in parents for link in stack.registry.sources(key_of(each)).suite_files]:
         contract, surroundings = compiled([*sources.suite_files, *of_parents])  # they may say where a parent's table is
     uploads = [sources.current, *sources.suite_files, *parents, *of_parents]
-    refusals = [f"{each.id} {each.reason}" for each in contract.clauses]
-    targets = [repr(suite.object.target) for suite in contract.suites]
     role = teams.role_of(key.team) if teams else None
-    definition = digest(*(each.fingerprint for each in uploads), *refusals, *targets, role or "", length=20)
+    definition = definition_digest(contract, [upload.fingerprint for upload in uploads], role)
     return Registered(key, contract, sources, surroundings, sorted(siblings.found), definition, role)
+
+
+def _versions_for(stack: Stack, key: ContractKey, sources: Sources, suite_file: Document) -> Iterator[Document]:
+    """First the version that was in force when the suite file was uploaded, then the older ones, then the newer."""
+    written = next((upload.at for upload in sources.suite_files if upload.key == suite_file.source), None)
+    if written is None:
+        return
+    uploads = [Upload(**entry["upload"]) for entry in (stack.results.read_json(key.versions) or {}).get("versions", ())]
+    older = [upload for upload in uploads if upload.at <= written]
+    newer = [upload for upload in uploads if upload.at > written]
+    yield from (stored_document(stack, upload) for upload in [*reversed(older), *newer])
 
 
 def _teams(stack: Stack) -> Teams | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from lakepact.aws.keys import TEAMS_FILE, TRIGGERS, ContractKey, receipt_key
+from lakepact.aws.keys import TEAMS_FILE, TRIGGERS, ContractKey, receipt_keys
 from lakepact.aws.messages import PublishRequest, Reminder, SweepRequest
 from lakepact.aws.stack import Stack
 from lakepact.workflows.delivery_keys import is_delivery
@@ -41,5 +41,5 @@ def _unanswered(stack: Stack, prefix: str) -> Iterator[Reminder]:
     now, answered = stack.now(), set(stack.results.keys(f"receipts/{prefix}"))
     for version in stack.inbox.versions(prefix):
         is_lost = LOST_AFTER < now - version.at < LOOKS_BACK and not version.is_deletion
-        if is_lost and receipt_key(version.key, version.id) not in answered:
+        if is_lost and answered.isdisjoint(receipt_keys(version.key, version.id)):
             yield Reminder(version.key, version.id)

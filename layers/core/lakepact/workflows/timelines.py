@@ -23,11 +23,7 @@ def difference(stack: Stack, old: Upload | None, new: Upload) -> Json | None:
 
 
 def keep_timeline(stack: Stack, key: ContractKey, standing: Standing) -> None:
-    steps = [
-        (upload, decision)
-        for upload, decision in standing.decisions.items()
-        if upload.team == key.team and not upload.linked_to and decision.change not in ("refused", "unchanged")
-    ]
+    steps = [(upload, step) for upload, step in standing.steps if upload.team == key.team and not upload.linked_to]
     if not steps:
         return
     stored = read_timeline(stack, key)
