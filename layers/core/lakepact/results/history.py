@@ -6,6 +6,7 @@ Every part is a maximum, a minimum or a sum over distinct runs, so runs may be a
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from fractions import Fraction
 
 from lakepact.contracts.checks import Age, Check, Limit
 from lakepact.formats import Json
@@ -21,7 +22,7 @@ NO_RESULT = "-"
 LETTERS = {"pass": "p", "warn": "w", "unverified": "u", "fail": "f", "critical": "c"}
 _BEST_FIRST = NO_RESULT + "".join(LETTERS.values())
 _MARK_LENGTH = 8
-_HUGE = 10**300  # a limit may be beyond any float
+_HUGE = Fraction(10**300)  # a limit may be beyond any float
 _DESCRIPTION = ("pointer", "promise", "expected", "dimension")
 
 Cell = tuple[str, int | float | None, str | None]  # a state's letter, what was observed, and its unit
@@ -146,7 +147,7 @@ def _with_result(known: Json | None, result: Json, at: str) -> Json:
 
 def _scale(known: Json | None, check: Check | None, at: str) -> Json:
     """A clause's latest unit, and every column whose values it has ever given."""
-    scale = {key: known[key] for key in ("unit", "columns") if known and key in known}
+    scale: Json = {key: known[key] for key in ("unit", "columns") if known and key in known}
     if check:
         scale["columns"] = sorted({*scale.get("columns", ()), *columns_shown_by(check)})
         if known is None or at >= max(known["last"].values()):

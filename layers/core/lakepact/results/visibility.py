@@ -125,7 +125,7 @@ class SharedSuites:
         )
 
     def history(self, history: Json) -> Json:
-        clauses = {
+        clauses: Json = {
             self._names.clause_id(key): self._names.kept_from(each, "promise", always=key in self._entangled)
             | {"columns": []}
             for key, each in history["clauses"].items()
