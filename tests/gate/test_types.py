@@ -121,6 +121,23 @@ def test_an_exponent_is_applied_before_a_number_is_fitted(gate):
     assert gate.released() == [(Decimal("-19.9"),), (Decimal("19.9"),), (Decimal("999.99"),)]
 
 
+@pytest.mark.parametrize(
+    ("declared", "text", "value"),
+    [
+        ("number", "-0019900E-3", "-19.9"),
+        ("number, physicalType: decimal", "-0019900E-3", "-19.9"),
+        ("number, physicalType: 'decimal(3,1)'", "-0019900E-3", "-19.9"),
+        ("number, physicalType: 'decimal(38,18)'", "-0019900E-3", "-19.9"),
+        ("number", "-00900719925474099300E-3", "-900719925474099.3"),
+        ("number", "009007199254740993000E-3", "9007199254740993"),
+    ],
+)
+def test_leading_zeros_and_an_exponent_change_no_value(gate, declared, text, value):
+    gate.contract(f"[{{name: a, logicalType: {declared}}}]")
+    gate.deliver(f"a\n{text}\n")
+    assert [Decimal(str(released)) for (released,) in gate.released()] == [Decimal(value)]
+
+
 def test_a_128_bit_integer_does_not_become_a_double(gate):
     gate.contract("[{name: a, logicalType: integer, physicalType: hugeint}]")
     gate.deliver(f"a\n{10**30 + 1}\n")

@@ -195,11 +195,12 @@ def _publish(
 
     def has_these_rows(manifest: Json) -> bool:
         is_same_data = manifest.get("rows_hash") == release.rows_hash or manifest["files"][0]["hash"] == data_hash
-        return is_same_data and manifest["rows"] == release.rows
+        return bool(is_same_data and manifest["rows"] == release.rows)
 
     # Which rows are quarantined can depend on the clock and on other tables, so one file may give several releases.
     earlier = store.manifest_of(release.id)
-    if not has_these_rows(earlier) if earlier else quarantined:
+    needs_own_id = quarantined is not None if earlier is None else not has_these_rows(earlier)
+    if needs_own_id:
         release = replace(release, id=short_hash(release.id, release.rows_hash, str(release.rows_in)))
     stored = store.publish(report.manifest(release, data_hash, delivery.order), data, quarantined)
     if not has_these_rows(stored):
