@@ -55,7 +55,7 @@ def print_check(report: CheckReport) -> None:
     print_findings(report.clauses)
     contract = report.contract
     _print_not_enforced(report.clauses)
-    _print_diagnostics(contract.document.source, contract.warnings)
+    print_diagnostics(contract.document.source, contract.warnings)
     for run in report.runs:
         if run.engine:
             _print_run(run)
@@ -141,7 +141,7 @@ def _print_not_enforced(clauses: Iterable[ClauseResult]) -> None:
             say(("drifted       ", "yellow"), (clause.id, "bold"), f": a suite file has changed it{limit}")
 
 
-def _print_diagnostics(source: str, diagnostics: Iterable[Diagnostic], *, is_error: bool = False) -> None:
+def print_diagnostics(source: str, diagnostics: Iterable[Diagnostic], *, is_error: bool = False) -> None:
     for each in diagnostics:
         place = f"{source}:{each.line}: " if each.line else ""
         path = f" (at {each.path})" if each.path else ""
@@ -150,7 +150,7 @@ def _print_diagnostics(source: str, diagnostics: Iterable[Diagnostic], *, is_err
 
 def print_refusal(report: LintReport, *, is_error: bool = True) -> None:
     source = report.document.source if report.document else ""
-    _print_diagnostics(source, report.diagnostics, is_error=is_error)
+    print_diagnostics(source, report.diagnostics, is_error=is_error)
     if source:
         errors = sum(each.level == "error" for each in report.diagnostics)
         say(badge("refused"), (source, "bold"), f": {counted(errors, 'error')}", is_error=is_error)
@@ -171,7 +171,7 @@ def print_lint(report: LintReport) -> None:
     for clause in report.clauses:
         if clause.state == "unverified":
             say(("unverified    ", _STYLES["unverified"]), (clause.id, "bold"), f": {clause.reason}")
-    _print_diagnostics(report.document.source, report.diagnostics)
+    print_diagnostics(report.document.source, report.diagnostics)
     counts = tally(clause.state for clause in report.clauses)
     totals = f"{counts.get('not_run', 0):,} enforced, {counts.get('not_enforced', 0):,} not enforced"
     totals += "".join(

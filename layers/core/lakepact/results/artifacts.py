@@ -27,7 +27,7 @@ class Artifact:
 
 def current(artifacts: Iterable[Artifact]) -> list[Artifact]:
     """Files have no order of upload. Of those that share an id, ODCS wins over legacy, and then the highest version."""
-    ranked = sorted(artifacts, key=_rank)
+    ranked = sorted(artifacts, key=precedence)
     return list({(each.is_product, each.summary["id"]): each for each in ranked if each.summary}.values())
 
 
@@ -37,7 +37,7 @@ def graph_among(artifacts: Iterable[Artifact]) -> Json:
     return graph_of(products, [summary for is_product, summary in summaries if not is_product])
 
 
-def _rank(artifact: Artifact) -> tuple[bool, list[int], bool, str, str]:
+def precedence(artifact: Artifact) -> tuple[bool, list[int], bool, str, str]:
     version = (artifact.summary or {}).get("version") or ""
     release, _, prerelease = version.partition("+")[0].partition("-")
     numbers = [int(each) for each in re.findall("[0-9]{1,18}", release)]

@@ -71,7 +71,7 @@ def judged(
 
 
 def looks_like_a_document(file: Path) -> bool:
-    return file.is_file() and _original(file, is_named=False) is not None
+    return file.is_file() and original_of(file, is_named=False) is not None
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -106,11 +106,11 @@ def _originals(path: Path) -> Iterator[tuple[Path, Original]]:
         raise Refused(f"there is no file or folder {path}{did_you_mean(path.name, siblings, 0.8)}")
     is_named = not path.is_dir()
     for file in [path] if is_named else files_under(path):
-        if original := _original(file, is_named=is_named):
+        if original := original_of(file, is_named=is_named):
             yield file, original
 
 
-def _original(file: Path, *, is_named: bool) -> Original | None:
+def original_of(file: Path, *, is_named: bool) -> Original | None:
     with refused_if_unusable(file, "read"), file.open("rb") as opened:
         raw = opened.read(MAX_BYTES + 1)
     narrow = raw.replace(b"\0", b"")  # it may be UTF-16

@@ -9,14 +9,12 @@ from dataclasses import replace
 from lakepact.aws.buckets import ObjectVersion
 from lakepact.aws.keys import TEAMS_FILE, TRIGGERS, ContractKey, team_of
 from lakepact.aws.messages import PublishRequest, Reminder
-from lakepact.aws.published import fits_in_graph
 from lakepact.aws.stack import Stack
 from lakepact.contracts.suite_files import contract_named_by
 from lakepact.documents.document import Document, read_document
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import DOCUMENT_SUFFIXES, Json
-from lakepact.results.products import product_summary
 from lakepact.results.receipts import receipt
 from lakepact.results.reports import LintReport
 from lakepact.results.versions import Upload
@@ -26,9 +24,7 @@ from lakepact.workflows.refreshing import refresh
 from lakepact.workflows.registered import key_of, surroundings_in
 from lakepact.workflows.teams_file import ingest_teams
 from lakepact.workflows.triggers import ingest_trigger
-
-LONGEST_NAME = 1000  # of an id or a version, which the registry holds
-MOST_OBJECTS = 250  # publishing reads each one's run and history
+from lakepact.workflows.upload_limits import exceeded_limit
 
 
 def attend_to(stack: Stack, reminder: Reminder) -> list[Json]:
@@ -92,12 +88,5 @@ def _judged(stack: Stack, upload: Upload, document: Document) -> LintReport:
     report = lint(document, surroundings_in(stack, upload.key, upload.team))
     if not report.accepted:
         return report
-    artifact = report.to_json()["artifact"]
-    names = (artifact["id"], artifact["version"], contract_named_by(document))
-    if any(len(each or "") > LONGEST_NAME for each in names):
-        return refused(f"an id or a version may have at most {LONGEST_NAME:,} characters")
-    if len({each.suite for each in report.clauses} - {None}) > MOST_OBJECTS:
-        return refused(f"a contract in a stack may have at most {MOST_OBJECTS} objects; split it")
-    if document.family == "odps" and not fits_in_graph(product_summary(document, upload.team)):
-        return refused("this product has more ports than the stack can hold for one; split it")
-    return report
+    limit = exceeded_limit(document, report, upload.team)
+    return refused(limit) if limit else report

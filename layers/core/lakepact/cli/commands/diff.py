@@ -1,58 +1,68 @@
 """`lakepact diff`."""
 
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Output
-from lakepact.cli.output import BROKEN, Format, print_json, refusals_reported
-from lakepact.words import counted
+from lakepact.cli.output import BROKEN, REFUSED, print_json, refusals_reported
+from lakepact.errors import Refused
 
-if TYPE_CHECKING:
-    from lakepact.contracts.diff import Diff
 
-_STYLES = {"breaking": "bold red", "stricter": "bold yellow", "neutral": "dim"}
+class DiffFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
 
 
 def command(
-    old: Annotated[Path, typer.Argument(metavar="OLD")],
-    new: Annotated[Path, typer.Argument(metavar="NEW")],
-    output: Output = Format.TEXT,
+    paths: Annotated[list[Path], typer.Argument(metavar="OLD NEW | DIR", help="Two files, or with --base a folder.")],
+    base: Annotated[
+        str | None, typer.Option(metavar="GIT_REF", help="Compare every contract in DIR with this branch or commit.")
+    ] = None,
+    allow_major: Annotated[
+        bool, typer.Option("--allow-major", help="Pass a breaking change if the major version rose.")
+    ] = False,
+    output: Annotated[DiffFormat, typer.Option("--format")] = DiffFormat.TEXT,
 ) -> None:
-    """List the changes between two versions of a contract. Exits with 1 if one breaks consumers."""
+    """List the changes between two versions of a contract, or of a folder. Exits with 1 if one breaks consumers."""
+    with refusals_reported(output):
+        if len(paths) != (2 if base is None else 1):
+            raise Refused("give two files, OLD NEW, or one folder with --base GIT_REF")
+        if base is None:
+            raise typer.Exit(_compare_files(paths[0], paths[1], output, allow_major=allow_major))
+        raise typer.Exit(_compare_folder(paths[0], base, output, allow_major=allow_major))
+
+
+def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: bool) -> int:
+    from lakepact.cli.diff_text import print_diff
     from lakepact.contracts.diff import diff
     from lakepact.workflows.linting import accept, read_file, surroundings_of
 
+    if output == DiffFormat.MARKDOWN:
+        raise Refused("--format markdown goes with --base")
     here, there = surroundings_of(new, None, {}), surroundings_of(old, None, {})
     # The old version is often a copy out of Git, far from the files that it names.
     as_if_here = replace(here, sibling=lambda name: there.sibling(name) or here.sibling(name))
-    with refusals_reported(output):
-        found = diff(accept(read_file(old), as_if_here), accept(read_file(new), here))
-    if output == Format.JSON:
+    found = diff(accept(read_file(old), as_if_here), accept(read_file(new), here))
+    if output == DiffFormat.JSON:
         print_json(found.to_json())
     else:
-        _print_diff(found)
-    raise typer.Exit(BROKEN if found.is_breaking else 0)
+        print_diff(found)
+    return BROKEN if found.is_breaking and not (allow_major and found.bump_made == "major") else 0
 
 
-def _print_diff(found: "Diff") -> None:
-    from lakepact.cli.text import say
+def _compare_folder(folder: Path, base: str, output: DiffFormat, *, allow_major: bool) -> int:
+    from lakepact.cli.diff_text import folder_diff_as_markdown, print_folder_diff
+    from lakepact.workflows.comparing_folders import compare_with_base
 
-    for change in found.changes:
-        say((f"{change.impact.upper():<11} ", _STYLES[change.impact]), (change.subject, "bold"), f": {change.message}")
-    heading = (f"{found.new.id} {found.old.version} to {found.new.version}", "bold")
-    if not found.changes:
-        say(heading, ": no changes")
-        return
-    say()
-    counts = ", ".join(f"{count:,} {impact}" for impact, count in found.counts.items() if count)
-    say(heading, f": {counted(len(found.changes), 'change')} ({counts})")
-    made = {
-        "none": "the version has not risen",
-        "downgrade": "the version has gone down",
-        "unknown": "the versions are not numbers that can be compared",
-    }.get(found.bump_made, f"a {found.bump_made} one was made")
-    joint, style = ("and", "green") if found.is_bump_enough else ("but", "bold yellow")
-    say((f"This calls for a {found.bump_needed} bump, {joint} {made}.", style))
+    found = compare_with_base(folder, base, allow_major=allow_major)
+    if output == DiffFormat.JSON:
+        print_json(found.to_json())
+    elif output == DiffFormat.MARKDOWN:
+        print(*folder_diff_as_markdown(found), sep="\n")
+    else:
+        print_folder_diff(found)
+    return REFUSED if found.refused else BROKEN if found.blocked else 0
