@@ -271,7 +271,8 @@ def _aggregate(function, kwargs, values):
 def _several_column_expectation(example, table, given):
     name, kwargs = given["type"].removeprefix("expect_"), given["kwargs"]
     if name == "compound_columns_to_be_unique":
-        return _repeats(kwargs, _whole(_tuples(example, table, kwargs["column_list"])))
+        keys = _tuples(example, table, kwargs["column_list"])
+        return _repeats(kwargs, [key for key in keys if UNPARSED not in key and any(part is not None for part in key)])
     names = kwargs["column_A"], kwargs["column_B"]
     sign = "==" if name.endswith("equal") else ">=" if kwargs.get("or_equal") else ">"
     # Great Expectations leaves out a row only when both of its values are missing.

@@ -92,11 +92,16 @@ class BreakingRows:
     skipped: Term | None = None  # rows that are left out
 
 
+# Which rows a check of several columns leaves out.
+Skips = Literal["any null", "all null", "nothing"]
+
+
 @dataclass(frozen=True)
 class Duplicates:
     fields: tuple[Field, ...]
     nulls_offend: bool = False
     counts_every_copy: bool = False  # else only the surplus ones
+    skips: Skips = "any null"  # in the keys that are kept, null equals null
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ Neither engine's own date parser is strict, and they are lenient in different wa
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count, permutations
 
 from lakepact.contracts.patterns import literal_pattern
 from lakepact.errors import CannotRun
@@ -50,18 +52,26 @@ _RUNS = {
 _STRFTIME_RUNS = {"Y": "yyyy", "y": "yy", "m": "M", "b": "MMM", "B": "MMMM", "d": "d", "a": "E", "A": "EEEE"}
 _STRFTIME_RUNS |= {"H": "H", "I": "h", "p": "a", "M": "m", "S": "s"}
 _STRFTIME = {letter: _RUNS[run] for letter, run in _STRFTIME_RUNS.items()}
+_STRFTIME |= {letter: (_STRFTIME[letter][0], f"(?i:{_STRFTIME[letter][1]})") for letter in "aAbBp"}
 _STRFTIME |= {"f": ("fraction", "[0-9]{1,6}"), "z": ("offset", f"Z|{_OFFSET}:?{_MINUTES}")}
 _JDK_TOKEN = re.compile(r"''|'((?:[^']|'')+)'|([A-Za-z])\2*|.", re.DOTALL)
+_DAY_OR_MONTH = "dd?|(?<!M)MM?(?!M)"
+_MAX_PARTS = 60
 
 
 @dataclass(frozen=True)
 class DateFormat:
     name: str
     regex: str
-    parts: tuple[str, ...]  # in the order of the regex's groups
+    parts: tuple[str, ...]  # in the order of the regex's groups; optional sections may each hold the same one
 
     def has(self, *parts: str) -> bool:
         return any(part in self.parts for part in parts)
+
+    def capturing(self, index: int) -> str:
+        """The regex with just that group, since DuckDB can extract only the first nine."""
+        numbers = count()
+        return re.sub(r"\\.|(\((?!\?))", lambda m: "(?:" if m[1] and next(numbers) != index else m[0], self.regex)
 
     @property
     def may_pass_microseconds(self) -> bool:
@@ -86,22 +96,32 @@ ISO_FORMATS = {
 
 
 def read_jdk_format(text: str, logical_type: str) -> DateFormat:
-    regex, parts, open_sections = "", [], 0
+    regex, parts = "", []
+    sections: list[int] = []  # where each open one starts
+    places: list[tuple[str, set[int]]] = []  # each part, and the sections that it is in
     for token in _JDK_TOKEN.finditer(text):
         if token[0] in _RUNS:
             part, looks = _RUNS[token[0]]
             regex += f"({looks})"
             parts.append(part)
-        elif token[0] == "[" or (token[0] == "]" and open_sections):
-            open_sections += 1 if token[0] == "[" else -1
-            regex += "(?:" if token[0] == "[" else ")?"
+            places.append((part, {*sections}))
+        elif token[0] == "[":
+            sections.append(token.start())
+            regex += "(?:"
+        elif token[0] == "]" and sections:
+            sections.pop()
+            regex += ")?"
         elif (token[2] and token[0] != "T") or token[0] in ("'", "%", "]"):  # the standard itself leaves T unquoted
             raise _unusable(text, f"{token[0]} is not supported{_likely_meant(text)}")
         else:
             regex += literal_pattern((token[1] or token[0]).replace("''", "'"))
-    found = _anchored(text, regex + ")?" * open_sections, parts)
-    if len(set(parts)) < len(parts):
+    found = _anchored(text, regex + ")?" * len(sections), parts)
+    if len(parts) > _MAX_PARTS:
+        raise _unusable(text, f"it has more than {_MAX_PARTS} parts")
+    if any(part == other and within <= around for (part, within), (other, around) in permutations(places, 2)):
         raise _unusable(text, "it holds a part twice; MM is the month and mm the minute")
+    if _has_lookalike_sections(text):
+        raise _unusable(text, "a value could be read both day first and month first; keep one of those sections")
     if found.has("clock_hour") and not found.has("half_day"):
         raise _unusable(text, "hh counts to 12 and needs `a` for AM or PM; HH counts to 23")
     if found.has("minute") and not found.has("hour", "clock_hour"):
@@ -111,11 +131,19 @@ def read_jdk_format(text: str, logical_type: str) -> DateFormat:
     return found
 
 
+def _has_lookalike_sections(text: str) -> bool:
+    orders = defaultdict[str, set[str]](set)
+    for section in re.findall(r"\[([^][]*)", text):
+        if numbers := re.findall(_DAY_OR_MONTH, section):
+            orders[re.sub(_DAY_OR_MONTH, "0", section)].add("".join(number[0] for number in numbers))
+    return any({"dM", "Md"} <= found for found in orders.values())
+
+
 def read_strftime_format(text: str) -> DateFormat:
     regex, parts = "", []
     for directive, literal in re.findall(r"%(.?)|([^%]+)", text, re.DOTALL):
         if literal or directive == "%":
-            regex += literal_pattern(literal or "%")
+            regex += r"[ \t\n\r]+".join(map(literal_pattern, re.split(r"\s+", literal or "%")))
         elif directive in _STRFTIME:
             parts.append(_STRFTIME[directive][0])
             regex += f"({_STRFTIME[directive][1]})"

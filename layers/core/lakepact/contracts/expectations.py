@@ -30,6 +30,9 @@ _PANDAS_TYPES = {"str": "string", "object": "string", "int": "integer", "float":
 _PANDAS_TYPES |= {"int8": "tinyint", "int16": "smallint", "int32": "int", "int64": "bigint", "float32": "real"}
 _PANDAS_TYPES |= {"float64": "double", "datetime64": "timestamp", "datetime64[ns]": "timestamp", "number": "number"}
 _MAX_COLUMNS = 15
+_SKIPS: dict[str, checks.Skips] = {"both_values_are_missing": "all null", "all_values_are_missing": "all null"}
+_SKIPS |= {"either_value_is_missing": "any null", "any_value_is_missing": "any null"}
+_SKIPS |= {"neither": "nothing", "never": "nothing"}
 
 
 class _Arguments:
@@ -76,6 +79,11 @@ class _Arguments:
         if not stated or not all(node.is_scalar for _, node in stated):
             raise CannotRun("it needs a lowest or a highest value")
         return stated
+
+    def skips(self) -> checks.Skips:
+        if (ignored := self.get("ignore_row_if").text or "all_values_are_missing") not in _SKIPS:
+            raise CannotRun(f"ignore_row_if must be one of {listed(_SKIPS)}")
+        return _SKIPS[ignored]
 
     def tolerance(self) -> tuple[Limit, ...]:
         mostly = 1 if self.get("mostly").value is None else fraction_of_one(self.get("mostly"))
@@ -151,6 +159,8 @@ _VALUE_EXPECTATIONS: dict[str, Callable[[_Arguments], Requirement]] = {
 def _unique(fields: tuple[Field, ...], arguments: _Arguments) -> Check:
     # `mostly` is a share of the rows that Great Expectations calls unexpected, which are all the copies.
     measure = checks.Duplicates(fields, counts_every_copy=arguments.tolerance() != checks.NONE_ALLOWED)
+    if len(fields) > 1:
+        measure = replace(measure, skips=arguments.skips())
     return Check(measure, f"{listed(field.path for field in fields)} is unique", "uniqueness")
 
 
@@ -166,20 +176,15 @@ def _of_type(arguments: _Arguments, written: tuple[str, ...]) -> Check:
 
 def _contains(arguments: _Arguments) -> Check:
     field, values = arguments.column(), arguments.values("value_set")
+    if len(values) < len(arguments.need("value_set").items):
+        raise CannotRun("value_set holds null, which is never among a column's distinct values; take it out")
     return Check(checks.ValuesNotFound(field, values), f"{field.path} holds each of {listed(values)}", "coverage")
 
 
 def _row_check(arguments: _Arguments, fields: tuple[Field, ...], condition: Term, words: str) -> Check:
-    ignored = arguments.get("ignore_row_if").text or "all_values_are_missing"
     nulls: list[Term] = [operation("is.na", field) for field in fields]
-    skipped: dict[str, Term | None] = {
-        **dict.fromkeys(["both_values_are_missing", "all_values_are_missing"], _joined("&", nulls)),
-        **dict.fromkeys(["either_value_is_missing", "any_value_is_missing"], _joined("|", nulls)),
-        **dict.fromkeys(["neither", "never"]),
-    }
-    if ignored not in skipped:
-        raise CannotRun(f"ignore_row_if must be one of {listed(skipped)}")
-    return Check(checks.BreakingRows(condition, words, skipped[ignored]), words, "consistency")
+    skipped = {"all null": _joined("&", nulls), "any null": _joined("|", nulls), "nothing": None}[arguments.skips()]
+    return Check(checks.BreakingRows(condition, words, skipped), words, "consistency")
 
 
 def _joined(operator: str, terms: list[Term]) -> Term:
@@ -212,7 +217,8 @@ def _pairs_in_set(arguments: _Arguments) -> Check:
 def _distinct_within_row(arguments: _Arguments) -> Check:
     fields = arguments.columns()
     differ: list[Term] = [
-        _joined("|", [operation("is.na", one), operation("is.na", other), operation("!=", one, other)])
+        # A null differs from any value, but not from another null.
+        operation("|", operation("!=", operation("is.na", one), operation("is.na", other)), operation("!=", one, other))
         for one, other in combinations(fields, 2)
     ]
     return _row_check(arguments, fields, _joined("&", differ), f"{listed(field.path for field in fields)} all differ")

@@ -87,8 +87,12 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
             )
         case checks.Duplicates(key, True, _), checks.Offenders(field, Present(())):
             return other.signer.sign(field) in map(one.signer.sign, key)
-        case checks.Duplicates(key, _, every_copy), checks.Duplicates(their_key, False, their_every_copy):
-            is_narrower = {*map(one.signer.sign, key)} <= {*map(other.signer.sign, their_key)}
+        case checks.Duplicates(key, nulls_offend, every_copy, skips), checks.Duplicates(
+            their_key, False, their_every_copy, their_skips
+        ):
+            parts, their_parts = {*map(one.signer.sign, key)}, {*map(other.signer.sign, their_key)}
+            sees_their_rows = nulls_offend or skips == "nothing" or their_skips == "any null"
+            is_narrower = parts <= their_parts and (sees_their_rows or (parts, skips) == (their_parts, their_skips))
             return is_narrower and (every_copy or not their_every_copy or one.check.limits == checks.NONE_ALLOWED)
     return False
 

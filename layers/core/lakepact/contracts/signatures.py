@@ -41,8 +41,8 @@ class Signer:
         match check.measure:
             case Offenders(of, requirement):
                 return self.sign(of), frozenset(self.requirement(of, part) for part in parts_of(requirement))
-            case Duplicates(key, nulls_offend, counts_every_copy):
-                return frozenset(map(self.sign, key)), nulls_offend, counts_every_copy
+            case Duplicates(key, nulls_offend, counts_every_copy, skips):
+                return frozenset(map(self.sign, key)), nulls_offend, counts_every_copy, skips
             case BreakingRows(condition, _, skipped):
                 return BreakingRows, self.sign(condition), self.sign(skipped)
             case QueryValue(query, _):

@@ -15,6 +15,7 @@ from lakepact.queries.rows import Rows, every_element
 from lakepact.queries.samples import elements_query_to_copy, masked, query_to_copy, value_text
 from lakepact.queries.sql import (
     FALSE,
+    TRUE,
     Sql,
     aliased,
     all_of,
@@ -44,6 +45,9 @@ def duplicates(rows: Rows, measure: checks.Duplicates) -> Probe:
         return _duplicate_elements(rows, measure)
     values = [rows.value(field, of_any_type=True) for field in fields]
     is_whole = all_of(*(is_set(value.typed) for value in values))
+    if measure.skips != "any null":
+        has_part = any_of(*(is_set(value.typed) for value in values)) if measure.skips == "all null" else TRUE
+        is_whole = all_of(has_part, *(negated(value.is_misfit) for value in values))
     key = _one_value([identity_of(value, rows.dialect) for value in values])
     lacks_part = all_of(any_of(*(each.is_null for each in values)), *(negated(each.is_misfit) for each in values))
     lacks_part = lacks_part if measure.nulls_offend else FALSE
@@ -83,6 +87,8 @@ def duplicates(rows: Rows, measure: checks.Duplicates) -> Probe:
     distinct = sql("count(DISTINCT {})", when(is_whole, key) if len(values) > 1 else key)
     aggregates = [distinct, rows.count(lacks_part), rows.count(), rows.count(is_whole)]
     ranged = [value for field, value in zip(fields, values, strict=True) if not field.holds_sensitive]
+    if measure.skips != "any null":  # a null lies in no range
+        ranged = []
     by_part = _by_part(aggregates, [ends for value in ranged if (ends := ends_of(value, rows.dialect))])
     return ScanProbe(aggregates, lambda row: measured(row[3] - row[0], *row[1:]), samples, by_part=by_part)
 

@@ -9,7 +9,22 @@ from lakepact.contracts.types import BOOLEAN, DATE, DOUBLE, TIME, ColumnType
 from lakepact.errors import CannotVerify
 from lakepact.queries.dialect import Dialect
 from lakepact.queries.instants import NO_DIGITS
-from lakepact.queries.sql import FALSE, TRUE, Sql, all_of, is_in, is_null, joined, named, sql, string, when
+from lakepact.queries.sql import (
+    FALSE,
+    TRUE,
+    Sql,
+    all_of,
+    any_of,
+    is_in,
+    is_null,
+    is_set,
+    joined,
+    named,
+    negated,
+    sql,
+    string,
+    when,
+)
 
 TRUE_WORDS, FALSE_WORDS = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 # What people write. Neither is accepted until a contract says so.
@@ -17,6 +32,16 @@ NULL_WORDS = ("na", "n/a", "#n/a", "null", "none", "nil", "nan", "nat", "-", "--
 SEPARATORS = ((",", "."), ("", ","), (".", ","), (" ", "."), (" ", ","), ("'", "."))  # of thousands, and of decimals
 
 _SPACES = " \t\r\n\u00a0"
+_YEAR, _MONTH, _HOUR = ("year", "short_year"), ("month", "month_name"), ("hour", "clock_hour")
+# Each part of a date or time, however it is spelled, and the part without which it means nothing.
+_NEEDS: dict[tuple[str, ...], tuple[str, ...]] = {
+    **dict.fromkeys([_YEAR, _MONTH, _HOUR, ("weekday",), ("offset",)], ()),
+    ("day",): _MONTH,
+    ("half_day",): _HOUR,
+    ("minute",): _HOUR,
+    ("second",): ("minute",),
+    ("fraction",): ("second",),
+}
 
 
 @dataclass(frozen=True)
@@ -32,9 +57,9 @@ def trimmed(text: Sql, dialect: Dialect) -> Sql:
     return dialect.trimmed(text, joined((sql("chr({})", ord(each)) for each in _SPACES), " || "))
 
 
-def group(text: Sql, regex: str, index: int = 1) -> Sql:
+def group(text: Sql, regex: str) -> Sql:
     """Null, on both engines, if the group matched nothing."""
-    return sql("nullif(regexp_extract({}, {}, {}), '')", text, string(regex), index)
+    return sql("nullif(regexp_extract({}, {}, 1), '')", text, string(regex))
 
 
 def number_regex(thousands: str, decimal: str, *, is_integer: bool) -> str:
@@ -119,37 +144,54 @@ class Parts:
         self.fits = fits(text, written.regex, dialect)
 
     def get(self, part: str) -> Sql | None:
-        if part not in self._format.parts:
-            return None
-        return group(self._text, self._format.regex, self._format.parts.index(part) + 1)
+        return _first_set(*self._groups(part))
+
+    def _groups(self, *parts: str) -> list[Sql]:
+        numbered = enumerate(self._format.parts)
+        return [group(self._text, self._format.capturing(index)) for index, part in numbered if part in parts]
+
+    def _sections_add_up(self) -> Sql:
+        """The optional sections that a value uses give no part twice, and none without what it counts from."""
+        conditions = []
+        for spellings, needed in _NEEDS.items():
+            given = self._groups(*spellings)
+            if len(given) > 1:
+                count = joined((sql("CAST({} AS INTEGER)", is_set(found)) for found in given), " + ")
+                conditions.append(sql("({} <= 1)", count))
+            if given and (others := self._groups(*needed)):
+                conditions.append(any_of(all_of(*map(is_null, given)), *map(is_set, others)))
+        if (clock_hour := self.get("clock_hour")) and (half_day := self.get("half_day")):
+            conditions.append(any_of(is_null(clock_hour), is_set(half_day)))
+        return all_of(*conditions)
 
     def is_valid(self) -> Sql:
         """It fits, and any weekday that it names is its date's."""
+        is_whole = all_of(self.fits, self._sections_add_up() if "[" in self._format.name else TRUE)
         if not (self._format.has("day") and (weekday := self.get("weekday"))):
-            return self.fits
+            return is_whole
         number = sql("extract(DOW FROM TRY_CAST({} AS DATE)) % 7", self.date())  # Sunday is 7 to Trino, 0 to DuckDB
         template = "coalesce(substr({}, 1, 3) = substr('SunMonTueWedThuFriSat', 3 * ({}) + 1, 3), TRUE)"
-        return all_of(self.fits, sql(template, weekday, number))
+        return all_of(is_whole, sql(template, weekday, number))
 
     def has_no_time(self) -> Sql:
-        hour = self.get("hour_and_minute") or self.get("hour") or self.get("clock_hour")
+        hour = _first_set(*self._groups("hour_and_minute", *_HOUR))
         return is_null(hour) if hour else TRUE
 
     def date(self) -> Sql:
         if self._format.has("date"):
             return sql("substr({}, 1, 10)", self._text)
         short_year, month = self.get("short_year"), self.get("month")
-        year = self.get("year") or (sql("'20' || {}", short_year) if short_year else string("2000"))
+        year = _first_set(self.get("year"), sql("'20' || {}", short_year) if short_year else None) or string("1900")
         if name := self.get("month_name"):
-            names = string("".join(each[:3] for each in MONTHS))
-            month = _whole_as_text(sql("(strpos({}, substr({}, 1, 3)) + 2) / 3", names, name))
+            names = string("".join(each[:3].lower() for each in MONTHS))
+            month = _first_set(month, _whole_as_text(sql("(strpos({}, lower(substr({}, 1, 3))) + 2) / 3", names, name)))
         return joined([year, _two_digits(month, "01"), _two_digits(self.get("day"), "01")], " || '-' || ")
 
     def time(self) -> Sql:
         hour = self.get("hour")
         if (clock_hour := self.get("clock_hour")) and (half_day := self.get("half_day")):
             offset = sql("CASE {} WHEN 'PM' THEN 12 ELSE 0 END", half_day)
-            hour = _whole_as_text(sql("CAST({} AS INTEGER) % 12 + {}", clock_hour, offset))
+            hour = _first_set(hour, _whole_as_text(sql("CAST({} AS INTEGER) % 12 + {}", clock_hour, offset)))
         start = [_two_digits(hour, "00"), _two_digits(self.get("minute"), "00")]
         if both := self.get("hour_and_minute"):
             start = [sql("coalesce({}, '00:00')", both)]
@@ -172,6 +214,11 @@ class Parts:
         return named(sql(template, offset))
 
 
+def _first_set(*candidates: Sql | None) -> Sql | None:
+    given = [candidate for candidate in candidates if candidate]
+    return sql("coalesce({})", joined(given)) if len(given) > 1 else next(iter(given), None)
+
+
 def _whole_as_text(number: Sql) -> Sql:
     return sql("CAST(CAST({} AS INTEGER) AS VARCHAR)", number)
 
@@ -182,7 +229,8 @@ def _two_digits(part: Sql | None, default: str) -> Sql:
 
 def _moment(parts: Parts, of: ColumnType, field: Field, dialect: Dialect) -> Parsed:
     iso = parts.time() if of == TIME else sql("{} || ' ' || {}", parts.date(), parts.time())
-    local = named(when(parts.is_valid(), sql("TRY_CAST({} AS {})", iso, dialect.type_name(of))))
+    is_valid = all_of(parts.is_valid(), negated(parts.has_no_time()) if of == TIME and field.date_format else TRUE)
+    local = named(when(is_valid, sql("TRY_CAST({} AS {})", iso, dialect.type_name(of))))
     value = local if of == TIME else in_utc(local, field, dialect)
     if minutes := parts.offset_minutes():
         value = named(sql("coalesce({}, {})", dialect.plus_minutes(local, sql("-({})", minutes)), value))
