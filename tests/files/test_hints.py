@@ -77,7 +77,7 @@ def test_a_typed_file_is_not_told_to_spell_its_nulls(on_duckdb):
     assert results["t.a:type"].reason.endswith("such as 'N/A'")
 
 
-@pytest.mark.parametrize("value", ["VALUE", "it's; VALUE", '\'""VALUE\\', "VALUE\nVALUE" * 9])
+@pytest.mark.parametrize("value", ["VALUE", "it's; VALUE", '\'""VALUE\\', "VALUE\nVALUE, a" * 9])
 def test_a_reason_can_be_kept_without_its_example(on_duckdb, value):
     reason = type_result(on_duckdb, [value], "boolean").reason
     assert "VALUE" in reason
