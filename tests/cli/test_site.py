@@ -76,6 +76,31 @@ def test_runs_as_of_one_time_keep_their_order_and_an_earlier_one_only_fills_in_h
     assert (job.states("t.id:required"), job.entries["case"]["state"]) == ("ppfpf", "fail")
 
 
+def test_a_backfill_with_an_older_version_fills_in_history_and_keeps_todays_failure(job):
+    job.check("key\n1\n\n2\n", text=contract_text("[{name: key, id: the-key, required: true}]", version="2.0.0"))
+    before = job.compliance
+    assert job.check(GOOD, "--as-of", (datetime.now(UTC) - timedelta(days=3)).isoformat()).exit_code == 0
+    assert (job.entries["case"]["version"], job.entries["case"]["state"]) == ("2.0.0", "fail")
+    assert (job.states("t.key:required"), job.compliance) == ("pf", before)
+
+
+@pytest.mark.parametrize(("newer", "older", "version"), [(BAD, GOOD, "2.0.0"), (GOOD, BAD, "1.0.0")])
+def test_an_older_version_is_a_rollback_unless_it_would_hide_a_failure(job, newer, older, version):
+    job.check(newer, text=contract_text(REQUIRED, version="2.0.0"))
+    done = job.check(older)
+    assert (job.entries["case"]["version"], job.entries["case"]["state"]) == (version, "fail")
+    assert ("this run is left out" in done.output) == (version == "2.0.0")
+
+
+@pytest.mark.parametrize(("folder", "first"), [("contracts/", "sales"), ("", "local")])
+def test_two_teams_contracts_with_one_id_are_listed_apart(job, folder, first):
+    for team, rows in (("sales", GOOD), ("web", GOOD), ("sales", BAD), ("web", GOOD)):
+        text = contract_text(REQUIRED) if folder else contract_text(REQUIRED, team={"name": team})
+        lakepact(*job.arguments(text, rows, f"{folder}{team}/orders"))
+    listed = job.read("index", "index.json")["contracts"]
+    assert {entry["team"]: entry["state"] for entry in listed} == {first: "fail", "web": "pass"}
+
+
 def test_a_run_dated_in_the_future_cannot_keep_the_site_green(job):
     job.check(GOOD, "--as-of", "2999-01-01")
     job.check(BAD)

@@ -21,8 +21,9 @@ def site_at(folder: Path | None) -> "Callable[[CheckReport], None]":
     site = SiteFolder(folder)
 
     def add(report: "CheckReport") -> None:
-        site.add(report)
+        why = site.add(report)
+        outcome = f"The dashboard keeps its result: {why}" if why else "Added to the dashboard"
         serve = f"python -m http.server --bind 127.0.0.1 -d {shlex.quote(str(folder))}"
-        print(printable(f"Added to the dashboard. To see it: {serve}"), file=sys.stderr)
+        print(printable(f"{outcome}. To see it: {serve}"), file=sys.stderr)
 
     return add

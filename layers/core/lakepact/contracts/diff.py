@@ -81,6 +81,11 @@ def diff(old: Contract, new: Contract) -> Diff:
     return Diff(old, new, [*changes, Change("neutral", "contract", message, old.root, new.root)])
 
 
+def is_downgrade(old_version: str, new_version: str) -> bool:
+    was, now = _numbers(old_version), _numbers(new_version)
+    return was is not None and now is not None and now < was
+
+
 def _restated(legacy: Contract) -> Contract:
     """As ODCS, so that moving to that changes nothing by itself. Nobody wrote this text, so it has no lines."""
     document = read_document(as_json(exported(legacy)).encode(), legacy.document.source)

@@ -25,6 +25,7 @@ from lakepact.results.redaction import Redaction
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import SuiteRun
 from lakepact.workflows.collecting import team_of_file
+from lakepact.workflows.linting import read_file
 
 DASHBOARD = ROOT / "dashboard"
 DEFAULT_TEAM = "local"
@@ -44,27 +45,32 @@ class SiteFolder:
             with FileLock(folder / _LOCK):
                 self._index()
 
-    def add(self, report: CheckReport) -> None:
+    def add(self, report: CheckReport) -> str | None:
+        """Returns why the run does not become the contract's current result, if another version's stays."""
         contract = report.contract
         with self._reporting_faults(), FileLock(self.folder / _LOCK):
-            teams = (each["team"] for each in self._index()["contracts"] if each["id"] == contract.id)
-            team = next(teams, None) or team_of_file(Path(contract.document.source)) or DEFAULT_TEAM
+            team = team_of_file(Path(contract.document.source)) or self._listed_team(contract)
             earlier = self._read(contract_href(team, contract.id), "former_suites")
             export = self._data / export_href(team, contract.id, "yaml")
             succession = Succession(contract, earlier, export.read_bytes() if export.exists() else None)
             runs = [record_of(each) for each in report.runs]
-            histories = succession.histories(self._histories(contract, team, earlier))
+            histories = self._histories(contract, team, earlier)
+            if earlier and succession.is_backfill(runs):
+                self._fill_in(earlier, succession.backfilled(histories, runs))
+                return f"it has a later run of version {earlier['version']}, so this run only fills in history"
+            if earlier and succession.would_hide_trouble():
+                return f"version {earlier['version']} is newer and does not pass, so this run is left out"
+            histories = succession.histories(histories)
             histories = _with_runs(histories, runs, contract)
             # A run as of an earlier time fills in history, and does not displace a later one.
             runs = sorted([*_runs_in(earlier, contract), *runs], key=lambda run: run["as_of"])
             facts = Facts(team, runs, histories=histories, versions=succession.versions(), is_scheduled=False)
             self.publish(contract, _with_records_in(earlier, contract, facts) if earlier else facts)
+        return None
 
     def publish(self, contract: Contract, facts: Facts) -> None:
         """The index is written last, so it never leads to a file that is not there."""
         compliance = contract_compliance(contract, facts)
-        entry, index = entry_of(summary_of(compliance, facts.histories)), self._index()
-        others = [each for each in index["contracts"] if each["href"] != entry["href"]]
         for file in DASHBOARD.rglob("*.*"):
             _replace(self.folder / file.relative_to(DASHBOARD), file.read_bytes())
         for suite, history in facts.histories.items():
@@ -72,11 +78,36 @@ class SiteFolder:
         if not (self._data / "graph.json").exists():
             self.write("graph.json", graph_of([], []))
         _replace(self._data / compliance["export"], export_text(contract))
-        self.write(entry["href"], compliance)
-        self.write("index.json", index | {"contracts": sorted([*others, entry], key=lambda each: each["href"])})
+        self.write(contract_href(facts.team, contract.id), compliance)
+        self._list(compliance, facts.histories)
 
     def write(self, href: str, value: Json) -> None:
         _replace(self._data / href, json.dumps(value, separators=(",", ":")).encode())
+
+    def _list(self, compliance: Json, histories: Mapping[str, Json]) -> None:
+        entry, index = entry_of(summary_of(compliance, histories)), self._index()
+        others = [other for other in index["contracts"] if other["href"] != entry["href"]]
+        self.write("index.json", index | {"contracts": sorted([*others, entry], key=lambda listed: listed["href"])})
+
+    def _fill_in(self, compliance: Json, histories: Mapping[str, Json]) -> None:
+        for suite, history in histories.items():
+            self.write(history_href(compliance["team"], compliance["id"], suite), history)
+        self._list(compliance, histories)
+
+    def _listed_team(self, contract: Contract) -> str:
+        """For a file whose folder names no team. It carries on the record of its id, unless that is another team's."""
+        listed = [entry["team"] for entry in self._index()["contracts"] if entry["id"] == contract.id]
+        named = contract.root.at(["team", "name"]).text
+        theirs = {team: self._team_named_in(export_href(team, contract.id, "yaml")) for team in listed}
+        matches = [team for team in listed if named and named == theirs[team]]
+        matches = matches or [team for team in listed if not (named and theirs[team])]
+        if len(matches) == 1:
+            return str(matches[0])
+        return named if named and listed else DEFAULT_TEAM
+
+    def _team_named_in(self, export: str) -> str:
+        root = read_file(self._data / export).root
+        return root.at(["team", "name"]).text if root else ""
 
     def _histories(self, contract: Contract, team: str, earlier: Json | None) -> dict[str, Json]:
         known = [each["name"] for each in (*earlier["suites"], *earlier["former_suites"])] if earlier else []

@@ -1,9 +1,10 @@
 """Carry a site's record of a contract into a new version. What the last one said is known from its export."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from lakepact.contracts.contract import Contract, Surroundings, compile_contract
-from lakepact.contracts.diff import diff
+from lakepact.contracts.diff import diff, is_downgrade
 from lakepact.contracts.export import exported
 from lakepact.contracts.matching import Renames
 from lakepact.contracts.moments import iso
@@ -11,7 +12,8 @@ from lakepact.documents.document import read_document
 from lakepact.documents.writing import as_yaml
 from lakepact.errors import Refused
 from lakepact.formats import Json
-from lakepact.results.history import renamed
+from lakepact.results.history import renamed, with_run
+from lakepact.results.redaction import Redaction
 from lakepact.results.reports import identity
 
 KEPT_VERSIONS = 50
@@ -46,6 +48,36 @@ class Succession:
             change = "replaced" if any(each["version"] == now["version"] for each in known) else "new"
         about = {"version": now["version"], "fingerprint": now["fingerprint"], "at": iso(datetime.now(UTC))}
         return [*known, {**about, "change": change, "diff": changes}][-KEPT_VERSIONS:]
+
+    def is_backfill(self, runs: Sequence[Json]) -> bool:
+        """Whether the site has a run of another version that is as of a later time."""
+        suites = self._earlier["suites"] if self._earlier and self._is_new else []
+        latest = max((suite["latest_run"]["as_of"] for suite in suites if suite["latest_run"]), default="")
+        return any(run["as_of"] < latest for run in runs)
+
+    def would_hide_trouble(self) -> bool:
+        """An older version is a rollback only if the newer one passes, or is no longer being checked."""
+        if not (self._earlier and self._is_new) or self._earlier["state"] == "pass":
+            return False
+        now = iso(datetime.now(UTC))
+        is_current = any(clause.get("valid_until", "") > now for clause in self._earlier["clauses"])
+        return is_current and is_downgrade(self._earlier["version"], self._contract.version)
+
+    def backfilled(self, histories: dict[str, Json], runs: Sequence[Json]) -> dict[str, Json]:
+        """With the results of those clauses that the site's version has too, under that version's names."""
+        if self._pair is None:
+            return histories
+        shown, checked = self._pair
+        renames, redaction, filled = Renames.between(checked, shown), Redaction(shown), dict(histories)
+        ran = {key: check for suite in self._contract.suites for key, check in suite.checks.items()}
+        for run in runs:
+            suite = renames.suites.get(run["name"], run["name"])
+            kept = [result for result in run["clauses"] if result["id"] in renames.clauses and result["id"] in ran]
+            if suite in filled:
+                results = [result | {"id": renames.clauses[result["id"]]} for result in kept]
+                checks = {renames.clauses[result["id"]]: ran[result["id"]] for result in kept}
+                filled[suite] = with_run(filled[suite], redaction.earlier_run(run | {"clauses": results}), checks)
+        return filled
 
     def histories(self, histories: dict[str, Json]) -> dict[str, Json]:
         """By suite, with each suite and clause under the name that it has now."""
