@@ -213,7 +213,4 @@ def test_a_clause_that_can_no_longer_be_enforced_is_not_resolved(stack, shop):
     ((clause, _),) = stack.incidents("case")
     stack.delete("contracts/sales/parent.yaml")
     stack.finish()
-    assert (stack.clauses("case")[clause]["state"], stack.incidents("case")) == (
-        "unverified",
-        [(clause, True), ("unverified", True)],
-    )
+    assert (stack.clauses("case")[clause]["state"], stack.incidents("case")) == ("unverified", [(clause, True)])
