@@ -65,7 +65,7 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     stack.delete(FILE)
     stack.finish()
     assert (stack.states(), stack.expressions(), len(stack.runs())) == ({}, [], 4)
-    assert [each["event"] for each in listener.alerts()] == ["resolved", "resolved"]
+    assert [each["event"] for each in listener.alerts()] == ["closed", "closed"]
     assert stack.stores.published.read(KEY.export_href) is None
 
 
