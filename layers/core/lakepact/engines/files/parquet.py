@@ -65,7 +65,7 @@ def _source(files: Sequence[DataFile], scratch: Path, *, relabels: bool) -> Sour
         by_schema = defaultdict[str, list[int]](list)
         for at, (_, schema) in enumerate(described):
             by_schema[repr(schema)].append(at)
-        groups, layouts, faults = [], {}, dict(footers.faults)
+        groups, layouts, faults = [], dict[DataFile, Layout](), dict(footers.faults)
         for places in by_schema.values():
             own, name, schema = [paths[at] for at in places], files[places[0]].name, described[places[0]][1]
             group = _alike(connection, own, name, schema, may_hold_nat=not footers.with_nat.isdisjoint(own))
