@@ -28,19 +28,27 @@ class StrayQuotes:
     delimiter: str
     header: Header
 
-    def joined(self, line: int, texts: list[str]) -> bool:
+    def joined(self, line: int, texts: list[str], cells: list[str]) -> bool:
         """Whether the lines would be whole rows by themselves. A few ragged ones among them do not hide that."""
         if line < self.header.line or not (self._is_whole(texts[0]) and self._is_whole(texts[-1])):
             return False
         between = [self._is_whole(text) for text in texts[1:-1] if not is_blank([text])]
-        return not between or 2 * sum(between) > len(between)
+        if between:
+            return 2 * sum(between) > len(between)
+        # Only a writer that quotes its fields doubles a quote in the middle of one.
+        field = "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
+        return not any('"' in piece and piece != '"' for piece in re.split(f"[{self._sign}\r\n]", field))
 
     def _is_whole(self, text: str) -> bool:
         """With its quotes as plain text, or with all but the stray one as quotes."""
-        inside = f"[^{re.escape(self.delimiter)}\r\n]"
+        inside = f"[^{self._sign}\r\n]"
         unquoted = re.sub(f'(?<!{inside}) ?"(?:[^"]|"")*+"(?!{inside})', "", text)
         readings = (reading.rstrip("\r\n").split(self.delimiter) for reading in (text, unquoted))
         return any(len(cells) in self.header.widths and self.header.cells_of(cells) is not None for cells in readings)
+
+    @property
+    def _sign(self) -> str:
+        return re.escape(self.delimiter)
 
 
 def records(
@@ -75,7 +83,7 @@ def records(
             waiting.extendleft(reversed(taken[1:]))
             never_closed = max(never_closed, line + len(taken) - 1)
             continue
-        if len(taken) > 1 and strays and strays.joined(line, taken):
+        if len(taken) > 1 and strays and strays.joined(line, taken, cells):
             # None of them is passed on: if they are one field after all, its pieces would land in other columns.
             for number, written in enumerate(taken, line):
                 if written.rstrip("\r\n"):
