@@ -70,7 +70,7 @@ def test_an_added_column_is_null_in_older_files_but_a_lost_one_is_absent(lake):
 
 
 def test_a_column_that_only_older_files_of_a_path_have_is_checked(lake, reader):
-    lake.put_parquet("t/0.parquet", "SELECT 1 AS id, -1 AS size")
+    lake.put_parquet("t/0.parquet", f"{GOOD}, -1 AS size")
     put_good_files(lake)
     size = {"name": "size", "logicalType": "integer", "logicalTypeOptions": {"minimum": 0}}
     results = at_path(lake, "t/", [ID, NOTE, size | {"customProperties": settings(mayBeAbsent=True)}])
