@@ -2,8 +2,6 @@
 
 import pytest
 
-from lakepact.contracts.date_formats import read_jdk_format
-from lakepact.errors import CannotRun
 from tests.support.contracts import contract_text
 
 # A type and a format; the moment that the good values all mean; the good values; the bad ones.
@@ -38,6 +36,8 @@ def test_a_value_is_read_by_the_sections_that_it_uses(engine, kind, written, mom
         ("[yyyy]" * 61, "more than 60 parts"),
     ],
 )
-def test_a_format_with_no_one_meaning_is_refused(written, why):
-    with pytest.raises(CannotRun, match=why):
-        read_jdk_format(written, "timestamp")
+def test_a_format_with_no_one_meaning_is_unverified(on_duckdb, written, why):
+    text = contract_text([{"name": "x", "logicalType": "timestamp", "logicalTypeOptions": {"format": written}}])
+    result = on_duckdb.check(text, t="SELECT '01/02/2024' AS x")["t.x:type"]
+    assert result.state == "unverified"
+    assert why in result.reason
