@@ -136,8 +136,8 @@ def format_of(file: DataFile, encoding: str = "") -> Format:
         raise CannotVerify(f"{file.name} is not text, Parquet or xlsx: it holds a null byte; {fix}")
     if start[:15].lower().startswith(("<!doctype html", "<html", "<?xml")):
         raise CannotVerify(f"{file.name} is HTML or XML; it may be an error page saved in place of the data")
-    if what := _NOT_DATA.get(suffix_of(file), "YAML" if _is_yaml(start, is_whole=len(head) < _HEAD_BYTES) else None):
-        raise CannotVerify(f"{file.name} is {what}, and data is read from CSV, JSON, xlsx or Parquet")
+    if kind := _NOT_DATA.get(suffix_of(file), "YAML" if _is_yaml(start, is_whole=len(head) < _HEAD_BYTES) else None):
+        raise CannotVerify(f"{file.name} is {kind}, and data is read from CSV, JSON, xlsx or Parquet")
     is_json_by_content = suffix_of(file) not in (".csv", ".tsv") and start[:1] in ("{", "[")
     return "JSON" if suffix_of(file) in (".json", ".jsonl", ".ndjson") or is_json_by_content else "CSV"
 
