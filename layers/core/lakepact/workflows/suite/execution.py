@@ -133,7 +133,9 @@ class Execution:
         rules = [key for key in clause_ids if scan.probes[key].alone]
         if 0 < len(rules) < len(clause_ids):
             return [scan.of([key for key in clause_ids if key not in rules]), scan.of(rules)]
-        if not (self._is_readable or rules or scan.joined or failure.is_out_of_resources):
+        # These stop whatever reads their column, and say nothing of the other columns.
+        is_of_one_column = any(stop in failure.detail for stop in (stops.CUT, stops.NANOSECONDS_ON_ATHENA))
+        if not (self._is_readable or rules or scan.joined or failure.is_out_of_resources or is_of_one_column):
             whole = self._plan.question_for(scan)
             self._meter.ask(Question(scan.reading_every_column(), "looking for what failed", whole.most_bytes))
             self._is_readable = True
