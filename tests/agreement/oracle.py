@@ -72,11 +72,16 @@ def _whole(keys):
     return [key for key in keys if all(map(is_value, key))]
 
 
+def _speaks_of_no_rows(rule):
+    limit = next(value for key, value in rule.items() if key in _OPERATORS)
+    return _held_to_operator(rule, 0, 0)[0] == "fail" or 0 in (limit if isinstance(limit, list) else [limit])
+
+
 def _object_answers(example, schema):
     table = schema["name"]
     rows, rules = example.rows[table], schema.get("quality", [])
     found = {f"{table}:present": ("pass", UNSPECIFIED), f"{table}:columns": ("pass", 0)}
-    if not any(rule.get("metric") == "rowCount" for rule in rules):
+    if not any(_speaks_of_no_rows(rule) for rule in rules if rule.get("metric") == "rowCount"):
         found[f"{table}:notEmpty"] = _verdict(rows, UNSPECIFIED)
     if key := [prop["name"] for prop in schema["properties"] if prop.get("primaryKey")]:
         keys = [each for each in _tuples(example, table, key) if UNPARSED not in each]

@@ -81,7 +81,15 @@ def test_each_verdict_is_the_librarys(on_duckdb, at, title):
 
 @pytest.mark.parametrize(
     ("at", "title"),
-    [(0, "empty"), (0, "all null"), (0, "repeats"), (6, "all null"), (6, "half missing twice"), (7, "missing twice")],
+    [
+        (0, "empty"),
+        (0, "all null"),
+        (0, "repeats"),
+        (3, "lower case"),
+        (6, "all null"),
+        (6, "half missing twice"),
+        (7, "missing twice"),
+    ],
 )
 def test_and_on_athena(on_trino, at, title):
     assert disagreements(on_trino, at, title) == []
