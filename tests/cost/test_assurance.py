@@ -1,5 +1,7 @@
 """A result is about the data that it names, whatever is written meanwhile."""
 
+import json
+
 import pytest
 
 from lakepact.engines.protocol import StillRunning
@@ -80,7 +82,7 @@ def test_a_resumed_run_does_not_vouch_for_files_that_came_later(lake, athena, in
     assert lake.check([ID]).of("t.id:required") == ("fail", 1)
 
 
-def test_nothing_is_stored_of_a_table_that_changed_under_the_run(lake):
+def test_no_measurement_is_stored_of_a_table_that_changed_under_the_run(lake):
     def replace_the_file(doing):
         if "scanning" in doing:
             lake.put_parquet("t/0.parquet", "SELECT 1 AS id")
@@ -90,4 +92,5 @@ def test_nothing_is_stored_of_a_table_that_changed_under_the_run(lake):
     results = lake.check([ID], progress=replace_the_file)
     assert (results.run.snapshot, results.run.changed) == (None, [f"{lake.name}.t"])
     assert {each.assurance for each in results.values()} == {"attested"}
-    assert not (lake.folder / "store").exists()
+    # A file's columns are kept by its ETag, so they stay true.
+    assert [*json.loads(lake.stored_text)["content"]] == ["written", "schemas"]
