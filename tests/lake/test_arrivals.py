@@ -27,9 +27,21 @@ class Feed:
         self.lake.execute(statement.format(self.name))
 
     def vacuum(self):
+        """Trino expires no snapshot that is under a week old, so they are dropped here as Iceberg drops them."""
         self.run("ALTER TABLE {} EXECUTE optimize")
-        self.run("ALTER TABLE {} EXECUTE expire_snapshots(retention_threshold => '0s')")
+        self.rewrite_metadata(lambda old: {key: old[key][-1:] for key in ("snapshots", "snapshot-log")})
         assert self.lake.execute(f'SELECT operation FROM iceberg.{self.lake.name}."t$snapshots"') == ["replace"]
+
+    def rewrite_metadata(self, changes):
+        lake = self.lake
+        table = lake.glue.get_table(DatabaseName=lake.name, Name="t")["Table"]
+        key = table["Parameters"]["metadata_location"].removeprefix(lake.uri(""))
+        metadata = json.load(lake.s3.get_object(Bucket=lake.name, Key=key)["Body"])
+        key = key.replace(".metadata.json", "-new.metadata.json")
+        lake.put(key, json.dumps(metadata | changes(metadata)))
+        table["Parameters"]["metadata_location"] = lake.uri(key)
+        kept = {name: table[name] for name in ("Name", "TableType", "Parameters", "StorageDescriptor") if name in table}
+        lake.glue.update_table(DatabaseName=lake.name, TableInput=kept)
 
     def freshness(self, *, an_hour_after=None, store=None):
         as_of = an_hour_after + timedelta(hours=1) if an_hour_after else datetime.now(UTC)
@@ -88,11 +100,7 @@ def test_the_last_arrival_is_remembered_after_its_commit_expires(feed, tmp_path)
 
 
 def test_a_query_that_fails_on_format_version_3_says_so(feed):
-    lake = feed.lake
-    location = lake.glue.get_table(DatabaseName=lake.name, Name="t")["Table"]["Parameters"]["metadata_location"]
-    key = location.removeprefix(lake.uri(""))
-    metadata = json.load(lake.s3.get_object(Bucket=lake.name, Key=key)["Body"])
-    lake.put(key, json.dumps(metadata | {"format-version": 3, "next-row-id": 0}))
-    required = lake.check([ID])["t.id:required"]
+    feed.rewrite_metadata(lambda _: {"format-version": 3, "next-row-id": 0})
+    required = feed.lake.check([ID])["t.id:required"]
     assert required.state == "unverified"
     assert "Athena cannot read Iceberg format version 3" in required.reason
