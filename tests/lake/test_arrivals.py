@@ -37,7 +37,7 @@ class Feed:
         table = lake.glue.get_table(DatabaseName=lake.name, Name="t")["Table"]
         key = table["Parameters"]["metadata_location"].removeprefix(lake.uri(""))
         metadata = json.load(lake.s3.get_object(Bucket=lake.name, Key=key)["Body"])
-        key = key.replace(".metadata.json", "-new.metadata.json")
+        key = key.replace(".metadata.json", "-0.metadata.json")
         lake.put(key, json.dumps(metadata | changes(metadata)))
         table["Parameters"]["metadata_location"] = lake.uri(key)
         kept = {name: table[name] for name in ("Name", "TableType", "Parameters", "StorageDescriptor") if name in table}

@@ -73,9 +73,10 @@ def test_a_date_format_that_is_not_understood_leaves_partitions_unverified(lake)
 
 def test_a_file_written_outside_a_moving_range_fails_partitions(lake):
     settings = {f"projection.dt.{name}": value for name, value in (DAYS | {"range": "NOW-30DAYS,NOW"}).items()}
+    columns = [ID, {"name": "dt"}]
     lake.table("id int", "dt string", settings={"projection.enabled": "true", **settings})
     lake.put_parquet(f"t/dt={days_ago(2)}/0.parquet", "SELECT 1 AS id")
-    assert lake.check([ID]).not_passing == {}
+    assert lake.check(columns).not_passing == {}
     for age in (40, -3):
         lake.put_parquet(f"t/dt={days_ago(age)}/0.parquet", "SELECT NULL::INT AS id")
-    assert lake.check([ID]).not_passing == {"t:partitions": ("fail", 2)}
+    assert lake.check(columns).not_passing == {"t:partitions": ("fail", 2)}

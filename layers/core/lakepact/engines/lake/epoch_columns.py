@@ -36,8 +36,12 @@ def as_iso_on_athena(cell: Sql, unit: str | None) -> Sql:
     if unit is None:
         return cell
     number = sql("TRY_CAST({} AS BIGINT)", cell)
-    start = sql("DATE '1970-01-01'" if unit == "day" else "TIMESTAMP '1970-01-01 00:00:00.000'")
-    text = sql("CAST(date_add({}, {}, {}) AS VARCHAR)", string(unit), number, start)
+    if unit == "day":
+        moment = sql("date_add('day', {}, DATE '1970-01-01')", number)
+    else:  # in two steps, since date_add takes only 32 bits
+        midnight = sql("date_add('day', {} / 86400000, TIMESTAMP '1970-01-01 00:00:00.000')", number)
+        moment = sql("date_add('millisecond', {} % 86400000, {})", number, midnight)
+    text = sql("CAST({} AS VARCHAR)", moment)
     return sql(
         "CASE WHEN regexp_like({0}, {1}) AND {2} BETWEEN {3} AND {4} THEN {5} "
         "WHEN regexp_like({0}, '[0-9]') THEN {0} || {6} ELSE {0} END",
