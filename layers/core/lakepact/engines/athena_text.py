@@ -82,9 +82,8 @@ def _with_empty_strings_marked(value: Sql, stored: ColumnType, field: Field) -> 
         marked = _with_empty_strings_marked(item, stored.parts[0][1], field.element("item"))
         return sql("transform({}, {} -> {})", value, item, marked)
     key, part = identifier(f"_k{len(field.lineage)}"), stored.parts[1][1]
-    members = [child for child in field.children if child.role == "member"]
     marked = _with_empty_strings_marked(item, part, field.element("value"))
-    for member in members:
+    for member in [child for child in field.children if child.role == "member"]:
         own = _with_empty_strings_marked(item, part, member)
         marked = sql("CASE WHEN {} = {} THEN {} ELSE {} END", key, string(member.column), own, marked)
     return sql("transform_values({}, ({}, {}) -> {})", value, key, item, marked)

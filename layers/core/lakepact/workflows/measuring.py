@@ -58,7 +58,8 @@ class Occasion:
             )
         if isinstance(table := self._tables[engine, of], ListedTable):
             if (engine, of, compared) not in self._inspected:
-                needs = Needs(self.store, of.slice and partial(self._partitions_in_slice, of), compared)
+                in_slice = partial(self._partitions_in_slice, of) if of.slice else None
+                needs = Needs(self.store, in_slice, compared)
                 self._inspected[engine, of, compared] = _or_why_not(partial(table.inspect, table, needs))
             table = self._inspected[engine, of, compared]
         if isinstance(table, CannotVerify):
