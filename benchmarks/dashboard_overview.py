@@ -17,14 +17,14 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from playwright.sync_api import Browser, sync_playwright
 
-from lakepact.contracts.contract import Contract, Surroundings, compile_contract
-from lakepact.contracts.moments import iso
+from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.documents.document import read_document
 from lakepact.local.serving import serving
 from lakepact.local.site_folder import DASHBOARD
-from lakepact.results.compliance import Facts, contract_compliance
-from lakepact.results.history import KEPT_DAYS, with_run
-from lakepact.results.overview import index_of, summary_of
+from lakepact.model.timestamps import iso
+from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance
+from lakepact.monitoring.history import KEPT_DAYS, with_run
+from lakepact.monitoring.overview import index_of, summary_of
 from lakepact.results.verdicts import before_any_run
 
 MOST_BYTES = 300_000
@@ -65,7 +65,7 @@ def varied_contracts(chance: random.Random) -> Iterator[Contract]:
             "team": {"members": [{"username": f"{chance.choice(words)}@example.com", "role": "owner"}]},
             "schema": [{"name": name, "properties": columns} for name in chance.sample(words, chance.randint(1, 3))],
         }
-        shapes.append(compile_contract(read_document(json.dumps(content).encode(), "shape.json"), Surroundings()))
+        shapes.append(compile_contract(read_document(json.dumps(content).encode(), "shape.json"), CompileContext()))
     while True:
         name, version = chance.sample(words, 3), f"{chance.randint(1, 4)}.{chance.randint(0, 12)}.0"
         yield replace(chance.choice(shapes), id="-".join(name), name=" ".join(name).capitalize(), version=version)
@@ -74,8 +74,8 @@ def varied_contracts(chance: random.Random) -> Iterator[Contract]:
 def summary(contract: Contract, chance: random.Random) -> Json:
     now, runs, histories = datetime.now(UTC), [], {}
     for suite in contract.suites:
-        checks = [each for each in contract.clauses if each.id in suite.checks and not each.depends_on_storage]
-        clauses = [before_any_run(each).to_json() | {"state": "pass"} for each in checks]
+        checks = [clause for clause in contract.clauses if clause.id in suite.checks and not clause.depends_on_storage]
+        clauses = [before_any_run(check).to_json() | {"state": "pass"} for check in checks]
         if chance.random() < 0.08:
             reason = f"{chance.randint(1, 9999):,} of {chance.randint(10**4, 10**8):,} rows have a value that is null"
             chance.choice(clauses).update(state=chance.choice(["fail", "warn", "unverified"]), reason=reason)
@@ -86,8 +86,8 @@ def summary(contract: Contract, chance: random.Random) -> Json:
         dates = [f"{now - timedelta(days=day):%Y-%m-%d}" for day in reversed(range(KEPT_DAYS))]
         states = "".join(chance.choices("pwufc", weights=[94, 2, 1, 2.5, 0.5], k=KEPT_DAYS))
         histories[suite.name] = with_run(None, runs[-1]) | {"days": {"at": dates, "states": states}}
-    facts = Facts(f"team-{chance.randint(1, 40)}", runs, histories=histories)
-    return summary_of(contract_compliance(contract, facts), histories)
+    inputs = ComplianceInputs(f"team-{chance.randint(1, 40)}", runs, histories=histories)
+    return summary_of(contract_compliance(contract, inputs), histories)
 
 
 def measure(browser: Browser, index: Json) -> dict[str, float]:

@@ -19,11 +19,11 @@ from unittest.mock import patch
 from botocore.client import BaseClient
 
 from benchmarks.scaling_moto import moto_that_scales
-from lakepact.aws.keys import ContractKey
-from lakepact.engines.files.parquet import connect
 from lakepact.local.cloud import LocalCloud, local_cloud
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.local.stack import LocalStack
+from lakepact.sources.files.parquet import connect
+from lakepact.stack.keys import ContractKey
 
 FEW = 20
 MOST_IN_FLIGHT, MOST_GROWTH = 5, 2  # MaxConcurrentRuns; and of a run's calls and bytes, from few contracts to many
@@ -113,15 +113,17 @@ def load(cloud: LocalCloud, among: int) -> Outcome:
         pass
     in_flight = queries_in_flight(cloud, stack)
     tally: Counter[str] = Counter()
-    while waiting := [each for each in stack.clock.schedules() if each["Name"].startswith("resume.")]:
+    while waiting := [schedule for schedule in stack.clock.schedules() if schedule["Name"].startswith("resume.")]:
         for schedule in waiting:
             stack.clock.fire(schedule, datetime.now(UTC))
         with counting() as more:
             stack.settle()
         tally += more
-    ours = [each for each in stack.index()["contracts"] if each["team"] != "others" and each["id"] != "c0"]
-    published = sum(each["state"] in ("pass", "fail") and each["results_final"] for each in ours)
-    hours = Counter(each["ScheduleExpression"].split()[1] for each in stack.clock.schedules())
+    ours = [
+        contract for contract in stack.index()["contracts"] if contract["team"] != "others" and contract["id"] != "c0"
+    ]
+    published = sum(our["state"] in ("pass", "fail") and our["results_final"] for our in ours)
+    hours = Counter(schedule["ScheduleExpression"].split()[1] for schedule in stack.clock.schedules())
     return Outcome(
         *(count, published, tally["Publish"], in_flight, max(hours.values())),
         *(tally["calls"] / count, tally["bytes"] / count, time.monotonic() - started),

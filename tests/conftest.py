@@ -5,14 +5,11 @@ import time
 from contextlib import nullcontext
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from lakepact.local.cloud import local_athena, local_cloud
 from lakepact.local.trino import why_trino_is_missing
-from tests.lake.tables import UsersLake
+from tests.sources.glue.tables import UsersLake
 from tests.support.engines import SCRATCH, OnDuckDb, OnTrino
 from tests.support.flights import write_flights
-from tests.support.stacks import new_stack
 
 SLOW_FIXTURES = {"cloud", "browser"}
 
@@ -75,12 +72,16 @@ def _cache_apart_from_the_users(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cloud():
     """One moto for each process of the run."""
+    from lakepact.local.cloud import local_cloud  # moto takes seconds to import, and most tests need none
+
     with local_cloud(with_trino=False) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def athena(cloud):
+    from lakepact.local.cloud import local_athena
+
     if reason := why_trino_is_missing():
         pytest.skip(reason)
     with nullcontext(cloud.athena) if cloud.athena else local_athena(cloud.url) as front:
@@ -133,6 +134,8 @@ def far_from_utc():
 @pytest.fixture
 def stack(cloud):
     """A stack of its own, whose checks run on DuckDB."""
+    from tests.support.stacks import new_stack
+
     return new_stack(cloud, on_athena=False)
 
 
@@ -141,6 +144,8 @@ def browser():
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if chromium is None:
         pytest.skip("Chromium is not on PATH. Install it: apt-get install chromium, or your system's equivalent.")
+    from playwright.sync_api import sync_playwright
+
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=offline)

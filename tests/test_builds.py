@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from lakepact.local.template import Template
-from tests.access.hosting import dashboard_template
+from tests.stack.access.hosting import dashboard_template
 from tests.support.contracts import contract_text
 from tests.support.schemas import ROOT
 
@@ -48,7 +48,7 @@ def test_sam_builds_for_lambda_within_its_size_limit(tmp_path):
     assert [name for name in extensions if not name.endswith("cpython-313-aarch64-linux-gnu.so")] == []
     for function in FUNCTIONS:
         files = [each for layer in layers_of(function, built) for each in layer.rglob("*") if each.is_file()]
-        assert sum(each.stat().st_size for each in files) < LAMBDA_LIMIT
+        assert sum(file.stat().st_size for file in files) < LAMBDA_LIMIT
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +71,12 @@ def test_a_handler_runs_with_only_its_layers(function, built_here):
 import sys
 sys.path[:0] = {[str(each) for each in (built_here / function, *layers_of(function, built_here))]!r}
 import handler
-from lakepact.contracts.contract import Surroundings, compile_contract
+from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.documents.document import read_document
-contract = compile_contract(read_document({contract_text({"quality": [rule]}).encode()!r}, "c.yaml"), Surroundings())
+contract = compile_contract(read_document({contract_text({"quality": [rule]}).encode()!r}, "c.yaml"), CompileContext())
 assert callable(handler.handler) and "t:sql" in contract.suites[0].checks
 if "duckdb" in sys.modules:
-    import lakepact.engines.athena_engine, lakepact.queries.statements, numpy, openpyxl, regex
+    import lakepact.engines.athena.engine, lakepact.sql.user.rules, numpy, openpyxl, regex
 print(sys.modules["lakepact"].__file__)
 """
     environment = os.environ | {

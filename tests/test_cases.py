@@ -57,12 +57,12 @@ def test_on_the_command_line(case, on_duckdb, tmp_path, monkeypatch, far_from_ut
     assert done.exit_code == case["exit"], done.output
     if case["exit"] == 2:
         assert_wording(case, done.output)
-        assert "line" not in case or case["line"] in [each["line"] for each in done.json["diagnostics"]]
+        assert "line" not in case or case["line"] in [diagnostic["line"] for diagnostic in done.json["diagnostics"]]
     else:
         assert_answers(case, done.json, done.output)
 
 
-@pytest.mark.parametrize("case", [each for each in cases_of("core", "clauses", "edges") if each.values[0]["exit"] != 2])
+@pytest.mark.parametrize("case", [case for case in cases_of("core", "clauses", "edges") if case.values[0]["exit"] != 2])
 def test_through_pyathena_on_trino(case, on_trino, far_from_utc):
     text, data = text_of(case), data_of(case)
     if not data:  # the table that is not there

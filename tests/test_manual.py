@@ -7,8 +7,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import lakepact as library
-from lakepact.contracts import expectations, string_formats
-from lakepact.contracts.settings import SETTINGS
+from lakepact.checks import string_formats
+from lakepact.contracts.rules import great_expectations
+from lakepact.model.settings import SETTINGS
 from tests.support.manual import assert_prints_what_it_shows, blocks, page, write_shown_files
 from tests.support.schemas import ROOT, published
 
@@ -43,8 +44,8 @@ def test_the_airflow_recipe_loads_only_what_passes(tmp_path, monkeypatch, period
 
 def test_the_reference_names_every_setting_format_and_expectation():
     reference = page("clauses")
-    names = [*(f"lakepact.{each}" for each in SETTINGS), *string_formats.NAMES]
-    names += [each.removeprefix("expect_") for each in expectations.NAMES]
+    names = [*(f"lakepact.{setting}" for setting in SETTINGS), *string_formats.NAMES]
+    names += [name.removeprefix("expect_") for name in great_expectations.NAMES]
     assert [name for name in names if f"`{name}`" not in reference] == []
 
 

@@ -20,22 +20,22 @@ from botocore.client import BaseClient
 from benchmarks.orders import workload
 from benchmarks.orders.tools import PEERS, Report, arguments, peer, run
 from benchmarks.scaling_moto import moto_that_scales
-from lakepact.contracts.contract import Surroundings, compile_contract
-from lakepact.contracts.targets import Access
-from lakepact.contracts.types import VARCHAR, parse_type
+from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.documents.document import read_document
-from lakepact.engines.athena_engine import AthenaEngine
+from lakepact.engines.athena.engine import AthenaEngine
 from lakepact.engines.choice import engines
-from lakepact.engines.files.parquet import connect
-from lakepact.engines.lake.lake import Lake
-from lakepact.engines.lake.scratch import PARQUET_STORAGE, define_table, table_input
-from lakepact.engines.protocol import AthenaOptions
-from lakepact.engines.store import FolderStore
+from lakepact.engines.engine import AthenaOptions
 from lakepact.local import cloud, trino
-from lakepact.queries.sql import Sql
+from lakepact.model.targets import Access
+from lakepact.model.types import VARCHAR, parse_type
 from lakepact.results.runs import SuiteRun
-from lakepact.workflows.checking import check_contract
-from lakepact.workflows.measuring import Occasion
+from lakepact.runner.contract import check_contract
+from lakepact.runner.suite import RunContext
+from lakepact.sources.files.parquet import connect
+from lakepact.sources.glue.client import Lake
+from lakepact.sources.glue.scratch_tables import PARQUET_STORAGE, define_table, table_input
+from lakepact.sql.builder import Sql
+from lakepact.storage.measurements import FolderStore
 
 CALLS_PER_THOUSAND_PARTITIONS = 3  # a page of files, and one or two of partitions
 _UNITS = {"B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30}
@@ -78,13 +78,13 @@ class Bench:
 
     def check(self, contract: dict[str, Any], state: str = "pass") -> SuiteRun:
         text = workload.write_yaml(self.folder / "contract.yaml", contract).read_bytes()
-        compiled = compile_contract(read_document(text, "contract.yaml"), Surroundings())
+        compiled = compile_contract(read_document(text, "contract.yaml"), CompileContext())
         with engines(AthenaOptions()) as engine_for:
             report = check_contract(
-                compiled, Occasion(engine_for, datetime.now(UTC), store=FolderStore(self.folder / "store"))
+                compiled, RunContext(engine_for, datetime.now(UTC), store=FolderStore(self.folder / "store"))
             )
         if report.state != state:
-            raise RuntimeError([(each.id, each.reason) for each in report.clauses if each.state != "pass"])
+            raise RuntimeError([(clause.id, clause.reason) for clause in report.clauses if clause.state != "pass"])
         return report.runs[0]
 
     def contract(self, table: str, *, unique_number: bool = True) -> dict[str, Any]:
@@ -102,7 +102,7 @@ class Bench:
             while True:  # Trino soon forgets a query
                 is_done = bool(wait([done], timeout=5).done)
                 queries = [each for each in trino.call(f"{url}/v1/query") if each["session"]["user"] == user]
-                sizes |= {each["queryId"]: each["queryStats"]["physicalInputDataSize"] for each in queries}
+                sizes |= {query["queryId"]: query["queryStats"]["physicalInputDataSize"] for query in queries}
                 if is_done and done.result():
                     break
         return sum(float(size.rstrip("kMGB")) * _UNITS[size.lstrip("0123456789.")] for size in sizes.values())
@@ -131,7 +131,7 @@ def whole_tables(bench: Bench, report: Report, rows: int, datacontract: str | No
     against(report, "The same, with nothing changed", 0, bench.check(bench.contract("orders")), floor, **peers)
     bench.load_whole("orders", rows, spoiled=True)
     found = bench.check(bench.contract("orders"), "fail")
-    if sum(bool(each.samples) for each in found.clauses) != len(workload.SPOILED):
+    if sum(bool(clause.samples) for clause in found.clauses) != len(workload.SPOILED):
         raise RuntimeError("a broken clause has no samples")
     against(report, "0.1% bad rows in five columns, with samples", 1.25, found, bench.floor("orders"))
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from lakepact.engines.files.parquet import connect
 from lakepact.formats import Json
+from lakepact.sources.files.parquet import connect
 
 STATUSES = ["new", "paid", "shipped", "returned"]
 PATTERNS = {"order_no": "^O[0-9]{9}$", "email": "^[^@ ]+@[^@ ]+$"}
@@ -147,11 +147,11 @@ def soda_contract(dataset: str) -> Json:
 
 
 def floor(relation: str, matches: str = "regexp_matches") -> str:
-    limits = [*RANGES.items(), *((f"length({name})", ends) for name, ends in LENGTHS.items())]
+    thresholds = [*RANGES.items(), *((f"length({name})", ends) for name, ends in LENGTHS.items())]
     breaches = [
         *(
             f"{value} {sign} {end}"
-            for value, ends in limits
+            for value, ends in thresholds
             for sign, end in zip("<>", ends, strict=True)
             if end is not None
         ),
@@ -166,7 +166,7 @@ def floor(relation: str, matches: str = "regexp_matches") -> str:
         "DISTINCT order_id",
         "DISTINCT order_no",
     ]
-    aggregates = [*(f"count({each})" for each in counts), *(f"count_if({each})" for each in breaches)]
+    aggregates = [*(f"count({count})" for count in counts), *(f"count_if({breach})" for breach in breaches)]
     return f"SELECT max(ordered_at), avg(amount), {', '.join(aggregates)} FROM {relation}"
 
 

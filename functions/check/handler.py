@@ -9,12 +9,12 @@ from aws_lambda_powertools.utilities.data_classes import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import count, logger, memory_for_duckdb, queue_handler
-from lakepact.aws.messages import RunRequest, fields_of
 from lakepact.aws.stack import connect
-from lakepact.contracts.targets import Access
 from lakepact.engines.choice import engines
-from lakepact.engines.protocol import AthenaOptions, EngineFor
-from lakepact.workflows.running import run
+from lakepact.engines.engine import AthenaOptions, EngineFor
+from lakepact.model.targets import Access
+from lakepact.stack.messages import RunRequest, fields_of
+from lakepact.stack.run import run
 
 SECONDS_TO_WIND_UP = 60
 
@@ -28,7 +28,7 @@ def handler(record: SQSRecord, context: LambdaContext) -> None:
             options,
             access=Access(workgroup=os.environ["WORKGROUP"]),
             scratch_database=os.environ["SCRATCH_DATABASE"],
-            forbidden_buckets=tuple(stack.reach.forbidden_buckets),
+            forbidden_buckets=tuple(stack.access_policy.forbidden_buckets),
             seconds_left=lambda: context.get_remaining_time_in_millis() / 1000 - SECONDS_TO_WIND_UP,
         )
         return engines(athena if os.environ["ENGINE"] == "athena" else None, memory_for_duckdb(context))

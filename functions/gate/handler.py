@@ -8,17 +8,19 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import count, logger, memory_for_duckdb, queue_handler, reminders_in
 from lakepact.aws.stack import connect
-from lakepact.engines.duckdb_engine import duckdb_engine
-from lakepact.workflows.receiving import receive
+from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.stack.delivery import receive
 
 stack = connect(os.environ)
 
 
 @queue_handler
 def handler(record: SQSRecord, context: LambdaContext) -> None:
-    engine = partial(duckdb_engine, memory_for_duckdb(context), forbidden_buckets=tuple(stack.reach.forbidden_buckets))
-    for each in reminders_in(record):
-        file, version_id = each.file or "", each.version_id or ""
+    engine = partial(
+        duckdb_engine, memory_for_duckdb(context), forbidden_buckets=tuple(stack.access_policy.forbidden_buckets)
+    )
+    for reminder in reminders_in(record):
+        file, version_id = reminder.file or "", reminder.version_id or ""
         if receipt := receive(stack, file, version_id, lambda role: engine(role_arn=role)):
             outcome = "Refused" if not receipt["accepted"] else "Released" if receipt["release"] else "Blocked"
             logger.info("Gated a delivery", version_id=version_id, outcome=outcome)

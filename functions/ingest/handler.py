@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import count, logger, queue_handler, reminders_in
 from lakepact.aws.stack import connect
-from lakepact.workflows.ingesting import attend_to
+from lakepact.stack.ingest import attend_to
 
 stack = connect(os.environ)
 

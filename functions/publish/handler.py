@@ -7,9 +7,9 @@ from aws_lambda_powertools.utilities.data_classes import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import queue_handler
-from lakepact.aws.messages import PublishRequest, fields_of
 from lakepact.aws.stack import connect
-from lakepact.workflows.publishing import publish
+from lakepact.stack.messages import PublishRequest, fields_of
+from lakepact.stack.publisher import publish
 
 stack = connect(os.environ)
 

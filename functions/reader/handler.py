@@ -12,11 +12,11 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from lakepact.aws.buckets import Bucket
 from lakepact.aws.claims import groups_in
 from lakepact.aws.lambdas import logger
-from lakepact.aws.published import Published
 from lakepact.aws.table import Table
 from lakepact.formats import Json
-from lakepact.results.visibility import Viewer
-from lakepact.workflows.reading import read_file
+from lakepact.monitoring.visibility import Viewer
+from lakepact.stack.published import Published
+from lakepact.stack.reader import read_file
 
 LONGEST_BODY = 6_000_000  # Lambda's reply holds 6 MiB, base64 and headers included
 

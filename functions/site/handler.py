@@ -44,7 +44,7 @@ def handler(event: dict[str, Any], _: object) -> None:
 
 def site_files(folder: Path, sign_in_address: str, client_id: str) -> dict[str, bytes]:
     paths = [each for each in folder.rglob("*") if each.is_file() and each.suffix in CONTENT_TYPES]
-    files = {each.relative_to(folder).as_posix(): each.read_bytes() for each in paths}
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     page = files.pop("index.html")
     return {
         **files,

@@ -7,10 +7,10 @@ from aws_lambda_powertools.utilities.data_classes import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import logger, queue_handler
-from lakepact.aws.messages import SweepRequest, fields_of
 from lakepact.aws.scratch_tables import drop_old_tables
 from lakepact.aws.stack import RETRIES, connect
-from lakepact.workflows.sweeping import sweep
+from lakepact.stack.messages import SweepRequest, fields_of
+from lakepact.stack.sweep import sweep
 
 stack = connect(os.environ)
 glue = boto3.client("glue", config=RETRIES)

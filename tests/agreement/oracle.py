@@ -60,7 +60,7 @@ def _matches(pattern, text):
 
 def _column(example, table, name):
     schema = next(each for each in example.contract["schema"] if each["name"] == table)
-    prop = next(each for each in schema["properties"] if each["name"] == name)
+    prop = next(prop for prop in schema["properties"] if prop["name"] == name)
     return prop, [meaning(row[name], prop) for row in example.rows[table]]
 
 
@@ -85,7 +85,7 @@ def _object_answers(example, schema):
         found[f"{table}:notEmpty"] = _verdict(rows, UNSPECIFIED)
     if key := [prop["name"] for prop in schema["properties"] if prop.get("primaryKey")]:
         keys = [each for each in _tuples(example, table, key) if UNPARSED not in each]
-        found[f"{table}:primaryKey"] = _none_allowed(sum(None in each for each in keys) + _surplus(_whole(keys)))
+        found[f"{table}:primaryKey"] = _none_allowed(sum(None in key for key in keys) + _surplus(_whole(keys)))
     for prop in schema["properties"]:
         per_row = [[row[prop["name"]]] for row in rows]
         found |= _property_answers(
@@ -282,7 +282,7 @@ def _several_column_expectation(example, table, given):
     sign = "==" if name.endswith("equal") else ">=" if kwargs.get("or_equal") else ">"
     # Great Expectations leaves out a row only when both of its values are missing.
     rows = [row for row in _operands(example, table, names) if not all(map(is_na, row.values()))]
-    tree = (sign, *(("column", each) for each in names))
+    tree = (sign, *(("column", name) for name in names))
     return _mostly(kwargs, sum(evaluate(tree, row) is not True for row in rows), len(rows))
 
 

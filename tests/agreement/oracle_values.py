@@ -80,7 +80,9 @@ def _parsed(text, prop):
         return _number(text, prop)
     layout = options_of(prop).get("format")
     tokens = re.findall(r"'T'|y+|M+|d+|H+|h+|m+|s+|S+|X+|.", layout or "")
-    found = re.fullmatch("".join(_JDK.get(each, re.escape(each)) for each in tokens) or _ISO[logical], text, re.ASCII)
+    found = re.fullmatch(
+        "".join(_JDK.get(token, re.escape(token)) for token in tokens) or _ISO[logical], text, re.ASCII
+    )
     try:
         return _moment(found.groupdict(), logical) if found else UNPARSED
     except ValueError:

@@ -56,7 +56,7 @@ def examples(draw):
     columns = [*twins, _column(draw, depth=2)] if _one_in(draw, 3) else [*twins]
     for name, column in zip("abc", columns, strict=False):
         column.prop["name"] = name
-    flat = [each for each in columns if each.scalar and each.scalar is not MISTYPED]
+    flat = [column for column in columns if column.scalar and column.scalar is not MISTYPED]
     has_key = _one_in(draw, 8)
     for column in flat:
         column.prop |= {"primaryKey": True} if has_key else {}
@@ -241,9 +241,9 @@ def _condition(draw, columns, depth):
         return shape, named, draw(st.lists(literals, min_size=1, max_size=3))
     if column.scalar is STRING:
         return _one(draw, "==", "!="), named, ("literal", draw(literals))
-    numbers = [("column", each.name) for each in columns if each.scalar.logical in _NUMERIC]
+    numbers = [("column", column.name) for column in columns if column.scalar.logical in _NUMERIC]
     operand = st.sampled_from(numbers) | literals.map(lambda value: ("literal", value))
-    may_overflow = any(each.stored.startswith("DECIMAL(38") for each in columns)
+    may_overflow = any(column.stored.startswith("DECIMAL(38") for column in columns)
     left = named if may_overflow or _one_in(draw, 3) else (_one(draw, "+", "-", "*", "/"), named, draw(operand))
     return _one(draw, "==", "!=", "<", "<=", ">", ">="), left, draw(operand)
 
@@ -270,7 +270,7 @@ def _r_source(tree, binding=0):
 
 def _relate(draw, table, columns, twins, kin):
     """Points the first columns, or the items of a new array, at another table, whose columns are returned."""
-    scalars = [each.scalar if _one_in(draw, 2) else draw(kin) for each in twins]
+    scalars = [twin.scalar if _one_in(draw, 2) else draw(kin) for twin in twins]
     targets = [
         Column(
             {"name": name, "logicalType": of.logical}

@@ -68,7 +68,7 @@ def test_the_query_of_a_failing_clause_returns_its_offending_rows(engine):
 def test_each_engine_picks_the_same_five_samples(engine, logical_type, values, shown):
     contract = contract_text([{"name": "a", "logicalType": logical_type, "enum": [{"value": "7"}]}])
     samples = engine.check(contract, t=f"SELECT unnest({values}) AS a")["t.a:enum"].samples
-    assert [each["value"] for each in samples] == shown
+    assert [sample["value"] for sample in samples] == shown
 
 
 @pytest.mark.parametrize(("columns", "has_query"), [(20, True), (2000, False)])

@@ -84,7 +84,7 @@ def test_paths_find_their_objects_by_name_and_an_object_with_none_is_unverified(
     schema = [{"name": name, "properties": PROPERTIES} for name in ("good", "other")]
     Path("c.yaml").write_text(contract_text(schema=schema))
     done = lakepact("check", "c.yaml", "good.csv", "--format", "json")
-    assert {each["name"]: each["state"] for each in done.json["suites"]} == {"good": "pass", "other": "unverified"}
+    assert {suite["name"]: suite["state"] for suite in done.json["suites"]} == {"good": "pass", "other": "unverified"}
     assert "which object is bad.csv for" in lakepact("check", "c.yaml", "bad.csv").output
 
 
@@ -109,7 +109,9 @@ def test_a_relationship_reaches_a_sibling_contract():
     link = {"name": "id", "logicalType": "integer", "relationships": [{"to": "codes.yaml#schema/codes/properties/id"}]}
     Path("c.yaml").write_text(contract_text([link], customProperties=settings(extraColumns="allow")))
     result = library.check("c.yaml", {"t": "bad.csv", "codes": "good.csv"})
-    assert [(each.id, each.observed) for each in result.clauses if each.state == "fail"] == [("t.id:foreignKey", 1)]
+    assert [(clause.id, clause.observed) for clause in result.clauses if clause.state == "fail"] == [
+        ("t.id:foreignKey", 1)
+    ]
 
 
 def test_long_work_shows_progress_in_a_log(monkeypatch, capsys):
@@ -124,7 +126,7 @@ def test_long_work_shows_progress_in_a_log(monkeypatch, capsys):
 
 def test_lint_gives_the_ledger_and_the_artifact_record():
     report = valid("lint", lakepact("lint", "c.yaml", "--format", "json").json)
-    assert {each["state"] for each in report["clauses"]} == {"not_run", "metadata", "not_enforced"}
+    assert {clause["state"] for clause in report["clauses"]} == {"not_run", "metadata", "not_enforced"}
     wanted = {
         "family": "odcs",
         "format_version": "v3.2.0",
@@ -184,5 +186,7 @@ def test_an_as_of_time_with_no_zone_is_utc(as_of, far_from_utc):
     Path("c.yaml").write_text(contract_text("[{name: at, logicalType: timestamp}]", slaProperties=[sla]))
     Path("t.csv").write_text("at\n2026-01-01 18:00\n")
     assert [
-        each.observed for each in library.check("c.yaml", "t.csv", as_of=as_of).clauses if each.id == "sla:latency"
+        clause.observed
+        for clause in library.check("c.yaml", "t.csv", as_of=as_of).clauses
+        if clause.id == "sla:latency"
     ] == [6]

@@ -35,14 +35,14 @@ class Job:
 
     @property
     def entries(self):
-        return {each["id"]: each for each in self.read("index", "index.json")["contracts"]}
+        return {contract["id"]: contract for contract in self.read("index", "index.json")["contracts"]}
 
     @property
     def compliance(self):
         return self.read("compliance", self.entries["case"]["href"])
 
     def clause(self, clause_id):
-        return next(each for each in self.compliance["clauses"] if each["id"] == clause_id)
+        return next(clause for clause in self.compliance["clauses"] if clause["id"] == clause_id)
 
     def states(self, clause_id):
         return self.read("history", self.compliance["suites"][0]["history"])["clauses"][clause_id]["runs"]["states"]
@@ -115,7 +115,7 @@ def test_a_new_version_shows_its_changes_and_keeps_the_history_of_what_it_rename
     assert job.entries["case"]["state"] == "pass"
     first, second = job.compliance["versions"]
     assert second["diff"]["old"]["fingerprint"] == first["fingerprint"]
-    assert {each["kind"] for each in second["diff"]["changes"] if each["impact"] == "breaking"} == {
+    assert {change["kind"] for change in second["diff"]["changes"] if change["impact"] == "breaking"} == {
         "removed",
         "renamed",
     }
@@ -138,7 +138,7 @@ def test_a_site_from_the_stack_keeps_its_records(job, stack):
     before = job.compliance
 
     def still_open():
-        return sorted(each["kind"] for each in job.compliance["incidents"] if not each["closed_at"])
+        return sorted(incident["kind"] for incident in job.compliance["incidents"] if not incident["closed_at"])
 
     job.check(BAD, text=text)
     assert still_open() == ["clause", "delivery"]
@@ -158,7 +158,7 @@ def test_jobs_may_share_a_site_and_lose_nothing(job):
     names = ["contracts/sales/a", "contracts/sales/again", "b", "c"]
     ids = ["case", "case", "../b", "C c"]
     calls = [job.arguments(contract_text(REQUIRED, id=key), GOOD, name) for key, name in zip(ids, names, strict=True)]
-    running = [subprocess.Popen(command_line(*each), stdout=subprocess.DEVNULL) for each in calls]
+    running = [subprocess.Popen(command_line(*call), stdout=subprocess.DEVNULL) for call in calls]
     assert [each.wait(timeout=120) for each in running] == [0] * 4
     assert {key: each["team"] for key, each in job.entries.items()} == {
         "case": "sales",

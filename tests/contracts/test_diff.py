@@ -3,8 +3,8 @@ import copy
 import pytest
 import yaml
 
-from lakepact.contracts.diff import diff
-from lakepact.contracts.matching import Renames
+from lakepact.contracts.diff.compare import diff
+from lakepact.contracts.diff.matching import Renames
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.schemas import valid
@@ -15,7 +15,7 @@ BREAKING, STRICTER, NEUTRAL = "breaking", "stricter", "neutral"
 def impacts(old, new):
     found = diff(compiled(old), compiled(new))
     valid("diff", found.to_json())
-    return [each.impact for each in found.changes]
+    return [change.impact for change in found.changes]
 
 
 def both_ways(old, new):
@@ -190,14 +190,14 @@ def leaves(value, path=()):
     if not isinstance(value, dict | list):
         return [path]
     return [
-        each
+        leave
         for key in (value if isinstance(value, dict) else range(len(value)))
-        for each in leaves(value[key], (*path, key))
+        for leave in leaves(value[key], (*path, key))
     ]
 
 
 @pytest.mark.parametrize(
-    "path", [each for each in leaves(RICH) if each[-1] not in ("type", "logicalType", "metric")], ids=str
+    "path", [leave for leave in leaves(RICH) if leave[-1] not in ("type", "logicalType", "metric")], ids=str
 )
 def test_no_change_goes_unlisted(path):
     changed = holder = copy.deepcopy(RICH)
@@ -206,7 +206,7 @@ def test_no_change_goes_unlisted(path):
     was = holder[path[-1]]
     holder[path[-1]] = not was if isinstance(was, bool) else was + (1 if isinstance(was, int) else "s")
     changes = diff(compiled(contract_text(**RICH)), compiled(contract_text(**changed))).changes
-    assert [each for each in changes if each.subject != "contract" and each.message]
+    assert [change for change in changes if change.subject != "contract" and change.message]
 
 
 @pytest.mark.parametrize(
@@ -252,14 +252,17 @@ def test_history_follows_ids_through_a_rename():
 @pytest.mark.parametrize(("names", "renamed"), [("u", {"t": "u"}), ("ut", {})])
 def test_a_suite_is_renamed_only_if_its_name_is_gone(names, renamed):
     def version(first, *others):
-        return compiled(contract_text(schema=[{"id": "o", "name": first}, *({"name": each} for each in others)]))
+        return compiled(contract_text(schema=[{"id": "o", "name": first}, *({"name": other} for other in others)]))
 
     assert Renames.between(version("t"), version(*names)).suites == renamed
 
 
 def test_repeats_are_matched_by_content():
     def version(*conditions, **ids):
-        rules = [{"type": "sql", "query": f"SELECT count(*) FROM t WHERE {each}", "mustBe": 0} for each in conditions]
+        rules = [
+            {"type": "sql", "query": f"SELECT count(*) FROM t WHERE {condition}", "mustBe": 0}
+            for condition in conditions
+        ]
         for name, place in ids.items():
             rules[place]["id"] = name
         return {"schema_object": {"quality": rules}}

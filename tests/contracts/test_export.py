@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from lakepact.contracts.contract import Surroundings, compile_contract
-from lakepact.contracts.diff import diff
+from lakepact.contracts.compiler import CompileContext, compile_contract
+from lakepact.contracts.diff.compare import diff
 from lakepact.contracts.export import exported
 from tests.contracts.samples import EVERY_FORM, LEGACY, ORDERS, suite_file, suite_text
 from tests.support.commands import lakepact
@@ -45,7 +45,7 @@ def test_importing_recreates_what_suite_files_did(version, head):
     text = contract_text(own, apiVersion=version, servers=[server])
     contract = compiled(text, suite_files=[suite_file(EVERY_FORM + EDITS, head=head)])
     assert contract.suite_warnings == {"tuning.yaml": []}
-    assert reimported(contract, Surroundings()).warnings == []
+    assert reimported(contract, CompileContext()).warnings == []
 
 
 def test_a_suite_file_outranks_what_an_export_kept():
@@ -53,13 +53,13 @@ def test_a_suite_file_outranks_what_an_export_kept():
         contract_text(ORDERS), suite_files=[suite_file("clauses: {'t:size': {mustBe: 1, severity: warn}}")]
     )
     later = compiled(json.dumps(exported(first)), suite_files=[suite_file("clauses: {'t:size': {mustBe: 2}}")])
-    size = reimported(later, Surroundings()).suites[0].checks["t:size"]
-    assert (str(size.limits[0]), size.severity, later.warnings) == ("exactly 2", "warn", [])
+    size = reimported(later, CompileContext()).suites[0].checks["t:size"]
+    assert (str(size.thresholds[0]), size.severity, later.warnings) == ("exactly 2", "warn", [])
 
 
 def test_a_suite_that_stands_alone_exports_as_a_contract():
     file = suite_file(EVERY_FORM, head="target: shop.t\nowner: web\ncolumns: {amount: number}")
-    assert reimported(compile_contract(file, Surroundings()), Surroundings()).owner == "web"
+    assert reimported(compile_contract(file, CompileContext()), CompileContext()).owner == "web"
 
 
 def test_scalars_keep_what_their_spelling_meant():
@@ -76,7 +76,7 @@ def test_scalars_keep_what_their_spelling_meant():
         quality: [{metric: missingValues, arguments: {missingValues: [+1, null]}, mustBe: 0}]
 """
     )
-    again = reimported(compiled(text), Surroundings())
+    again = reimported(compiled(text), CompileContext())
     assert again.suites[0].checks["007.big:maximum"].promise == "big is at most 99999999999999999999.99"
 
 
@@ -107,12 +107,12 @@ models:
 @pytest.mark.parametrize("text", [LEGACY, ODD_LEGACY], ids=["usual", "odd"])
 def test_a_legacy_contract_exports_as_odcs_and_drops_no_promise(text):
     contract = compiled(text)
-    again = reimported(contract, Surroundings())
+    again = reimported(contract, CompileContext())
     assert (again.document.read_as, again.version, again.owner) == ("3.2.0", contract.version, contract.owner)
-    for standing in ("not_enforced", "unverified"):
-        before, after = (sum(clause.standing == standing for clause in one.clauses) for one in (contract, again))
+    for enforcement in ("not_enforced", "unverified"):
+        before, after = (sum(clause.enforcement == enforcement for clause in one.clauses) for one in (contract, again))
         assert before == after
-    assert [each.message for each in diff(contract, again).changes] == ["it is now written in ODCS"]
+    assert [change.message for change in diff(contract, again).changes] == ["it is now written in ODCS"]
 
 
 def test_the_command_exports_a_file_with_its_suite_files(tmp_path):
@@ -120,6 +120,6 @@ def test_the_command_exports_a_file_with_its_suite_files(tmp_path):
     (tmp_path / "s.yaml").write_text(suite_text("clauses: {'t:size': {mustBe: 4}, 't:gone': {}}"))
     for output in ("yaml", "json"):
         done = lakepact("export", tmp_path / "c.yaml", "--suite", tmp_path / "s.yaml", "--format", output)
-        assert str(compiled(done.stdout).suites[0].checks["t:size"].limits[0]) == "exactly 4"
+        assert str(compiled(done.stdout).suites[0].checks["t:size"].thresholds[0]) == "exactly 4"
         assert "no clause t:gone" in done.output
     assert lakepact("export", tmp_path / "absent.yaml").exit_code == 2

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from lakepact.contracts.quality_rules import _COMMON_KEYS, _KEYS_BY_TYPE
+from lakepact.contracts.rules.quality import _COMMON_KEYS, _KEYS_BY_TYPE
 from lakepact.documents.standard import standard
 from lakepact.errors import Refused
 from tests.contracts.samples import LEGACY
@@ -84,8 +84,8 @@ def test_no_key_of_the_standard_is_missing_from_the_ledger():
         pointers = [each for clause in clauses for each in (clause.pointer, *clause.covers)]
         # A name is what its owner's `present` clause checks, and that points at the owner.
         wanted = pointer.removesuffix("/name") or pointer
-        assert [each for each in pointers if f"{each}/".startswith(f"{wanted}/")], pointer
-        assert [each.id for each in clauses if "does not know" in (each.reason or "")] == [], pointer
+        assert [pointer for pointer in pointers if f"{pointer}/".startswith(f"{wanted}/")], pointer
+        assert [clause.id for clause in clauses if "does not know" in (clause.reason or "")] == [], pointer
 
 
 @pytest.mark.parametrize("kind", ["Library", "Sql", "Custom"])
@@ -99,14 +99,14 @@ def test_every_key_of_a_service_level_is_read_or_listed():
     sla = {key: [] if "$ref" in schema else "a" for key, schema in keys.items()}
     sla |= {"id": "a", "property": "latency", "value": 1, "valueExt": 2, "unit": "h", "element": "t"}
     found = ledger(contract_text({}, slaProperties=[sla]))
-    assert found["sla:a"].standing == "enforced"
-    assert [key for key, each in found.items() if each.standing == "not_enforced"] == ["sla:a:valueExt"]
+    assert found["sla:a"].enforcement == "enforced"
+    assert [key for key, each in found.items() if each.enforcement == "not_enforced"] == ["sla:a:valueExt"]
 
 
 def test_what_is_not_recognised_is_never_metadata():
     rule = {"rule": "nullCheck", "ignoreWeekends": True}
     found = ledger(contract_text([{"name": "a", "quality": [rule]}], apiVersion="v3.0.2"))
-    assert found["t.a:nullCheck:ignoreWeekends"].standing == "not_enforced"
+    assert found["t.a:nullCheck:ignoreWeekends"].enforcement == "not_enforced"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_what_is_not_recognised_is_never_metadata():
 )
 def test_a_clause_that_cannot_be_run_says_why(declared, key, cause):
     clause = ledger(contract_text(f"[{{name: a, {declared}}}]"))[f"t.a:{key}"]
-    assert clause.standing == "unverified"
+    assert clause.enforcement == "unverified"
     assert cause in clause.reason
 
 
@@ -184,19 +184,19 @@ def test_a_legacy_contract_has_the_same_ids_and_its_own_pointers():
         "orders.price:enum",
     ]
     enforced += ["orders.tags[]:minLength", "orders:sql", "sla:freshness"]
-    assert {found[key].standing for key in enforced} == {"enforced"}
-    assert {key for key, each in found.items() if each.standing == "unverified"} == {
+    assert {found[key].enforcement for key in enforced} == {"enforced"}
+    assert {key for key, each in found.items() if each.enforcement == "unverified"} == {
         "orders.line:maxLength",
         "orders.tree.child:$ref",
         "orders.far:$ref",
     }
-    assert {key for key, each in found.items() if each.standing == "not_enforced"} == {
+    assert {key for key, each in found.items() if each.enforcement == "not_enforced"} == {
         "orders.line:colour",
         "sla:latency",
         "contract:quality",
     }
     assert found["orders.line:minimum"].pointer == "/models/orders/fields/line/minimum"
-    assert (found["orders:columns"].check.severity, found["contract:terms"].standing) == ("fail", "metadata")
+    assert (found["orders:columns"].check.severity, found["contract:terms"].enforcement) == ("fail", "metadata")
     orders = contract.suites[0].object
     assert (str(orders.target), orders.find("id").is_sensitive, str(orders.find("price").physical_type)) == (
         "shop.orders",

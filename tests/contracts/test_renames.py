@@ -43,5 +43,5 @@ def test_an_edit_follows_the_id_though_another_property_takes_the_old_name():
 def test_an_edit_that_cannot_be_followed_is_unverified(is_exported):
     contract = renamed(version(p1="mail"))
     contract = compiled(yaml.safe_dump(exported(contract))) if is_exported else contract
-    (lost,) = [clause for clause in contract.clauses if clause.standing == "unverified"]
+    (lost,) = [clause for clause in contract.clauses if clause.enforcement == "unverified"]
     assert "no clause t.email:required" in lost.reason

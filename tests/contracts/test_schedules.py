@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakepact.aws.scheduler import expressions
-from lakepact.contracts.schedules import read_schedule
 from lakepact.local.clock import next_firing
+from lakepact.model.schedules import read_schedule
 from tests.support import contracts
 
 
@@ -43,7 +43,8 @@ def test_a_day_field_that_starts_with_a_star_must_match_together_with_the_other(
     fired = [start]
     while fired[-1] < due[-1]:
         wanted = [
-            {"ScheduleExpression": each, "ScheduleExpressionTimezone": "America/Lima"} for each in expressions(schedule)
+            {"ScheduleExpression": expression, "ScheduleExpressionTimezone": "America/Lima"}
+            for expression in expressions(schedule)
         ]
         fired.append(min(next_firing(each, fired[-1]) for each in wanted))
     assert [*filter(schedule.is_due, fired[1:])] == due[1:]
@@ -61,13 +62,15 @@ def test_the_schedules_fire_on_the_days_that_unix_cron_would(days, months, weekd
 
     def is_due(day):
         matches = [day.day in days] if days else []
-        matches += [day.isoweekday() % 7 in {each % 7 for each in weekdays}] if weekdays else []
+        matches += [day.isoweekday() % 7 in {weekday % 7 for weekday in weekdays}] if weekdays else []
         return (not months or day.month in months) and any(matches or [True])
 
     due = [day for day in (start + timedelta(days=n, hours=6.5) for n in range(400)) if is_due(day)][:20]
     schedule, fired = read_schedule(cron, "UTC"), [start]
     for _ in due:
-        fired.append(min(next_firing({"ScheduleExpression": each}, fired[-1]) for each in expressions(schedule)))
+        fired.append(
+            min(next_firing({"ScheduleExpression": expression}, fired[-1]) for expression in expressions(schedule))
+        )
     assert fired[1:] == due
     assert schedule.next_after(start) == due[0]
 
@@ -85,5 +88,5 @@ def test_a_cron_that_cannot_be_read_is_a_warning_and_the_check_still_runs(cron):
 
 def test_default_schedules_are_daily_and_spread_over_the_day():
     schedules = [contracts.compiled(contracts.contract_text({}, id=f"c{n}")).suites[0].schedule for n in range(30)]
-    assert {each.cron.split(" ", 2)[2] for each in schedules} == {"* * *"}
-    assert len({each.hours for each in schedules}) > 12
+    assert {schedule.cron.split(" ", 2)[2] for schedule in schedules} == {"* * *"}
+    assert len({schedule.hours for schedule in schedules}) > 12

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from lakepact.contracts.durations import Duration, read_duration
 from lakepact.errors import CannotRun
+from lakepact.model.durations import Duration, read_duration
 from tests.support.contracts import compiled, contract_text
 
 
@@ -43,9 +43,9 @@ def two_objects(element, **top):
     schema = [{"name": name, "properties": [{"name": "at"}, {"name": f"{name}_day"}]} for name in "ab"]
     sla = {"id": "x", "property": "latency", "value": 1, "unit": "h", **({"element": element} if element else {})}
     return [
-        each
-        for each in compiled(contract_text(schema=schema, slaProperties=[sla], **top)).clauses
-        if each.id.startswith("sla:")
+        clause
+        for clause in compiled(contract_text(schema=schema, slaProperties=[sla], **top)).clauses
+        if clause.id.startswith("sla:")
     ]
 
 
@@ -61,13 +61,13 @@ def two_objects(element, **top):
     ],
 )
 def test_what_an_element_names(element, top, measured):
-    fields = [(each.object.name, each.check.measure.field) for each in two_objects(element, **top)]
+    fields = [(two_object.object.name, two_object.check.metric.field) for two_object in two_objects(element, **top)]
     assert [(name, field and field.path) for name, field in fields] == measured
 
 
 def test_a_bare_property_of_two_objects_is_not_guessed():
     (clause,) = two_objects("at")
-    assert (clause.standing, clause.reason) == ("unverified", "at is a property of a, b; write object.property")
+    assert (clause.enforcement, clause.reason) == ("unverified", "at is a property of a, b; write object.property")
 
 
 def test_with_no_element_the_newest_file_counts(on_duckdb):

@@ -1,11 +1,11 @@
 import pytest
 import yaml
 
-from lakepact.contracts.contract import Surroundings, compile_contract
-from lakepact.contracts.targets import Unresolved
+from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.documents.document import read_document
+from lakepact.lint.loading import lint, lint_suite_file
+from lakepact.model.targets import Unresolved
 from lakepact.results.reports import ledger_of
-from lakepact.workflows.linting import lint, lint_suite_file
 from tests.contracts.samples import EVERY_FORM, ORDERS, suite_file, suite_text
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF, compiled, contract_text, settings
@@ -33,7 +33,7 @@ def checked(tmp_path, monkeypatch):
         (tmp_path / "suite.yaml").write_text(suite_text(body, head=head))
         files = ["contract.yaml", "--suite", "suite.yaml"] if ": case" in head else ["suite.yaml"]
         done = lakepact("check", *files, "t.csv", "--format", "json", "--as-of", AS_OF)
-        return done.exit_code, {each["id"]: each for each in valid("check", done.json)["clauses"]}
+        return done.exit_code, {clause["id"]: clause for clause in valid("check", done.json)["clauses"]}
 
     return run
 
@@ -78,7 +78,7 @@ def test_a_suite_that_stands_alone_shows_no_values(checked):
 
 def test_a_suite_that_stands_alone_is_a_contract_of_its_own():
     body = yaml.safe_dump({"customProperties": settings(schedule="0 6 * * *", viewers=["audit"])})
-    contract = compile_contract(suite_file(body, head="target: shop.clicks\nowner: web"), Surroundings())
+    contract = compile_contract(suite_file(body, head="target: shop.clicks\nowner: web"), CompileContext())
     (suite,) = contract.suites
     assert (contract.id, contract.version, contract.owner, contract.receipt_warnings) == ("tuning", "", "web", [])
     assert (str(suite.object.target), str(suite.schedule), suite.viewers) == (
@@ -137,7 +137,7 @@ def test_a_relationship_reads_the_other_contract_s_target_if_it_may():
     given = {"sibling": lambda _: other, "suite_files": [suite_file("target: hr.people", head="contract: other")]}
 
     def parent_target(**more):
-        return compiled(text, **given, **more).suites[0].checks["t.id:foreignKey"].measure.parent.target
+        return compiled(text, **given, **more).suites[0].checks["t.id:foreignKey"].metric.parent.target
 
     assert str(parent_target()) == "hr.people"
     assert parent_target(refusal_of=lambda _: "not yours") == Unresolved("not yours")
@@ -188,8 +188,8 @@ def test_what_does_not_fit_is_warned_of_and_blocks_if_less_is_checked(body, says
 
 def test_strict_refuses_a_contract_whose_suite_file_does_not_fit():
     document = read_document(contract_text("[{name: a}]").encode(), "contract.yaml")
-    surroundings = Surroundings(suite_files=[suite_file("clauses: {'t.b:required': {severity: critical}}")])
-    assert [lint(document, surroundings, strict=each).accepted for each in (False, True)] == [True, False]
+    compile_context = CompileContext(suite_files=[suite_file("clauses: {'t.b:required': {severity: critical}}")])
+    assert [lint(document, compile_context, strict=each).accepted for each in (False, True)] == [True, False]
 
 
 def test_files_combine_and_the_first_by_id_wins_a_conflict():
@@ -199,7 +199,7 @@ def test_files_combine_and_the_first_by_id_wins_a_conflict():
     contract = tuned(third, second, first, suite_file("target: d.d", "d", "contract: another"))
     (suite,) = contract.suites
     size = suite.checks["t:size"]
-    assert (str(suite.object.target), size.severity, str(size.limits[0])) == ("a.a", "warn", "exactly 4")
+    assert (str(suite.object.target), size.severity, str(size.thresholds[0])) == ("a.a", "warn", "exactly 4")
     assert {key: len(each) for key, each in contract.suite_warnings.items()} == {"a.yaml": 0, "b.yaml": 2, "c.yaml": 0}
 
 
@@ -237,9 +237,11 @@ def test_an_added_check_takes_nothing_from_the_contract():
     ],
 )
 def test_a_bad_suite_file_is_refused_and_its_contract_is_not(body, line, says):
-    report = lint(suite_file(body), Surroundings())
+    report = lint(suite_file(body), CompileContext())
     assert not report.accepted
-    assert [each.line for each in report.diagnostics if says in each.message] == [line], report.diagnostics
+    assert [diagnostic.line for diagnostic in report.diagnostics if says in diagnostic.message] == [line], (
+        report.diagnostics
+    )
     assert "is not valid" in tuned(suite_file(body)).suite_warnings["tuning.yaml"][0].message
 
 
@@ -253,7 +255,7 @@ def test_lint_holds_a_suite_file_to_a_contract_in_the_same_call(tmp_path):
     assert (alone["accepted"], alone["artifact"]["family"], alone["artifact"]["version"]) == (True, "custom", None)
     assert "is not at hand" in alone["diagnostics"][0]["message"]
     together = valid("lint", lakepact("lint", file, contract, "--format", "json").json[0])
-    assert {each["pointer"]: each["state"] for each in together["clauses"]} == {
+    assert {clause["pointer"]: clause["state"] for clause in together["clauses"]} == {
         **dict.fromkeys(["/kind", "/id", "/contract"], "metadata"),
         "/checks/0": "not_run",
         "/clauses/t:size": "disabled",

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lakepact.contracts.types import parse_type
+from lakepact.model.types import parse_type
 
 
 @pytest.mark.parametrize(

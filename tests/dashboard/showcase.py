@@ -50,10 +50,10 @@ def write_showcase(folder, scratch, days=DAYS):
     held = delivery(counted, "stock", "count.csv", hours=5, findings=[("stock.on_hand:required", "1 row has none")])
     site.add(counted, "shop", data, days=days, well_until=9, deliveries=[[held]])
     columns = [*example("stock")["schema"][0]["properties"], {"name": "counted_on", "logicalType": "date"}]
-    for number, (team, name, title, facts) in enumerate(OTHERS):
+    for number, (team, name, title, inputs) in enumerate(OTHERS):
         schema = [{"name": "items", "properties": columns}]
         content = example("stock", id=name, name=title, schema=schema, team=_owned_by(f"{team.title()} data"))
-        site.add(site.compile(content), team, {"items": stock}, days=days - number * days // 12, **facts)
+        site.add(site.compile(content), team, {"items": stock}, days=days - number * days // 12, **inputs)
     site.add_products(
         ("shop", _product("Checkout", [], ["orders", "customers"], support=SUPPORT)),
         ("finance", _product("Revenue reporting", ["orders", "exchange-rates"], ["revenue"])),
@@ -82,8 +82,8 @@ def _add_orders(site, content, data, days):
     deliveries = [[delivery(orders, "orders", "backfill.csv", hours=30)]]
     before = copy.deepcopy(content) | {"version": "1.1.0", "slaProperties": []}
     before["schema"][0]["properties"].append({"name": "coupon", "logicalType": "string"})
-    facts = {"incidents": incidents, "deliveries": deliveries, "versions": versions(site, before, content)}
-    site.add(orders, "shop", data, days=days, well_until=3, profiled=True, **facts)
+    inputs = {"incidents": incidents, "deliveries": deliveries, "versions": versions(site, before, content)}
+    site.add(orders, "shop", data, days=days, well_until=3, profiled=True, **inputs)
 
 
 if __name__ == "__main__":

@@ -6,22 +6,22 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
-from lakepact.contracts.contract import Surroundings, compile_contract
-from lakepact.contracts.diff import diff
-from lakepact.contracts.moments import iso
-from lakepact.contracts.targets import LocalFiles
+from lakepact.contracts.compiler import CompileContext, compile_contract
+from lakepact.contracts.diff.compare import diff
 from lakepact.documents.document import read_document
 from lakepact.engines.choice import engines
-from lakepact.engines.protocol import AthenaOptions
+from lakepact.engines.engine import AthenaOptions
 from lakepact.local.site_folder import SiteFolder, record_of
-from lakepact.results.compliance import Facts
-from lakepact.results.graph import graph_of
-from lakepact.results.history import with_run
-from lakepact.results.products import contract_summary, product_summary
-from lakepact.results.profiles import compare
-from lakepact.workflows.checking import check_contract, objects_read_by
-from lakepact.workflows.measuring import Occasion
-from lakepact.workflows.profiling import take_profile
+from lakepact.model.targets import LocalFiles
+from lakepact.model.timestamps import iso
+from lakepact.monitoring.compliance import ComplianceInputs
+from lakepact.monitoring.history import with_run
+from lakepact.products.graph import graph_of
+from lakepact.products.summaries import contract_summary, product_summary
+from lakepact.profiling.comparison import compare
+from lakepact.profiling.profile import take_profile
+from lakepact.runner.contract import check_contract, objects_read_by
+from lakepact.runner.suite import RunContext
 from tests.support.documents import document
 from tests.support.schemas import valid
 
@@ -37,21 +37,23 @@ class Site:
     def compile(self, content, *suite_files):
         """A relationship finds an earlier contract as <id>.odcs.yaml."""
         self._others[f"{content['id']}.odcs.yaml"] = found = document(content)
-        around = Surroundings(sibling=self._others.get, suite_files=[*map(document, suite_files)])
+        around = CompileContext(sibling=self._others.get, suite_files=[*map(document, suite_files)])
         return compile_contract(found, around)
 
-    def add(self, contract, team, data, *, days=1, well_until=0, age=timedelta(minutes=4), profiled=False, **facts):
+    def add(self, contract, team, data, *, days=1, well_until=0, age=timedelta(minutes=4), profiled=False, **inputs):
         """`data` has a path for each object. The contract has been as it is now for `well_until` days."""
         targets = {each: LocalFiles((str(data[each.name]),)) for each in objects_read_by(contract) if each.name in data}
         with engines(AthenaOptions()) as engine_for:
-            occasion = Occasion(engine_for, datetime.now(UTC) - age, targets=targets)
-            runs = [_as_on_athena(record_of(each)) for each in check_contract(contract, occasion).runs]
-            profiles = {suite.name: _profile(contract, suite, occasion) for suite in contract.suites if profiled}
+            run_context = RunContext(engine_for, datetime.now(UTC) - age, targets=targets)
+            runs = [_as_on_athena(record_of(run)) for run in check_contract(contract, run_context).runs]
+            profiles = {suite.name: _profile(contract, suite, run_context) for suite in contract.suites if profiled}
         histories = {
             run["name"]: valid("history", reduce(with_run, [*_past(run, contract.id, days, well_until), run], None))
             for run in runs
         }
-        self._site.publish(contract, replace(Facts(team, runs, histories=histories, profiles=profiles), **facts))
+        self._site.publish(
+            contract, replace(ComplianceInputs(team, runs, histories=histories, profiles=profiles), **inputs)
+        )
         self._contracts.append(contract_summary(contract, team, self._others.get))
 
     def add_products(self, *products):
@@ -59,7 +61,7 @@ class Site:
         self.write("graph.json", valid("graph", graph_of(summaries, self._contracts)))
 
     def refuse(self, key, text):
-        errors = [vars(each) for each in read_document(text.encode(), key).diagnostics]
+        errors = [vars(diagnostic) for diagnostic in read_document(text.encode(), key).diagnostics]
         upload = {"key": key, "version_id": "1", "at": ago(minutes=25), "team": key.split("/")[1]}
         index = self.read("index.json")
         index["refusals"].append({**upload, "errors": len(errors), "diagnostics": errors})
@@ -72,8 +74,8 @@ class Site:
         return json.loads((self.folder / "data" / href).read_text())
 
 
-def _profile(contract, suite, occasion):
-    latest = take_profile(contract, suite, occasion)
+def _profile(contract, suite, run_context):
+    latest = take_profile(contract, suite, run_context)
     return {"latest": latest, "comparison": compare(latest | {"rows": latest["rows"] * 2}, latest)}
 
 
@@ -85,7 +87,7 @@ def _past(run, seed, days, well_until):
     chance = random.Random(seed)
     for day in range(days - 1, 0, -1):
         as_of = iso(datetime.fromisoformat(run["as_of"]) - timedelta(days=day))
-        clauses = [_earlier(each, chance, is_well=day > well_until) for each in run["clauses"]]
+        clauses = [_earlier(clause, chance, is_well=day > well_until) for clause in run["clauses"]]
         if day > well_until + 1 and chance.random() < 0.02 + day / 500:
             state = chance.choice(["fail", "fail", "warn", "warn", "unverified"])
             clauses[-1] |= {"state": state, "observed": None if state == "unverified" else chance.randint(1, 9)}
@@ -131,7 +133,7 @@ def incident(suite, clause, summary, *, opened, closed=None, muted=None):
 
 def versions(site, *contents):
     """Oldest first."""
-    contracts = [site.compile(each) for each in contents]
+    contracts = [site.compile(content) for content in contents]
     return [
         {
             "version": new.version,

@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from lakepact.contracts.schedules import read_schedule
+from lakepact.model.schedules import read_schedule
 from tests.support.contracts import HEADER, compiled
 
 ORDERS = "contracts/shop/orders"

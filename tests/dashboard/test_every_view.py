@@ -50,7 +50,10 @@ def test_axe_finds_nothing_and_nothing_is_wider_than_the_screen(visit, page, wid
     for view in [*VIEWS, "contracts/no/such"]:
         open_everything(visit(view))
         violations = page.evaluate("axe.run({resultTypes: ['violations']}).then((found) => found.violations)")
-        assert [(view, each["id"], each["nodes"][0]["html"], each["nodes"][0]["any"]) for each in violations] == []
+        assert [
+            (view, violation["id"], violation["nodes"][0]["html"], violation["nodes"][0]["any"])
+            for violation in violations
+        ] == []
         assert (view, overflow(page)) == (view, 0)
 
 
@@ -87,7 +90,7 @@ def test_only_web_and_mail_addresses_become_links(visit, copied):
     support = [{"name": "channel", "url": each} for each in [*linked, *others]]
     copied.write("contracts/shop/orders.json", copied.read("contracts/shop/orders.json") | {"support": support})
     graph = copied.read("graph.json")
-    copied.write("graph.json", graph | {"nodes": [each | {"support": support} for each in graph["nodes"]]})
+    copied.write("graph.json", graph | {"nodes": [node | {"support": support} for node in graph["nodes"]]})
     for view in ("contracts/shop/orders", "products?node=product:checkout"):
         links = visit(view, copied).locator("main a:not([href^='#'])")
         assert links.evaluate_all("all => all.map((link) => link.href)") == linked

@@ -24,7 +24,7 @@ def test_what_is_broken_comes_first_with_since_when_and_whose(visit):
 
 def test_compliance_shows_by_dimension_and_by_day(visit, showcase):
     page = visit("?team=production")
-    (entry,) = [each for each in showcase.read("index.json")["contracts"] if each["team"] == "production"]
+    (entry,) = [contract for contract in showcase.read("index.json")["contracts"] if contract["team"] == "production"]
     share = entry["dimensions"]["conformity"]
     expect(page.locator(".dimensions li", has_text="Conformity")).to_contain_text(
         f"{share['held']} of {share['checks']}"
@@ -59,7 +59,7 @@ def test_the_list_is_searched_filtered_and_sorted_and_its_link_can_be_shared(vis
 
 def test_long_lists_come_a_part_at_a_time(visit, copied):
     index = copied.read("index.json")
-    (orders,) = [each for each in index["contracts"] if each["id"] == "orders"]
+    (orders,) = [contract for contract in index["contracts"] if contract["id"] == "orders"]
     copied.write("index.json", index | {"contracts": [orders | {"name": f"n{n}"} for n in range(120)]})
     page = visit("?sort=-name&page=2", copied)
     expect(names(page)).to_have_text([f"n{n}" for n in range(69, 19, -1)])
@@ -71,7 +71,10 @@ def test_long_lists_come_a_part_at_a_time(visit, copied):
 
 def test_a_retired_contract_is_listed_and_not_counted(visit, copied):
     index = copied.read("index.json")
-    retired = [each | {"status": "retired"} if each["id"] == "carriers" else each for each in index["contracts"]]
+    retired = [
+        contract | {"status": "retired"} if contract["id"] == "carriers" else contract
+        for contract in index["contracts"]
+    ]
     copied.write("index.json", index | {"contracts": retired})
     page = visit("?team=logistics", copied)
     expect(page.locator("h1")).to_have_text("Every contract is kept")

@@ -3,7 +3,7 @@ from itertools import combinations
 
 from playwright.sync_api import expect
 
-from lakepact.results.graph import downstream
+from lakepact.products.graph import downstream
 from tests.support.documents import product
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from lakepact.results.overview import index_of
+from lakepact.monitoring.overview import index_of
 
 HOUR = 3_600_000
 

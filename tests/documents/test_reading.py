@@ -15,7 +15,9 @@ def read(text):
 
 
 def errors(text):
-    return [(each.line, each.message) for each in read(text).diagnostics if each.level == "error"]
+    return [
+        (diagnostic.line, diagnostic.message) for diagnostic in read(text).diagnostics if diagnostic.level == "error"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ class Bundle:
         with zipfile.ZipFile(self.path) as archive:
             self.members = {name: archive.read(name) for name in archive.namelist()}
         self.json = {name: valid(schema, json.loads(self.members[f"{name}.json"])) for name, schema in SCHEMAS.items()}
-        self.entries = {each["id"]: each for each in self.json["ledger"]["documents"]}
+        self.entries = {document["id"]: document for document in self.json["ledger"]["documents"]}
 
     def clause(self, clause_id, of="orders"):
-        (found,) = [each for each in self.entries[of]["clauses"] if each["id"] == clause_id]
+        (found,) = [clause for clause in self.entries[of]["clauses"] if clause["id"] == clause_id]
         return found["state"], found["assurance"]

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from lakepact.evidence.archive import changes_in, sealed
 from lakepact.formats import hash_of
-from lakepact.results.evidence.archive import changes_in, sealed
 from tests.evidence.bundles import Bundle
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF
@@ -55,8 +55,8 @@ def checked(data, *options, as_of=AS_OF, contract_file="contracts/shop/orders.ya
 
 def test_a_bundle_stands_alone():
     bundle = Bundle("contracts", "--results", checked("good.csv"))
-    for each in bundle.json["artifacts"]["artifacts"]:
-        assert bundle.members[each["path"]] == Path(each["artifact"]["source"]).read_bytes()
+    for artifact in bundle.json["artifacts"]["artifacts"]:
+        assert bundle.members[artifact["path"]] == Path(artifact["artifact"]["source"]).read_bytes()
     assert bundle.digest == hash_of(bundle.members["manifest.json"])
     assert [node["id"] for node in bundle.json["graph"]["nodes"] if not node["resolved"]] == ["daily"]
     assert (bundle.entries["orders"]["state"], bundle.clause("t.id:required")) == ("pass", ("pass", "verified"))
@@ -76,8 +76,10 @@ def test_declarations_are_never_checked_and_absent_is_not_unsupported():
         "schema": "enforced",
         "service_levels": "unsupported",
     }
-    assert [each["kind"] for each in entry["declarations"]] == ["retention", "roles", "classification"]
-    declared = [each for each in entry["clauses"] if each["id"].endswith(("retention", "roles", "classification"))]
+    assert [declaration["kind"] for declaration in entry["declarations"]] == ["retention", "roles", "classification"]
+    declared = [
+        clause for clause in entry["clauses"] if clause["id"].endswith(("retention", "roles", "classification"))
+    ]
     assert [each["assurance"] for each in declared] == ["attested"] * 3
 
 
@@ -111,13 +113,13 @@ def test_a_result_of_another_text_proves_nothing():
 
 
 def test_a_result_under_a_suite_file_proves_nothing_of_the_clause_that_it_loosened():
-    tuning = {
+    overrides = {
         "kind": "Suite",
         "id": "lenient",
         "contract": "orders",
         "clauses": {"t.id:required": {"severity": "warn"}},
     }
-    result = checked("bad.csv", "--suite", write(Path("lenient.yaml"), tuning))
+    result = checked("bad.csv", "--suite", write(Path("lenient.yaml"), overrides))
     assert Bundle("contracts", "--results", result).clause("t.id:required") == ("not_run", "attested")
     assert Bundle("contracts", "lenient.yaml", "--results", result).clause("t.id:required") == ("warn", "verified")
 
@@ -136,7 +138,7 @@ def test_the_folder_of_a_gate():
     for data, as_of in [("bad.csv", AS_OF), ("good.csv", LATER)]:
         lakepact("gate", "contracts/shop/orders.yaml", data, "--into", "out", "--as-of", as_of)
     bundle = Bundle("contracts", "--results", "out")
-    assert {each["state"] for each in bundle.json["results"]["results"]} == {"fail", "pass"}
+    assert {result["state"] for result in bundle.json["results"]["results"]} == {"fail", "pass"}
     assert bundle.clause("t.id:required") == ("pass", "verified")
     (manifest,) = Path("out").rglob("manifest.json")
     assert Bundle("contracts", "--results", manifest).clause("t.id:required") == ("pass", "verified")
@@ -145,8 +147,10 @@ def test_the_folder_of_a_gate():
 def test_attachments_are_labelled_and_raise_nothing():
     Path("theirs.xml").write_text(THEIR_JUNIT)
     bundle = Bundle("contracts", "--attach", write(Path("theirs.json"), THEIRS), "--attach", "theirs.xml")
-    records = {each["source"]: each for each in bundle.json["results"]["attachments"]}
-    assert {(each["origin"], each["contract"]["id"]) for each in records.values()} == {("datacontract-cli", "orders")}
+    records = {attachment["source"]: attachment for attachment in bundle.json["results"]["attachments"]}
+    assert {(record["origin"], record["contract"]["id"]) for record in records.values()} == {
+        ("datacontract-cli", "orders")
+    }
     assert [records[each]["claimed_result"] for each in ("theirs.json", "theirs.xml")] == ["passed", "failed"]
     assert bundle.members[records["theirs.xml"]["path"]].decode() == THEIR_JUNIT
     assert bundle.json["ledger"] == Bundle("contracts").json["ledger"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lakepact.engines.files.parquet import connect
+from lakepact.sources.files.parquet import connect
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF, contract_text
 from tests.support.schemas import valid
@@ -38,12 +38,12 @@ class Gate:
         self.output = done.output
         self.exit_code = done.exit_code
         self.report = valid("lint" if done.exit_code == 2 else "gate", done.json)
-        self.clauses = {each["id"]: each for each in self.report["clauses"]}
+        self.clauses = {clause["id"]: clause for clause in self.report["clauses"]}
         return self.report.get("release")
 
     @property
     def messages(self):
-        return [each["message"] for each in self.report["diagnostics"]]
+        return [diagnostic["message"] for diagnostic in self.report["diagnostics"]]
 
     @property
     def latest(self):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lakepact.engines.duckdb_engine import DuckDbEngine
-from lakepact.workflows.gating import file_hash
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.gate.pipeline import file_hash
 from tests.support.commands import command_line
 
 pytestmark = pytest.mark.slow
@@ -44,7 +44,7 @@ for step in itertools.count():
 STOPPED_IN_MID_QUERY = """
 import os, signal, threading
 from lakepact.cli.main import main
-from lakepact.engines.duckdb_engine import DuckDbEngine
+from lakepact.engines.duckdb.engine import DuckDbEngine
 
 query = DuckDbEngine.query
 def stopped(engine, sql):
@@ -91,8 +91,8 @@ def test_gates_that_run_at_once(gate):
         Path(f"{number}.csv").write_text(f"n\n{number}\n-1\n")
         os.utime(f"{number}.csv", (1000 * number, 1000 * number))
     commands = [command_line("gate", "contract.yaml", f"{number}.csv", "--into", "out") for number in (3, 3, 2, 1, 1)]
-    processes = [subprocess.Popen(each, stdout=subprocess.DEVNULL) for each in commands]
-    assert [each.wait() for each in processes] == [0] * 5
+    processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+    assert [process.wait() for process in processes] == [0] * 5
     assert_whole(gate)
     assert (gate.released(), len(list((gate.out / "releases").iterdir()))) == ([(3,)], 3)
 
@@ -124,5 +124,5 @@ def test_a_file_that_changes_under_the_gate_is_not_released(gate, monkeypatch):
 
 
 def test_the_gate_of_a_stack_imports_nothing_that_only_a_folder_needs():
-    script = "import sys, lakepact.workflows.receiving; print({'filelock', 'pyarrow', 'pyiceberg'} & set(sys.modules))"
+    script = "import sys, lakepact.stack.delivery; print({'filelock', 'pyarrow', 'pyiceberg'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

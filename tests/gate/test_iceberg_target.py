@@ -18,7 +18,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitStateUnknownException
 from pyiceberg.transforms import MonthTransform
 
-from lakepact.engines.iceberg_target import appending
+from lakepact.gate.iceberg import appending
 from tests.support.commands import command_line, lakepact, lakepact_process
 from tests.support.engines import write_parquet
 
@@ -183,8 +183,8 @@ def test_gates_that_run_at_once_on_a_catalog_that_does_not_exist_yet(lake):
         command_line("gate", "contract.yaml", f"{number}.csv", "--into", f"out-{at}", *TARGET)
         for at, number in enumerate([1, 1, 2])
     ]
-    processes = [subprocess.Popen(each) for each in commands]
-    assert [each.wait() for each in processes] == [0] * 3
+    processes = [subprocess.Popen(command) for command in commands]
+    assert [process.wait() for process in processes] == [0] * 3
     assert (lake.rows(), len(lake.table.snapshots())) == ([(1,), (2,)], 2)
 
 

@@ -15,11 +15,11 @@ from openlineage.client.naming import dataset as naming
 from openlineage.client.serde import Serde
 from openlineage.client.transport.http import HttpConfig, HttpTransport
 
-from lakepact.contracts.targets import Access, CatalogTable, S3Path
-from lakepact.engines.duckdb_engine import DuckDbEngine
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.lineage.runs import lineage_run
+from lakepact.model.targets import Access, CatalogTable, S3Path
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import SuiteRun
-from lakepact.workflows.lineage_runs import lineage_run
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.schemas import valid
@@ -78,7 +78,10 @@ def events():
 
 
 def assertions(event):
-    return {each["name"]: each for each in event["inputs"][0]["inputFacets"]["dataQualityAssertions"]["assertions"]}
+    return {
+        assertion["name"]: assertion
+        for assertion in event["inputs"][0]["inputFacets"]["dataQualityAssertions"]["assertions"]
+    }
 
 
 def name_of(named):
@@ -127,7 +130,7 @@ def test_a_check_tells_the_result_of_every_check_and_no_value():
     assert event["inputs"][0].items() >= name_of(naming.LocalFileSystem(str(Path("orders.csv").absolute()))).items()
     assert event["inputs"][0]["facets"]["version"]["datasetVersion"] == report["suites"][0]["snapshot"]["id"]
     assert {name: each["success"] for name, each in assertions(event).items()} == {
-        each["id"]: each["state"] == "pass" for each in report["clauses"] if "suite" in each
+        clause["id"]: clause["state"] == "pass" for clause in report["clauses"] if "suite" in clause
     }
     broken = assertions(event)["t.total:minimum"]
     assert [broken[key] for key in ("column", "status", "severity", "actual")] == ["total", "fail", "error", "1"]
@@ -140,7 +143,9 @@ def test_a_warning_completes_and_what_is_unverified_is_no_success():
     assert (events()["eventType"], warned["success"], warned["severity"]) == ("COMPLETE", False, "warn")
     check("", "--lineage", "events.jsonl")
     assert events()["eventType"] == "FAIL"
-    assert {(each["success"], each["status"]) for each in assertions(events()).values()} == {(False, "error")}
+    assert {(assertion["success"], assertion["status"]) for assertion in assertions(events()).values()} == {
+        (False, "error")
+    }
 
 
 @pytest.mark.parametrize(
@@ -170,7 +175,7 @@ def test_a_gate_names_its_release_and_a_blocked_one_has_no_output(gate):
     assert (events()["job"]["name"], output["name"]) == ("case.t.gate", str(Path("out/releases").absolute()))
     assert output["facets"]["version"]["datasetVersion"] == release["id"]
     assert output["outputFacets"]["outputStatistics"]["rowCount"] == 1
-    assert {each["name"]: each["type"] for each in output["facets"]["schema"]["fields"]} == gate.types()
+    assert {field["name"]: field["type"] for field in output["facets"]["schema"]["fields"]} == gate.types()
     assert output["facets"]["columnLineage"]["fields"]["total"]["inputFields"][0]["field"] == "TOTAL"
     gate.deliver(BAD, "--lineage", "events.jsonl")
     assert (events()["eventType"], events()["outputs"]) == ("FAIL", [])
@@ -184,8 +189,8 @@ def test_a_project_gives_its_column_lineage_only_if_that_is_complete(gate):
     lineage = event["outputs"][0]["facets"]["columnLineage"]
 
     def uses(fields):
-        assert {each["name"] for each in fields} <= {event["inputs"][0]["name"]}
-        return [(each["field"], how["type"], how["subtype"]) for each in fields for how in each["transformations"]]
+        assert {field["name"] for field in fields} <= {event["inputs"][0]["name"]}
+        return [(field["field"], how["type"], how["subtype"]) for field in fields for how in field["transformations"]]
 
     assert {name: uses(each["inputFields"]) for name, each in lineage["fields"].items()} == {
         "id": [("code", "DIRECT", "IDENTITY")],

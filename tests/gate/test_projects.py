@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lakepact.workflows.projects import SCHEMA
+from lakepact.gate.project import SCHEMA
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text
 from tests.support.schemas import published, valid

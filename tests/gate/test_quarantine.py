@@ -69,15 +69,15 @@ def test_too_many_offenders_block(gate, severity, threshold, share, bad, state):
 
 
 @pytest.mark.parametrize(
-    ("rules", "tuning"),
+    ("rules", "overrides"),
     [
         ([predicate("amount >= 0")], "clauses: {'t:sane': {severity: fail}}"),
         ([], "checks: [{id: sane, predicate: amount >= 0, action: quarantine, severity: fail}]"),
     ],
 )
-def test_a_suite_file_may_state_the_severity(gate, rules, tuning):
+def test_a_suite_file_may_state_the_severity(gate, rules, overrides):
     gate.contract(orders(*rules))
-    Path("suite.yaml").write_text(f"kind: Suite\nid: tuned\ncontract: case\n{tuning}\n")
+    Path("suite.yaml").write_text(f"kind: Suite\nid: tuned\ncontract: case\n{overrides}\n")
     assert gate.deliver(amounts(9, 1), "--suite", "suite.yaml") is None
     assert gate.clauses["t:sane"]["state"] == "fail"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lakepact.engines.duckdb_engine import DuckDbEngine
-from lakepact.engines.protocol import Unavailable
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.errors import Unavailable
 from tests.support.commands import lakepact
 from tests.support.contracts import settings
 from tests.support.engines import write_parquet
@@ -59,7 +59,7 @@ def test_a_changed_date_format_blocks_and_names_column_line_and_value(gate):
     assert gate.exit_code == 1
     assert sorted(each.name for each in gate.out.glob("[!.]*")) == ["reports"]
     kept = valid("gate", json.loads(Path(gate.report["report"]).read_text()))
-    (broken,) = [each for each in kept["clauses"] if each["state"] == "fail"]
+    (broken,) = [clause for clause in kept["clauses"] if clause["state"] == "fail"]
     assert (broken["id"], broken["samples"][0]["line"], broken["samples"][0]["value"]) == (
         "t.period:type",
         3,

@@ -70,7 +70,7 @@ def test_text_that_it_gives_is_parsed_strictly(gate):
 def test_it_is_part_of_the_identity_of_a_release_but_its_layout_is_not(gate):
     gate.contract(TOTALS)
     transforms = [PRICED, f"-- priced\n{PRICED.replace('FROM', 'from')};", f"{PRICED} WHERE qty <> '0'"]
-    first, laid_out, changed = (gate.project(ORDERS, transform=each)["id"] for each in transforms)
+    first, laid_out, changed = (gate.project(ORDERS, transform=transform)["id"] for transform in transforms)
     assert first == laid_out != changed
 
 

@@ -27,7 +27,7 @@ def test_declared_physical_types_are_kept_exactly(gate):
     row = "123456789012345678.10,7,18446744073709551615,2026-05-01,2026-05-01T10:00+02:00,2026-05-01 10:00,Y,007"
     gate.deliver(f"price,small,huge,day,at,local,sold,extra\n{row}\n")
     assert gate.types()["small"] == "SMALLINT"
-    assert {each["name"]: each["type"] for each in gate.manifest["columns"]} == gate.types()
+    assert {column["name"]: column["type"] for column in gate.manifest["columns"]} == gate.types()
     in_utc = datetime(2026, 5, 1, 8)
     assert gate.released("* REPLACE (timezone('UTC', local) AS local)") == [
         (Decimal("123456789012345678.10"), 7, 2**64 - 1, "2026-05-01", in_utc, in_utc, True, "007")
@@ -89,7 +89,7 @@ def test_a_declared_type_may_round_but_says_so(gate, declared, exact, value, sho
     gate.contract(f"[{{name: a, logicalType: {declared}}}]")
     gate.deliver(f"a\n{exact}\n{value}\n")
     assert gate.released("a::VARCHAR")[1] == (shown,)
-    assert [each.partition(" to its")[0] for each in gate.messages] == ["a loses detail in 1 row"]
+    assert [message.partition(" to its")[0] for message in gate.messages] == ["a loses detail in 1 row"]
 
 
 @pytest.mark.parametrize(

@@ -16,20 +16,20 @@ import regex
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lakepact.contracts.date_formats import read_jdk_format, read_strftime_format
-from lakepact.contracts.durations import read_duration
-from lakepact.contracts.patterns import for_python, read_pattern
-from lakepact.contracts.predicates import read_predicate
-from lakepact.contracts.schedules import read_schedule
-from lakepact.contracts.targets import LocalFiles
-from lakepact.contracts.types import parse_type
+from lakepact.checks.predicates import read_predicate
 from lakepact.documents.document import read_document
-from lakepact.engines.dialects import DuckDbDialect
-from lakepact.engines.duckdb_engine import duckdb_engine
-from lakepact.engines.files.delimited import DelimitedFile
-from lakepact.engines.files.finding import find_files
+from lakepact.engines.duckdb.engine import duckdb_engine
 from lakepact.errors import CannotRun, CannotVerify
-from lakepact.queries.sql import sql, string
+from lakepact.model.date_formats import read_jdk_format, read_strftime_format
+from lakepact.model.durations import read_duration
+from lakepact.model.patterns import for_python, read_pattern
+from lakepact.model.schedules import read_schedule
+from lakepact.model.targets import LocalFiles
+from lakepact.model.types import parse_type
+from lakepact.sources.files.delimited import DelimitedFile
+from lakepact.sources.files.listing import find_files
+from lakepact.sql.builder import sql, string
+from lakepact.sql.dialects import DuckDbDialect
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import OnDuckDb, write_parquet
 

@@ -8,12 +8,12 @@ import pytest
 
 from lakepact.documents import parsing
 from lakepact.documents.document import read_document
-from lakepact.engines import duckdb_functions, time_limit
-from lakepact.engines.duckdb_engine import duckdb_engine
-from lakepact.engines.files import opening, workbooks
-from lakepact.engines.protocol import QueryFailed
+from lakepact.engines.duckdb import functions, time_limit
+from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.engines.engine import QueryFailed
 from lakepact.errors import Refused
-from lakepact.queries.sql import sql
+from lakepact.sources.files import opening, workbooks
+from lakepact.sql.builder import sql
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import workbook
 
@@ -45,8 +45,8 @@ def test_documents(text, cause):
 def test_rules(rule, cause):
     operator = {"mustBe": 0} if "metric" in rule else {}
     contract = compiled(contract_text([{"name": "a", "quality": [{"id": "rule", **rule, **operator}]}]))
-    (clause,) = [each for each in contract.clauses if each.id == "t.a:rule"]
-    assert clause.standing == "unverified"
+    (clause,) = [clause for clause in contract.clauses if clause.id == "t.a:rule"]
+    assert clause.enforcement == "unverified"
     assert cause in clause.reason
 
 
@@ -83,7 +83,7 @@ def test_quotes_that_never_close_are_not_each_followed_to_the_end(on_duckdb):
 
 
 def test_a_pattern_that_runs_away_is_unverified_and_the_rest_is_checked(on_duckdb, monkeypatch):
-    monkeypatch.setattr(duckdb_functions, "REGEX_SECONDS", 0.2)
+    monkeypatch.setattr(functions, "REGEX_SECONDS", 0.2)
     text = contract_text(
         """
     - {name: a, logicalType: string, logicalTypeOptions: {pattern: '^(?=a)(a|aa)+$'}}

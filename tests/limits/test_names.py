@@ -43,7 +43,7 @@ def test_every_name_is_a_column(on_duckdb, kind):
     results = on_duckdb.check(contract_text(declared), t=data[kind])
     wanted = {f"t.{name}:{key}": ("fail", count) for name in NAMES for key, count in [("unique", 1), ("maximum", 2)]}
     assert results.not_passing == wanted
-    lines = [each.get("line") for each in results["t.line:maximum"].samples]
+    lines = [sample.get("line") for sample in results["t.line:maximum"].samples]
     assert lines == {"csv": [4, 5], "jsonl": [2, 3], "parquet": [None, None]}[kind]
 
 
@@ -74,7 +74,7 @@ def test_any_path_is_read(tmp_path, name, suffix):
     contract = tmp_path / "c.yaml"
     contract.write_text(contract_text("[{name: a, logicalType: integer, logicalTypeOptions: {maximum: 0}}]"))
     report = lakepact("check", contract, folder, "--format", "json").json
-    assert [each["observed"] for each in report["clauses"] if each["state"] == "fail"] == [2]
+    assert [clause["observed"] for clause in report["clauses"] if clause["state"] == "fail"] == [2]
     assert lakepact("check", contract, folder).exit_code == 1
 
 

@@ -4,8 +4,8 @@ import uuid
 
 import yaml
 
-from lakepact.aws.keys import ContractKey
 from lakepact.local.lake_folder import LakeMirror
+from lakepact.stack.keys import ContractKey
 from tests.support.contracts import contract_text, settings
 from tests.support.documents import product
 from tests.support.engines import write_parquet
@@ -34,7 +34,7 @@ class Shop:
 
 def story(shop):
     """Uploads that take every workflow through its work; None deletes the file."""
-    tuning = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:required": {"mustBe": 1}}}
+    overrides = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:required": {"mustBe": 1}}}
     weekly = settings(schedule="@weekly", profile=True)
     return [
         ("contracts/sales/report.yaml", yaml.safe_dump(product("report", ["case"]))),
@@ -42,7 +42,7 @@ def story(shop):
         ("teams.yaml", yaml.safe_dump({"teams": {"sales": {"databases": [shop.database]}}})),
         ("deliveries/sales/case/t/1.csv", "id\nx\n"),
         ("deliveries/sales/case/t/2.csv", "id\n1\n"),
-        ("contracts/sales/tuning.yaml", yaml.safe_dump(tuning)),
+        ("contracts/sales/tuning.yaml", yaml.safe_dump(overrides)),
         (FILE, "schema: ["),
         (FILE, shop.contract(REQUIRED, version="1.1.0", customProperties=weekly)),
         ("triggers/sales/1.json", '{"contract": "case"}'),

@@ -15,7 +15,7 @@ def with_nulls(shop, count):
 
 
 def events_of(listener):
-    return [each["event"] for each in listener.alerts()]
+    return [alert["event"] for alert in listener.alerts()]
 
 
 def test_a_failure_is_announced_once_again_when_markedly_worse_and_when_it_ends(stack, shop):
@@ -57,7 +57,10 @@ def test_subscribers_filter_by_team_and_a_warning_pages_nobody(stack, shop):
     for version, severity in [("1.0.0", "warn"), ("1.0.1", "critical")]:
         column = {"name": "id", "required": True, "customProperties": settings(severity=severity)}
         stack.send(FILE, shop.contract([column], version=version))
-    assert [(each["event"], each["severity"]) for each in sales.alerts()] == [("opened", "warn"), ("worse", "critical")]
+    assert [(alert["event"], alert["severity"]) for alert in sales.alerts()] == [
+        ("opened", "warn"),
+        ("worse", "critical"),
+    ]
     assert (events_of(pager), events_of(web)) == (["worse"], [])
 
 
@@ -127,7 +130,7 @@ def test_a_blocked_delivery_is_announced_even_if_a_good_one_follows_at_once(stac
     stack.upload(*feed("a", 30))
     stack.upload(*feed("b", 1))
     stack.finish()
-    assert [(each["kind"], each["event"]) for each in listener.alerts()] == [
+    assert [(alert["kind"], alert["event"]) for alert in listener.alerts()] == [
         ("delivery", "opened"),
         ("delivery", "resolved"),
     ]
@@ -143,13 +146,13 @@ def test_a_feed_whose_latest_release_has_gone_stale_is_announced(stack, feed, mo
     assert listener.alerts() == []
     travel(monkeypatch, hours=5)
     stack.sweep()
-    assert [(each["kind"], each["clause"]) for each in listener.alerts()] == [("stale_feed", "sla:latency")]
+    assert [(alert["kind"], alert["clause"]) for alert in listener.alerts()] == [("stale_feed", "sla:latency")]
     stack.send(*feed("b", 1))
     assert events_of(listener) == ["resolved"]
 
 
 def test_a_blocked_delivery_among_many_good_ones_is_announced(stack, feed, monkeypatch):
-    monkeypatch.setattr("lakepact.workflows.publishing.SHOWN_DELIVERIES", 1)
+    monkeypatch.setattr("lakepact.stack.publisher.SHOWN_DELIVERIES", 1)
     listener = stack.listen()
     for name, hours_old in {"a": 30, "b": 31, "c": 1, "d": 2}.items():
         stack.upload(*feed(name, hours_old))
@@ -168,7 +171,7 @@ def test_an_older_good_delivery_that_ends_late_resolves_nothing(stack, feed):
 
 
 def test_a_delivery_too_large_to_gate_is_announced_without_its_sensitive_folder(stack, monkeypatch):
-    monkeypatch.setattr("lakepact.workflows.receiving.MAX_BYTES", 10)
+    monkeypatch.setattr("lakepact.stack.delivery.MAX_BYTES", 10)
     stack.send(FILE, contract_text("[{name: id}, {name: patient, classification: pii}]"))
     listener, folder = stack.listen(), "deliveries/sales/case/t/patient=SECRET"
     receipts = [stack.send(f"{folder}/{name}.csv", text) for name, text in {"a": "id\n1\n", "b": "id\n1\n" * 9}.items()]
@@ -190,7 +193,7 @@ def test_a_new_version_does_not_resolve_a_clause_that_only_a_run_can_list(stack,
     stack.upload(FILE, shop.contract(servers=servers, version="1.0.1").encode())
     stack.settle_without_runs()
     stack.finish()
-    assert [(each["event"], each["clause"]) for each in listener.alerts()] == [("opened", "t:rows")]
+    assert [(alert["event"], alert["clause"]) for alert in listener.alerts()] == [("opened", "t:rows")]
 
 
 def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, shop):
@@ -199,7 +202,7 @@ def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, sh
     names = [f"c{number}" for number in range(23)]
     shop.fill(f"SELECT {', '.join(f'NULL::INT AS {name}' for name in names)}")
     stack.send(FILE, shop.contract([{"name": name, "required": True} for name in names]))
-    texts = [each["Message"] for each in topic.news()]
+    texts = [new["Message"] for new in topic.news()]
     assert (len(texts), len(bus.news()), len(stack.incidents("case"))) == (20, 23, 23)
     assert sum("with 3 more clauses of t" in text for text in texts) == 1
 

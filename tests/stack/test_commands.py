@@ -69,8 +69,11 @@ def test_status_does_not_show_an_overdue_pass_as_one(stack, on_stack, shop, monk
     travel(monkeypatch, days=-3)
     stack.send("contracts/web/old.yaml", shop.contract(id="old"))
     everyone, web = (on_stack("status", *team, "--format", "json").json for team in ([], ["--team", "web"]))
-    assert {each["id"]: each["state"] for each in everyone["contracts"]} == {"case": "pass", "old": "unverified"}
-    assert [each["id"] for each in web["contracts"]] == ["old"]
+    assert {contract["id"]: contract["state"] for contract in everyone["contracts"]} == {
+        "case": "pass",
+        "old": "unverified",
+    }
+    assert [contract["id"] for contract in web["contracts"]] == ["old"]
     assert "its scheduled run is overdue" in on_stack("status", "old").output
 
 
@@ -78,7 +81,7 @@ def test_doctor_follows_a_run_through_the_stack_and_names_what_is_wrong(stack, o
     def found(*arguments):
         done = on_stack("doctor", "--format", "json", *arguments)
         return done.exit_code, {
-            each["subject"]: each["state"] for each in done.json["findings"] if each["state"] != "pass"
+            finding["subject"]: finding["state"] for finding in done.json["findings"] if finding["state"] != "pass"
         }
 
     unheard = {"Alerts": "warn", "Alarms": "warn"}

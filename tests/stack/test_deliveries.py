@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from lakepact.local.serving import serving
 from lakepact.local.site import site_application
-from lakepact.workflows import receiving
+from lakepact.stack import delivery
 from tests.stack.shop import FILE
 from tests.support.schemas import ROOT, valid
 from tests.support.stacks import Listener
@@ -52,7 +52,7 @@ def test_a_good_delivery_is_released_and_announced_once(stack, deliver, events):
     again = {"detail": {"object": {"key": receipt["upload"]["key"], "version-id": receipt["upload"]["version_id"]}}}
     boto3.client("sqs").send_message(QueueUrl=stack.functions["GateFunction"].queue_url, MessageBody=json.dumps(again))
     stack.finish()
-    assert [(each["detail-type"], each["detail"]) for each in events()] == [("Delivery Released", receipt)]
+    assert [(event["detail-type"], event["detail"]) for event in events()] == [("Delivery Released", receipt)]
     assert deliver(f"{FOLDER}/the same.csv", "id\n1\n-2\n")["release"]["id"] == release["id"]
 
 
@@ -71,7 +71,7 @@ def test_a_bad_delivery_is_held_and_shows_on_the_dashboard(stack, deliver, event
     assert stack.stores.releases.read(f"{held}delivery") == b"id\n1\ntwo\n"
     assert valid("gate", stack.stores.releases.read_json(f"{held}report.json"))["state"] == "fail"
     assert stack.stores.releases.read("releases/sales/case/t/latest.json") == latest
-    assert [each["detail-type"] for each in events()] == ["Delivery Released", "Delivery Blocked"]
+    assert [event["detail-type"] for event in events()] == ["Delivery Released", "Delivery Blocked"]
     assert stack.compliance("case")["blocked_deliveries"] == 1
     with serving(site_application(stack.stores.published)) as address:
         page.goto(address)
@@ -88,7 +88,7 @@ def test_a_blocked_delivery_follows_its_object_through_a_rename(stack, shop):
 
     def shown():
         found = stack.compliance("case")
-        return found["blocked_deliveries"], [each["object"] for each in found["deliveries"]]
+        return found["blocked_deliveries"], [delivery["object"] for delivery in found["deliveries"]]
 
     upload("t", "1.0.0")
     stack.send(f"{FOLDER}/1.csv", "id\nx\n")
@@ -106,7 +106,7 @@ def test_an_event_that_comes_late_does_not_move_latest_back(stack, deliver):
     stack.finish()
     sqs.change_message_visibility(QueueUrl=queue, ReceiptHandle=first["ReceiptHandle"], VisibilityTimeout=0)
     stack.finish()
-    newest, oldest = (each["release"] for each in stack.compliance("case")["deliveries"])
+    newest, oldest = (delivery["release"] for delivery in stack.compliance("case")["deliveries"])
     assert (newest["rows"]["in"], oldest["is_latest"]) == (2, False)
     assert stack.stores.releases.read_json("releases/sales/case/t/latest.json")["release_id"] == newest["id"]
 
@@ -121,9 +121,9 @@ def test_an_event_that_comes_late_does_not_move_latest_back(stack, deliver):
     ],
 )
 def test_a_delivery_that_cannot_be_gated_is_refused(stack, deliver, monkeypatch, key, cause):
-    monkeypatch.setattr(receiving, "MAX_BYTES", 4)
+    monkeypatch.setattr(delivery, "MAX_BYTES", 4)
     assert cause in deliver(key, "id\n1\n")["diagnostics"][0]["message"]
-    assert [each["key"] for each in stack.index()["refusals"]] == [key]
+    assert [refusal["key"] for refusal in stack.index()["refusals"]] == [key]
     assert list(stack.stores.releases.keys("")) == []
 
 

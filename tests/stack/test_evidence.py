@@ -17,19 +17,24 @@ def test_a_bundle_holds_what_the_stack_holds(stack, shop, on_stack, tmp_path, mo
 
     text = shop.contract(REQUIRED, customProperties=settings(profile=True))
     stack.send(FILE, text)
-    tuning = {"kind": "Suite", "id": "lenient", "contract": "case", "clauses": {"t.id:required": {"severity": "warn"}}}
-    stack.send("contracts/sales/lenient.json", json.dumps(tuning))
+    overrides = {
+        "kind": "Suite",
+        "id": "lenient",
+        "contract": "case",
+        "clauses": {"t.id:required": {"severity": "warn"}},
+    }
+    stack.send("contracts/sales/lenient.json", json.dumps(overrides))
     bundle = Bundle(run=on_stack)
-    ours = {each["id"]: (each["state"], each["assurance"]) for each in bundle.entries["case"]["clauses"]}
+    ours = {clause["id"]: (clause["state"], clause["assurance"]) for clause in bundle.entries["case"]["clauses"]}
     assert ours == {key: (each["state"], each["assurance"]) for key, each in stack.clauses("case").items()}
     assert ours["t.id:required"] == ("warn", "verified")
     assert bundle.members[bundle.entries["case"]["document"]].decode() == text
     assert bundle.entries.keys() == {"case", "lenient", "revenue"}
-    assert {each["kind"] for each in bundle.json["results"]["results"]} == {"run", "profile"}
+    assert {result["kind"] for result in bundle.json["results"]["results"]} == {"run", "profile"}
     assert lakepact("evidence", "verify", bundle.path, bundle.digest).exit_code == 0
 
     of_one_team = Bundle("--team", "bi", run=on_stack)
     assert of_one_team.entries.keys() == {"revenue"}
     assert of_one_team.json["artifacts"]["artifacts"][0]["diagnostics"] == []
-    assert [each.get("hidden") for each in of_one_team.json["graph"]["nodes"]] == [True, None]
+    assert [node.get("hidden") for node in of_one_team.json["graph"]["nodes"]] == [True, None]
     assert "has no contract or product of the team nobody" in on_stack("evidence", "--team", "nobody").output

@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lakepact.aws.activity import Activity
 from lakepact.aws.lambdas import queue_handler
-from lakepact.aws.leases import Leases
-from lakepact.aws.messages import PublishRequest, RunRequest
-from lakepact.aws.published import Published
-from lakepact.workflows.publishing import publish
+from lakepact.stack.activity import Activity
+from lakepact.stack.leases import Leases
+from lakepact.stack.messages import PublishRequest, RunRequest
+from lakepact.stack.published import Published
+from lakepact.stack.publisher import publish
 from tests.stack.shop import FILE, KEY, REQUIRED, story
 from tests.support.faults import Faults, in_small_pages, intercept_calls, never_give_up
 from tests.support.stacks import new_stack, travel
@@ -42,23 +42,24 @@ def state_of(stack, listener, receipt):
     return {
         "receipt": [receipt.get(each) for each in ("accepted", "change", "diagnostics", "state")],
         "index": [
-            (each["id"], each["state"], each["counts"], each["results_final"]) for each in stack.index()["contracts"]
+            (contract["id"], contract["state"], contract["counts"], contract["results_final"])
+            for contract in stack.index()["contracts"]
         ],
-        "refusals": [each["key"] for each in stack.index()["refusals"]],
+        "refusals": [refusal["key"] for refusal in stack.index()["refusals"]],
         "clauses": [
             (each["id"], each["state"], each["observed"], each["samples"]) for each in compliance.get("clauses", ())
         ],
         "versions": [each["version"] for each in compliance.get("versions", ())],
         "deliveries": [each["state"] for each in compliance.get("deliveries", ())],
         "history": (stores.published.read(KEY.history_href("t")) or {}).get("runs", {}).get("states"),
-        "runs": [each["state"] for each in stack.runs()],
+        "runs": [run["state"] for run in stack.runs()],
         "profiles": len(list(stores.results.keys("profiles/"))),
         "releases": len(list(stores.releases.keys(""))),
         "graph": stores.published.graph(),
         "schedules": stack.expressions(),
         "incidents": stack.incidents("case"),
         "alerts": {
-            each["id"]: (each["event"], each["products"]) for each in listener.alerts()
+            alert["id"]: (alert["event"], alert["products"]) for alert in listener.alerts()
         },  # a repeat has the same id
         "held": [*stores.table.items("leases#queries"), *stores.activity.going(KEY, stores.now())],
     }
@@ -162,7 +163,7 @@ def test_of_two_publishers_the_one_with_older_facts_cannot_win(stack, shop, monk
     monkeypatch.setattr(owner, step, overtaken)
     publish(stack.stores, PublishRequest("sales", "case"), "the slow one")
     assert (stack.states(), stack.compliance("case")["state"]) == ({"case": "fail"}, "fail")
-    assert sorted(each["event"] for each in listener.alerts()) == ["opened", "opened"]
+    assert sorted(alert["event"] for alert in listener.alerts()) == ["opened", "opened"]
 
 
 @pytest.mark.parametrize(("start", "left"), [("on-demand", ["other"]), ("", ["lakepact-1", "other"])])

@@ -7,10 +7,10 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from lakepact.aws.keys import ContractKey
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.local.serving import serving
 from lakepact.local.site import site_application
+from lakepact.stack.keys import ContractKey
 from tests.support.commands import lakepact, lakepact_process
 from tests.support.engines import write_parquet
 from tests.support.flights import CONTRACT, TABLES
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 
 
 def assert_expected(clauses):
-    found = {each["id"]: [each["state"], each["observed"]] for each in clauses}
+    found = {clause["id"]: [clause["state"], clause["observed"]] for clause in clauses}
     assert {key: found[key] for key in EXPECTED} == {
         key: [state, pytest.approx(value)] for key, (state, value) in EXPECTED.items()
     }

@@ -9,9 +9,9 @@ import pytest
 
 from lakepact.aws.known_answers import KNOWN_ANSWERS
 from lakepact.cli.local import local_application
-from lakepact.engines import dialects
-from lakepact.engines.lake import epoch_columns
 from lakepact.local.serving import serving
+from lakepact.sources.glue import epoch_columns
+from lakepact.sql import dialects
 from tests.support.commands import lakepact
 from tests.support.stacks import new_stack
 

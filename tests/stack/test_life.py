@@ -35,13 +35,13 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     clauses = stack.clauses("case")
     assert (clauses["t.id:required"]["state"], clauses["t.id:required"]["drifted"]) == ("pass", True)
     assert (clauses["t:positive"]["state"], clauses["t:positive"]["added"]) == ("pass", True)
-    assert [(each["event"], each["incident"]) for each in listener.alerts()] == [("resolved", opened["incident"])]
+    assert [(alert["event"], alert["incident"]) for alert in listener.alerts()] == [("resolved", opened["incident"])]
 
     # A new version drops a clause, adds one and moves the schedule. The team's edits are left alone.
     bounded = {**ID, "logicalTypeOptions": {"maximum": 1}}
     second = shop.contract([bounded], version="1.1.0", customProperties=settings(schedule="0 5 * * *"), **OWNED)
     diff = valid("diff", stack.send(FILE, second)["diff"])
-    assert {each["subject"]: each["impact"] for each in diff["changes"]}.items() >= {
+    assert {change["subject"]: change["impact"] for change in diff["changes"]}.items() >= {
         "t.id:unique": "breaking",
         "t.id:maximum": "stricter",
     }.items()
@@ -50,22 +50,22 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     assert list(states.values()) == ["disabled", "fail", "pass", "pass"]
     assert stack.history("case", "t")["clauses"]["t.id:unique"]["runs"]["states"] == "pp-"
     assert stack.expressions() == ["cron(0 5 * * ? *)"]
-    assert [each["version"] for each in stack.compliance("case")["versions"]] == ["1.0.0", "1.1.0"]
+    assert [version["version"] for version in stack.compliance("case")["versions"]] == ["1.0.0", "1.1.0"]
     valid("versions", stack.stores.results.read_json(KEY.versions))
     assert "positive" in json.dumps(stack.stores.published.read(KEY.export_href))
-    assert [each["clause"] for each in listener.alerts()] == ["t.id:maximum"]
+    assert [alert["clause"] for alert in listener.alerts()] == ["t.id:maximum"]
 
     # Without the suite file the contract's own threshold is back.
     stack.delete(TUNING)
     stack.finish()
     clauses = stack.clauses("case")
     assert (clauses["t.id:required"]["state"], clauses["t:positive"]["state"]) == ("fail", "disabled")
-    assert [each["clause"] for each in listener.alerts()] == ["t.id:required"]
+    assert [alert["clause"] for alert in listener.alerts()] == ["t.id:required"]
 
     stack.delete(FILE)
     stack.finish()
     assert (stack.states(), stack.expressions(), len(stack.runs())) == ({}, [], 4)
-    assert [each["event"] for each in listener.alerts()] == ["closed", "closed"]
+    assert [alert["event"] for alert in listener.alerts()] == ["closed", "closed"]
     assert stack.stores.published.read(KEY.export_href) is None
 
 
@@ -128,7 +128,7 @@ def test_a_suite_file_cannot_take_a_contracts_id(stack, shop):
 def test_a_products_port_is_unresolved_until_its_contract_arrives_and_alerts_name_it(stack, shop):
     def contract_node():
         return next(
-            each for each in valid("graph", stack.stores.published.graph())["nodes"] if each["kind"] == "contract"
+            node for node in valid("graph", stack.stores.published.graph())["nodes"] if node["kind"] == "contract"
         )
 
     receipt = stack.send("contracts/web/shop.yaml", json.dumps(product("case", ["case"])))
@@ -136,10 +136,10 @@ def test_a_products_port_is_unresolved_until_its_contract_arrives_and_alerts_nam
     listener = stack.listen()
     stack.send(FILE, shop.contract([ID]))
     assert contract_node()["resolved"]
-    assert [each["id"] for each in listener.alerts()[0]["products"]] == ["case"]
+    assert [product["id"] for product in listener.alerts()[0]["products"]] == ["case"]
     stack.delete("contracts/web/shop.yaml")
     stack.finish()
-    assert [each["kind"] for each in stack.stores.published.graph()["nodes"]] == ["contract"]
+    assert [node["kind"] for node in stack.stores.published.graph()["nodes"]] == ["contract"]
 
 
 def test_teams_yaml_decides_who_may_check_a_table(stack, shop):
@@ -151,7 +151,7 @@ def test_teams_yaml_decides_who_may_check_a_table(stack, shop):
     assert stack.states() == {"case": "unverified"}
     assert "teams.yaml does not give" in stack.clauses("case")["t:present"]["reason"]
     assert not stack.send("teams.yaml", "teams: [")["accepted"]
-    assert (stack.states(), [each["key"] for each in stack.index()["refusals"]]) == (
+    assert (stack.states(), [refusal["key"] for refusal in stack.index()["refusals"]]) == (
         {"case": "unverified"},
         ["teams.yaml"],
     )
@@ -172,7 +172,7 @@ def test_a_profile_is_taken_once_a_day_and_compared(stack, shop, monkeypatch):
     stack.check_again()
     profile = stack.compliance("case")["suites"][0]["profile"]
     assert profile["latest"]["rows"] == 100
-    assert "volume" in [each["kind"] for each in profile["comparison"]["alerts"]]
+    assert "volume" in [alert["kind"] for alert in profile["comparison"]["alerts"]]
 
     secret = [{"name": "id", "logicalType": "integer", "classification": "pii"}]
     stack.send(FILE, shop.contract(secret, version="1.0.1", customProperties=settings(profile=True)))

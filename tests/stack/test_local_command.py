@@ -32,7 +32,7 @@ def test_the_example_runs_and_uses_none_of_the_users_own_aws(tmp_path):
         theirs = {"AWS_PROFILE": "work", "AWS_CONFIG_FILE": str(tmp_path / "config"), "AWS_ENDPOINT_URL_S3": elsewhere}
         done = lakepact_process("local", "--once", "--out", tmp_path / "site", env=os.environ | theirs)
     index = json.loads((tmp_path / "site" / "data" / "index.json").read_text())
-    states = {each["id"]: each["state"] for each in index["contracts"]}
+    states = {contract["id"]: contract["state"] for contract in index["contracts"]}
     assert (done.exit_code, calls) == (0, [])
     assert states == {"oil-production": "critical", "orders": "fail", "stock": "warn", "customers": "pass"}
 
@@ -46,7 +46,7 @@ def test_saving_a_file_acts_as_an_upload(tmp_path):
         try:
             address = next(found[0] for line in process.stdout if (found := re.search(r"http://\S+", line)))
 
-            def reaches(wanted, read=lambda index: [each["state"] for each in index["contracts"]]):
+            def reaches(wanted, read=lambda index: [contract["state"] for contract in index["contracts"]]):
                 for _ in range(600):
                     with urllib.request.urlopen(f"{address}data/index.json") as reply:
                         if read(json.load(reply)) == wanted:

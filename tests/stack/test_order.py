@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from lakepact.aws.keys import ContractKey
+from lakepact.stack.keys import ContractKey
 from tests.support.contracts import contract_text, settings
 
 FIRST_SEED = int(os.environ.get("LAKEPACT_SEED", 0))
@@ -95,5 +95,7 @@ def test_events_may_repeat_and_come_in_any_order(stack, a_second_between_uploads
     assert stack.expressions() == sorted(
         f"cron({minute} {version[0]} {IDS.index(key) + 1} * ? *)" for key, (version, minute) in wanted.current.items()
     )
-    receipts = {each: stack.stores.results.read_json(f"receipts/{each[0]}/{each[1]}.json") for each in verdicts}
+    receipts = {
+        verdict: stack.stores.results.read_json(f"receipts/{verdict[0]}/{verdict[1]}.json") for verdict in verdicts
+    }
     assert {each: receipt["accepted"] for each, receipt in receipts.items()} == verdicts

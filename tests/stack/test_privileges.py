@@ -6,14 +6,14 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 
-from lakepact.aws.keys import ContractKey
 from lakepact.cli.local import local_application
-from lakepact.contracts.schedules import read_schedule
 from lakepact.local.cloud import ACCOUNT
 from lakepact.local.lake_folder import BUCKET, LakeMirror
 from lakepact.local.serving import serving
 from lakepact.local.template import Template
-from tests.access.hosting import ADMINS, Reader, claims_of, dashboard_template, load_handler
+from lakepact.model.schedules import read_schedule
+from lakepact.stack.keys import ContractKey
+from tests.stack.access.hosting import ADMINS, Reader, claims_of, dashboard_template, load_handler
 from tests.stack.shop import FILE, Shop, story
 from tests.support.aws_calls import ASSUMED_ROLE, Need, Needs, arn, recording
 from tests.support.commands import lakepact

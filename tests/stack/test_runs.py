@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 
-from lakepact.aws.messages import RunRequest
-from lakepact.results import compliance
-from lakepact.workflows import running
+from lakepact.monitoring import compliance
+from lakepact.stack import run as running
+from lakepact.stack.messages import RunRequest
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import settings
 from tests.support.schemas import valid
@@ -49,7 +49,7 @@ def test_a_new_version_moves_its_schedules_and_is_not_green_before_it_has_run(st
     stack.upload(FILE, shop.contract(version="2.0.0", customProperties=both_days).encode())
     stack.settle_without_runs()
     assert stack.expressions() == ["cron(0 2 1 * ? *)", "cron(0 2 ? * SUN *)"]
-    assert {each["ScheduleExpressionTimezone"] for each in stack.schedules()} == {"Europe/Oslo"}
+    assert {schedule["ScheduleExpressionTimezone"] for schedule in stack.schedules()} == {"Europe/Oslo"}
     assert (stack.states(), stack.clauses("case")["t:present"]["state"]) == ({"case": "unverified"}, "not_run")
 
 
@@ -131,10 +131,10 @@ def test_a_query_that_outlives_its_function_is_resumed_without_a_second_scan(clo
     check.timeout, before = 0, set(athena.executions)
     stack.send(FILE, shop.contract("[{name: id, unique: true}]"))
     assert (stack.runs(), stack.states()) == ([], {"case": "unverified"})
-    assert [each for each in stack.expressions() if each.startswith("at(")]
+    assert [expression for expression in stack.expressions() if expression.startswith("at(")]
 
     check.timeout = 900
-    (resume,) = [each for each in stack.schedules() if each["Name"].startswith("resume.")]
+    (resume,) = [schedule for schedule in stack.schedules() if schedule["Name"].startswith("resume.")]
     stack.clock.fire(resume, later(minutes=2))
     stack.finish()
     (run,) = stack.runs()

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from lakepact.aws.messages import SweepRequest
-from lakepact.workflows.sweeping import sweep
+from lakepact.stack.messages import SweepRequest
+from lakepact.stack.sweep import sweep
 from tests.stack.shop import FILE, KEY
 from tests.support.contracts import contract_text
 from tests.support.stacks import travel

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 
-from lakepact.aws.keys import COMPLIANCE, ContractKey
-from lakepact.contracts.schedules import read_schedule
+from lakepact.model.schedules import read_schedule
+from lakepact.stack.keys import COMPLIANCE, ContractKey
 from tests.stack.shop import FILE, KEY, REQUIRED
 from tests.support.contracts import settings
 from tests.support.stacks import travel
@@ -18,7 +18,7 @@ def test_the_daily_sweep_makes_up_for_every_lost_event(stack, shop, monkeypatch)
     stack.stores.scheduler.set_schedules(ContractKey("sales", "orphan"), [("t", read_schedule("@daily", "UTC"))])
 
     travel(monkeypatch, hours=3)
-    (daily,) = [each for each in stack.clock.schedules() if each["Name"].endswith("dailysweep")]
+    (daily,) = [schedule for schedule in stack.clock.schedules() if schedule["Name"].endswith("dailysweep")]
     stack.clock.fire(daily, datetime.now(UTC))
     stack.finish()
     assert (stack.states(), len(stack.expressions())) == ({"case": "pass"}, 1)

@@ -2,7 +2,7 @@
 
 import yaml
 
-from lakepact.contracts import teams
+from lakepact.stack import teams
 from tests.stack.shop import FILE
 
 

@@ -6,9 +6,9 @@ import pytest
 from cfnlint.decode.cfn_yaml import load
 
 from lakepact.aws.claims import PROVIDER
-from lakepact.contracts.teams import read_teams
 from lakepact.local.template import Template
-from tests.access.hosting import dashboard_template
+from lakepact.stack.teams import read_teams
+from tests.stack.access.hosting import dashboard_template
 from tests.support.manual import blocks, page
 from tests.support.schemas import ROOT
 
@@ -64,12 +64,14 @@ def test_every_dead_letter_queue_has_an_alarm():
     stack, _ = templates()
     queues = {stack.name(name) for name, each in stack.resources("AWS::SQS::Queue") if "RedrivePolicy" not in each}
     alarms = [each for _, each in stack.resources("AWS::CloudWatch::Alarm") if each["Threshold"] == 0]
-    assert {each["Dimensions"][0]["Value"] for each in alarms if each["AlarmActions"]} == queues
+    assert {alarm["Dimensions"][0]["Value"] for alarm in alarms if alarm["AlarmActions"]} == queues
 
 
 def test_data_outlives_the_stack():
     holders = ("AWS::S3::Bucket", "AWS::S3::BucketPolicy", "AWS::DynamoDB::Table")
-    kept = [each for each in load(str(ROOT / "template.yaml"))["Resources"].values() if each["Type"] in holders]
+    kept = [
+        resource for resource in load(str(ROOT / "template.yaml"))["Resources"].values() if resource["Type"] in holders
+    ]
     assert {(each["DeletionPolicy"], each["UpdateReplacePolicy"]) for each in kept} == {
         ("RetainExceptOnCreate", "Retain")
     }
@@ -123,8 +125,8 @@ def test_the_lakes_databases_and_tables_may_be_listed():
 
 
 def test_the_manual_has_a_valid_teams_file_and_names_every_parameter():
-    (teams,) = [each for each in blocks("security", "yaml") if each.startswith("teams:")]
+    (teams,) = [block for block in blocks("security", "yaml") if block.startswith("teams:")]
     assert read_teams(teams.encode()).role_of("hr")
     parameters = re.search(r"\nParameters:\n(.*?)\n\w", (ROOT / "template.yaml").read_text(), re.DOTALL)[1]
     names = re.findall(r"^  (\w+):", parameters, re.MULTILINE)
-    assert [each for each in names if f"`{each}`" not in page("security") + page("deploying")] == []
+    assert [name for name in names if f"`{name}`" not in page("security") + page("deploying")] == []

@@ -5,7 +5,7 @@ import re
 import boto3
 import pytest
 
-from lakepact.aws.keys import ContractKey
+from lakepact.stack.keys import ContractKey
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
 from tests.support.schemas import valid
@@ -24,8 +24,8 @@ def test_an_upload_is_stored_registered_scheduled_checked_and_published(stack, s
     assert [each["id"] for each in receipt["not_enforced"]] == ["sla:retention"]
     assert stack.stores.results.read(f"documents/sales/case/{hashlib.sha256(sent).hexdigest()}") == sent
     items = boto3.resource("dynamodb").Table(stack.template.name("Registry")).scan()["Items"]
-    assert {"current", "suite#t"} <= {each["sk"] for each in items if each["pk"] == "contract#sales/case"}
-    assert {each["format_version"] for each in items} == {1}
+    assert {"current", "suite#t"} <= {item["sk"] for item in items if item["pk"] == "contract#sales/case"}
+    assert {item["format_version"] for item in items} == {1}
     assert stack.expressions() == ["cron(30 6 ? * MON *)"]
     assert stack.states() == {"case": "fail"}
     required = stack.clauses("case")["t.id:required"]
@@ -43,7 +43,7 @@ def test_an_invalid_upload_is_refused_by_line_and_changes_nothing(stack, shop):
     assert "requried" in text.splitlines()[error["line"] - 1]
     assert "did you mean 'required'" in error["message"]
     assert (stack.compliance("case"), stack.expressions(), stack.runs()) == before
-    assert [each["key"] for each in stack.index()["refusals"]] == [FILE]
+    assert [refusal["key"] for refusal in stack.index()["refusals"]] == [FILE]
 
     stack.send(FILE, shop.contract(version="2.0.0"))
     assert stack.index()["refusals"] == []
@@ -69,7 +69,7 @@ def test_awkward_names_are_safe_in_keys_and_schedule_names(stack, shop):
         text = shop.contract({"name": "t/..", "physicalName": "t", "properties": [{"name": "id"}]}, id=contract_id)
         assert stack.send(f"contracts/Sales & Co/{index} ü+%20.yaml", text)["accepted"]
     assert stack.states() == dict.fromkeys(ids, "pass")
-    names = [each["Name"] for each in stack.schedules()]
+    names = [schedule["Name"] for schedule in stack.schedules()]
     assert len(names) == 3
     assert all(re.fullmatch(r"[0-9A-Za-z_.-]{1,64}", name) for name in names)
     keys = [*stack.stores.results.keys("runs/"), *stack.stores.results.keys("compliance/")]

@@ -62,11 +62,11 @@ def without_pages(site):
 
 
 def capture_stack(folder):
-    tuning = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:maximum": {"severity": "warn"}}}
+    overrides = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:maximum": {"severity": "warn"}}}
     uploads = [
         ("teams.yaml", yaml.safe_dump({"teams": {"sales": {"databases": ["stored"]}}})),
         ("contracts/sales/report.yaml", yaml.safe_dump(product("report"))),
-        ("contracts/sales/tuning.yaml", yaml.safe_dump(tuning)),
+        ("contracts/sales/tuning.yaml", yaml.safe_dump(overrides)),
         ("contracts/sales/broken.yaml", "schema: ["),
         (FILE, contract()),
         ("deliveries/sales/case/t/1.csv", "id\n1\n"),
@@ -89,7 +89,7 @@ def keep_stack(folder, uploads, fill):
                 (folder / name / key).write_bytes(bucket.read(key))
     without_local_paths(folder)
     for name, rows in {"inbox": inbox, "registry": items}.items():
-        lines = [json.dumps(each, default=lambda raw: base64.b64encode(raw).decode()) + "\n" for each in rows]
+        lines = [json.dumps(row, default=lambda raw: base64.b64encode(raw).decode()) + "\n" for row in rows]
         (folder / f"{name}.jsonl").write_text("".join(lines))
 
 

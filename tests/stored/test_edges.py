@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from lakepact.aws.keys import ContractKey
-from lakepact.workflows.receiving import receive
-from lakepact.workflows.registered import load
+from lakepact.stack.delivery import receive
+from lakepact.stack.keys import ContractKey
+from lakepact.stack.stored_contracts import load
 from tests.stored.edges import EDGES, PURPOSE, ROWS, fill_lake, in_windows_1252, with_prose
 from tests.stored.test_stored import restore
 from tests.support.commands import lakepact

@@ -179,7 +179,7 @@ class Needs:
 def _in_glue(action, database, table=None):
     """Glue asks for the right to the resource and to each that holds it."""
     resources = ["catalog", f"database/{database}", *([f"table/{database}/{table}"] if table else [])]
-    return [Need(f"glue:{action}", arn("glue", each)) for each in resources]
+    return [Need(f"glue:{action}", arn("glue", resource)) for resource in resources]
 
 
 def _split(uri):

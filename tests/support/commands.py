@@ -22,7 +22,7 @@ class Done:
 
 
 def lakepact(*arguments):
-    result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
     return Done(result.exit_code, result.stdout, result.output)
 
 

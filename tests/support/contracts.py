@@ -2,7 +2,7 @@
 
 import yaml
 
-from lakepact.contracts.contract import Surroundings, compile_contract
+from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.documents.document import read_document
 
 HEADER = {"apiVersion": "v3.2.0", "kind": "DataContract", "id": "case", "version": "1.0.0", "status": "active"}
@@ -19,8 +19,8 @@ def contract_text(schema_object=None, **top):
     return yaml.safe_dump({**HEADER, **schema, **top}, sort_keys=False, allow_unicode=True)
 
 
-def compiled(text, **surroundings):
-    return compile_contract(read_document(text.encode(), "contract.yaml"), Surroundings(**surroundings))
+def compiled(text, **compile_context):
+    return compile_contract(read_document(text.encode(), "contract.yaml"), CompileContext(**compile_context))
 
 
 def settings(**values):

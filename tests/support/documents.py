@@ -8,7 +8,7 @@ from tests.support.contracts import HEADER
 
 def product(name, inputs=(), outputs=(), **more):
     """An output is a contract's id, or that and the ids of its inputContracts."""
-    outputs = [(each, ()) if isinstance(each, str) else each for each in outputs]
+    outputs = [(output, ()) if isinstance(output, str) else output for output in outputs]
     return {
         "apiVersion": "v1.0.0",
         "kind": "DataProduct",

@@ -2,23 +2,23 @@
 
 from jsonschema import validators
 
-from lakepact.contracts.contract import compile_contract
+from lakepact.contracts.compiler import compile_contract
+from lakepact.contracts.diff.signatures import Signer
 from lakepact.contracts.export import exported
-from lakepact.contracts.signatures import Signer
-from lakepact.contracts.targets import Unresolved
 from lakepact.documents.document import read_document
 from lakepact.documents.standard import standard
 from lakepact.documents.writing import as_json, as_yaml
+from lakepact.model.targets import Unresolved
 
 
 def checks_of(contract):
     found = {
-        each.id: (
-            *(each.standing, each.drifted, each.added, each.snoozed_until, each.object.name),
+        clause.id: (
+            *(clause.enforcement, clause.drifted, clause.added, clause.snoozed_until, clause.object.name),
             *(Signer().check(check), check.dimension, check.in_percent, check.schedule, check.quarantines),
         )
-        for each in contract.clauses
-        if (check := each.check)
+        for clause in contract.clauses
+        if (check := clause.check)
     }
     for suite in contract.suites:
         of = suite.object
@@ -33,13 +33,13 @@ def checks_of(contract):
     return found
 
 
-def reimported(contract, surroundings):
+def reimported(contract, compile_context):
     """Asserts that, as YAML and as JSON, it is valid by the standard's own schema and has the same checks."""
     document = exported(contract)
     schema = standard("odcs", document["apiVersion"].removeprefix("v")).schema
     validators.validator_for(schema)(schema).validate(document)
     for write in (as_json, as_yaml):
-        again = compile_contract(read_document(write(document).encode(), "export"), surroundings)
+        again = compile_contract(read_document(write(document).encode(), "export"), compile_context)
         assert checks_of(again) == checks_of(contract)
         assert exported(again) == document or contract.document.family == "datacontract"
     return again

@@ -24,7 +24,7 @@ def write_shown_files(name):
 
 
 def assert_prints_what_it_shows(name):
-    examples = [each.split("\n", 1) for each in blocks(name, "console")]
+    examples = [block.split("\n", 1) for block in blocks(name, "console")]
     assert examples
     for command, shown in examples:
         assert lakepact(*shlex.split(command)[2:]).stdout == shown

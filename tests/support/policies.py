@@ -29,7 +29,7 @@ class Grant:
 
         return (
             need.action == self.action
-            and any(fnmatchcase(need.resource, filled(each)) for each in self.resources)
+            and any(fnmatchcase(need.resource, filled(resource)) for resource in self.resources)
             and all(_holds(how, context.get(key, ()), [*map(filled, wanted)]) for how, key, wanted in self.conditions)
         )
 

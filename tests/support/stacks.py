@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 
-from lakepact.aws.keys import COMPLIANCE, ContractKey, receipt_key
-from lakepact.aws.messages import Queue, SweepRequest
 from lakepact.aws.stack import Stack
 from lakepact.local.stack import LocalStack
+from lakepact.stack.keys import COMPLIANCE, ContractKey, receipt_key
+from lakepact.stack.messages import Queue, SweepRequest
 from tests.support.schemas import valid
 
 
@@ -46,8 +46,8 @@ class AlertListener:
 
     def alerts(self):
         """Those that the topic has passed on since this was last called, as EventBridge has them."""
-        whole = {each["detail"]["id"]: valid("alert", each["detail"]) for each in self._bus.news()}
-        heard = [(each["MessageAttributes"]["id"]["Value"], each["Message"]) for each in self._topic.news()]
+        whole = {new["detail"]["id"]: valid("alert", new["detail"]) for new in self._bus.news()}
+        heard = [(new["MessageAttributes"]["id"]["Value"], new["Message"]) for new in self._topic.news()]
         assert self._is_filtered or {alert_id for alert_id, _ in heard} == whole.keys()
         assert [text for _, text in heard] == [whole[alert_id]["text"] for alert_id, _ in heard]
         return [whole[alert_id] for alert_id, _ in heard]
@@ -56,9 +56,9 @@ class AlertListener:
 def drained(sqs, url):
     bodies = []
     while messages := sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10).get("Messages"):
-        for each in messages:
-            sqs.delete_message(QueueUrl=url, ReceiptHandle=each["ReceiptHandle"])
-            bodies.append(each["Body"])
+        for message in messages:
+            sqs.delete_message(QueueUrl=url, ReceiptHandle=message["ReceiptHandle"])
+            bodies.append(message["Body"])
     return bodies
 
 
@@ -93,7 +93,7 @@ class DrivenStack(LocalStack):
 
     def resume(self):
         """Fires the schedules by which unfinished runs go on. Whether there were any."""
-        waiting = [each for each in self.clock.schedules() if each["Name"].startswith("resume.")]
+        waiting = [schedule for schedule in self.clock.schedules() if schedule["Name"].startswith("resume.")]
         for each in waiting:
             self.clock.fire(each, datetime.now(UTC))
         self.finish()
@@ -113,14 +113,14 @@ class DrivenStack(LocalStack):
         return self.stores.results.read_json(receipt_key(key, self.stores.inbox.history(key)[-1].id))
 
     def states(self):
-        return {each["id"]: each["state"] for each in valid("index", self.index())["contracts"]}
+        return {contract["id"]: contract["state"] for contract in valid("index", self.index())["contracts"]}
 
     def compliance(self, contract_id):
-        (entry,) = [each for each in valid("index", self.index())["contracts"] if each["id"] == contract_id]
+        (entry,) = [contract for contract in valid("index", self.index())["contracts"] if contract["id"] == contract_id]
         return valid("compliance", self.stores.results.read_json(COMPLIANCE + entry["href"]))
 
     def clauses(self, contract_id):
-        return {each["id"]: each for each in self.compliance(contract_id)["clauses"]}
+        return {clause["id"]: clause for clause in self.compliance(contract_id)["clauses"]}
 
     def history(self, contract_id, suite):
         (href,) = [each["history"] for each in self.compliance(contract_id)["suites"] if each["name"] == suite]
@@ -138,10 +138,12 @@ class DrivenStack(LocalStack):
 
     def schedules(self):
         """Those of contracts and of their runs, without the stack's own."""
-        return [each for each in self.clock.schedules() if each["GroupName"] == self.template.name("Schedules")]
+        return [
+            schedule for schedule in self.clock.schedules() if schedule["GroupName"] == self.template.name("Schedules")
+        ]
 
     def expressions(self):
-        return sorted(each["ScheduleExpression"] for each in self.schedules())
+        return sorted(schedule["ScheduleExpression"] for schedule in self.schedules())
 
 
 def new_stack(cloud, **options):

@@ -6,15 +6,15 @@ from contextlib import suppress
 from datetime import MINYEAR, UTC, date, datetime
 from pathlib import Path
 
-from lakepact.contracts.moments import read_moment
 from lakepact.engines.choice import engines
-from lakepact.engines.protocol import AthenaOptions
-from lakepact.engines.store import FolderStore
+from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
+from lakepact.lint.loading import accept_file
+from lakepact.model.timestamps import read_moment
 from lakepact.results.reports import CheckResult
-from lakepact.workflows.checking import DataArgument, assign_data, check_contract
-from lakepact.workflows.linting import accept_file
-from lakepact.workflows.measuring import Occasion
+from lakepact.runner.contract import DataArgument, assign_data, check_contract
+from lakepact.runner.suite import RunContext
+from lakepact.storage.measurements import FolderStore
 
 SCRATCH_DATABASE = "LAKEPACT_SCRATCH_DATABASE"
 
@@ -44,10 +44,10 @@ def check(
     accepted = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
     targets = assign_data(accepted, _data_arguments(data))
     with engines(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as engine_for:
-        occasion = Occasion(
+        run_context = RunContext(
             engine_for, as_of_time(as_of), as_of is not None, targets, store=FolderStore.of_user(), is_full=full
         )
-        return CheckResult(check_contract(accepted, occasion))
+        return CheckResult(check_contract(accepted, run_context))
 
 
 def as_of_time(given: datetime | date | str | None) -> datetime:

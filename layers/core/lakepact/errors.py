@@ -27,7 +27,9 @@ class Refused(LakepactError):
 
     def __init__(self, *diagnostics: Diagnostic | str) -> None:
         super().__init__(*diagnostics)
-        self.diagnostics = [Diagnostic(each) if isinstance(each, str) else each for each in diagnostics]
+        self.diagnostics = [
+            Diagnostic(diagnostic) if isinstance(diagnostic, str) else diagnostic for diagnostic in diagnostics
+        ]
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
@@ -47,3 +49,7 @@ class NotEnforced(CannotRun):
 
 class CannotVerify(LakepactError):
     """A check cannot be measured on this data. The message is the result's reason."""
+
+
+class Unavailable(LakepactError):
+    """A service is busy or out of reach. The same run may well work later."""

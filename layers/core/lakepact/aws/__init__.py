@@ -1,1 +1,1 @@
-"""The registry, schedules, queues and buckets of a stack."""
+"""The AWS services behind a stack, and the command line's client for one."""

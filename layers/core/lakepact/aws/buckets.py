@@ -10,9 +10,9 @@ from typing import IO, Any
 
 from botocore.exceptions import ClientError
 
-from lakepact.contracts.moments import iso
 from lakepact.errors import Refused
 from lakepact.formats import Json
+from lakepact.model.timestamps import iso
 
 MAX_RACES = 20
 

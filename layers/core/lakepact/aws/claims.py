@@ -26,7 +26,7 @@ def _provider_groups(claim: str) -> list[str]:
     """Cognito keeps several values as "[a, b]" with each form-encoded, or as the provider's own JSON, and one bare."""
     for text in (claim, unquote_plus(claim)):
         with suppress(ValueError):
-            if isinstance(names := json.loads(text), list) and all(isinstance(each, str) for each in names):
+            if isinstance(names := json.loads(text), list) and all(isinstance(name, str) for name in names):
                 return names
     if claim.startswith("[") and claim.endswith("]"):
         return [unquote_plus(each.strip()) for each in claim[1:-1].split(",")]

@@ -9,16 +9,16 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from lakepact.aws.activity import Activity
 from lakepact.aws.buckets import Bucket
-from lakepact.aws.keys import COMPLIANCE, ContractKey, receipt_key
-from lakepact.aws.published import Published
-from lakepact.aws.registry import Registry
 from lakepact.aws.table import Table
 from lakepact.errors import LakepactError, Refused
 from lakepact.formats import Json
-from lakepact.results.hrefs import safe
-from lakepact.results.overview import index_of, summary_of
+from lakepact.monitoring.overview import index_of, summary_of
+from lakepact.results.paths import safe
+from lakepact.stack.activity import Activity
+from lakepact.stack.keys import COMPLIANCE, ContractKey, receipt_key
+from lakepact.stack.published import Published
+from lakepact.stack.registry import Registry
 from lakepact.words import did_you_mean
 
 POLL_SECONDS = (0.2, 5.0)  # at first, and at most
@@ -82,13 +82,13 @@ class StackClient:
         pages = self.service("cloudformation").get_paginator("list_stack_resources").paginate(StackName=self.name)
         return [
             Resource(
-                each["LogicalResourceId"],
-                each["ResourceType"],
-                each.get("PhysicalResourceId", ""),
-                each["ResourceStatus"],
+                stack_resource_summary["LogicalResourceId"],
+                stack_resource_summary["ResourceType"],
+                stack_resource_summary.get("PhysicalResourceId", ""),
+                stack_resource_summary["ResourceStatus"],
             )
             for page in pages
-            for each in page["StackResourceSummaries"]
+            for stack_resource_summary in page["StackResourceSummaries"]
         ]
 
     @property
@@ -132,9 +132,9 @@ class StackClient:
         """A receipt comes just before its contract is published, where the next command would look for it."""
         deadline = monotonic() + min(seconds, LISTING_SECONDS)
         wanted = {
-            ContractKey(each["upload"]["team"], each["contract"]["id"]): each["contract"]["fingerprint"]
-            for each in receipts
-            if each.get("suites")
+            ContractKey(receipt["upload"]["team"], receipt["contract"]["id"]): receipt["contract"]["fingerprint"]
+            for receipt in receipts
+            if receipt.get("suites")
         }
         for key, fingerprint in wanted.items():
             with suppress(NoAnswer):  # it is accepted all the same, and a later upload may have taken its place

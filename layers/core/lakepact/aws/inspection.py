@@ -67,7 +67,9 @@ def _queue(stack: StackClient, queue: Resource) -> Iterator[Finding]:
 
 def _topic(stack: StackClient, topic: Resource) -> Iterator[Finding]:
     pages = stack.service("sns").get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic.id)
-    confirmed = sum(each["SubscriptionArn"].startswith("arn:") for page in pages for each in page["Subscriptions"])
+    confirmed = sum(
+        subscription["SubscriptionArn"].startswith("arn:") for page in pages for subscription in page["Subscriptions"]
+    )
     if confirmed:
         yield Finding(topic.name, "pass", f"it has {counted(confirmed, 'subscription')}")
     else:
@@ -81,8 +83,8 @@ def _workgroup(stack: StackClient, workgroup: Resource) -> Iterator[Finding]:
 
 def _schedules(stack: StackClient, group: Resource) -> Iterator[Finding]:
     pages = stack.service("scheduler").get_paginator("list_schedules").paginate(GroupName=group.id)
-    schedules = [each for page in pages for each in page["Schedules"]]
-    off = [each["Name"] for each in schedules if each["State"] == "DISABLED"]
+    schedules = [schedule for page in pages for schedule in page["Schedules"]]
+    off = [schedule["Name"] for schedule in schedules if schedule["State"] == "DISABLED"]
     yield _held(group, not off, f"it has {counted(len(schedules), 'schedule')}", f"{', '.join(off[:3])} is disabled")
 
 

@@ -9,7 +9,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from lakepact.aws.client import NoAnswer, StackClient
 from lakepact.aws.inspection import Finding
 from lakepact.errors import LakepactError
-from lakepact.queries.sql import identifier
+from lakepact.sql.builder import identifier
 from lakepact.words import counted
 
 _POLL_SECONDS = 0.5

@@ -18,7 +18,7 @@ from aws_lambda_powertools.utilities.data_classes import S3EventBridgeNotificati
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
-from lakepact.aws.messages import Reminder, fields_of
+from lakepact.stack.messages import Reminder, fields_of
 
 RETRY_SECONDS = (15, 60, 300, 1200)
 LEAST_TIME_MS = 120_000

@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from lakepact.aws.keys import ContractKey
-from lakepact.aws.messages import RunRequest, encoded, fields_of
-from lakepact.contracts.schedules import Schedule
-from lakepact.results.hrefs import digest, safe
+from lakepact.model.schedules import Schedule
+from lakepact.results.paths import digest, safe
+from lakepact.stack.keys import ContractKey
+from lakepact.stack.messages import RunRequest, encoded, fields_of
 
 SCHEDULED_TIME = "<aws.scheduler.scheduled-time>"
 RESUME = "resume."
@@ -67,7 +67,7 @@ class Scheduler:
 
     def _names(self, **narrowed: str) -> list[str]:
         pages = self._client.get_paginator("list_schedules").paginate(GroupName=self._group, **narrowed)
-        return [each["Name"] for page in pages for each in page["Schedules"]]
+        return [schedule["Name"] for page in pages for schedule in page["Schedules"]]
 
     def _create(self, name: str, expression: str, request: RunRequest, **more: str) -> None:
         with suppress(self._client.exceptions.ConflictException):

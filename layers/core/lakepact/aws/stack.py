@@ -8,16 +8,16 @@ from typing import Any
 import boto3
 from botocore.config import Config
 
-from lakepact.aws.activity import Activity
 from lakepact.aws.buckets import Bucket
 from lakepact.aws.events import Events, Topic
-from lakepact.aws.leases import Leases
-from lakepact.aws.messages import Queue
-from lakepact.aws.published import Published
-from lakepact.aws.registry import Registry
 from lakepact.aws.scheduler import Scheduler
 from lakepact.aws.table import Table
-from lakepact.contracts.reach import Reach
+from lakepact.stack.access_policy import AccessPolicy
+from lakepact.stack.activity import Activity
+from lakepact.stack.leases import Leases
+from lakepact.stack.messages import Queue
+from lakepact.stack.published import Published
+from lakepact.stack.registry import Registry
 
 RETRIES = Config(retries={"mode": "standard", "max_attempts": 5})
 
@@ -39,7 +39,7 @@ class Stack:
     deliveries: Queue
     checks: Queue
     publications: Queue
-    reach: Reach  # as deployed, before teams.yaml narrows it
+    access_policy: AccessPolicy  # as deployed, before teams.yaml narrows it
     variables: Mapping[str, str]  # for ${NAME} in a contract's server; never the function's own environment
     dashboard_url: str
 
@@ -74,7 +74,7 @@ def connect(environment: Mapping[str, str]) -> Stack:
         deliveries=Queue(sqs, environment["GATE_QUEUE_URL"]),
         checks=Queue(sqs, environment["CHECK_QUEUE_URL"]),
         publications=Queue(sqs, environment["PUBLISH_QUEUE_URL"]),
-        reach=Reach(
+        access_policy=AccessPolicy(
             None,
             environment["LAKE_DATABASES"].split(","),
             environment["LAKE_BUCKETS"].split(","),

@@ -25,7 +25,7 @@ from typing import Any
 
 from boto3.dynamodb.conditions import ConditionBase, Key
 
-from lakepact.aws.keys import ContractKey
+from lakepact.stack.keys import ContractKey
 
 FORMAT_VERSION = 1
 

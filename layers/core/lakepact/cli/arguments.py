@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lakepact.contracts.contract import Contract
-from lakepact.workflows.checking import DataArgument, objects_read_by
+from lakepact.contracts.compiler import Contract
+from lakepact.runner.contract import DataArgument, objects_read_by
 
 
 def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgument]:

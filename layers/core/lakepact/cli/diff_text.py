@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lakepact.cli.text import badge, print_diagnostics, say
-from lakepact.contracts.changes.change import Change
-from lakepact.contracts.diff import Diff
-from lakepact.results.folder_diff import ContractChange, FolderDiff
+from lakepact.contracts.diff.change import Change
+from lakepact.contracts.diff.compare import Diff
+from lakepact.pull_requests.folder_diff import ContractChange, FolderDiff
 from lakepact.words import counted, listed, printable
 
 _STYLES = {"breaking": "bold red", "stricter": "bold yellow", "neutral": "dim"}

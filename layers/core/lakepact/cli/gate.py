@@ -12,9 +12,9 @@ from lakepact.cli.lineage import telling
 from lakepact.cli.output import Format, exit_code, print_json, refusals_reported, spinner
 from lakepact.cli.text import badge, print_check, say
 from lakepact.errors import Refused
-from lakepact.results.deliveries import Appended, Release
+from lakepact.gate.files import GateJob, gate_files, suite_to_gate
+from lakepact.gate.reports import Appended, Release
 from lakepact.words import counted
-from lakepact.workflows.gating_files import GateJob, gate_files, suite_to_gate
 
 LEAST_MEMORY = 256 * 2**20
 

@@ -16,12 +16,14 @@ _TAGS = {
 def check_as_junit(report: CheckReport) -> str:
     name = printable(report.contract.id)
     suite = Element("testsuite", name=name)
-    for clause in [each for each in report.clauses if each.state != "metadata"]:
+    for clause in [clause for clause in report.clauses if clause.state != "metadata"]:
         case = SubElement(suite, "testcase", classname=name, name=printable(clause.id))
         reason = printable(clause.reason or "")
         if tag := _TAGS.get(clause.state):
             detail = SubElement(case, tag, {} if tag == "skipped" else {"type": str(clause.state)}, message=reason)
-            detail.text = "\n".join(printable(json.dumps(each, ensure_ascii=False)) for each in clause.samples) or None
+            detail.text = (
+                "\n".join(printable(json.dumps(sample, ensure_ascii=False)) for sample in clause.samples) or None
+            )
         elif clause.state == "warn":
             SubElement(case, "system-out").text = f"warning: {reason}"
     if report.state == "unverified" and suite.find("*/error") is None:
@@ -34,7 +36,7 @@ def check_as_junit(report: CheckReport) -> str:
 def refusal_as_junit(report: LintReport) -> str:
     suite = Element("testsuite", name="lakepact")
     error = SubElement(SubElement(suite, "testcase", classname="lakepact", name="contract"), "error", message="refused")
-    error.text = "\n".join(printable(str(each)) for each in report.diagnostics)
+    error.text = "\n".join(printable(str(diagnostic)) for diagnostic in report.diagnostics)
     return _document(suite)
 
 

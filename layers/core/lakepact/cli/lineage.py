@@ -9,8 +9,8 @@ import typer
 from lakepact.words import printable
 
 if TYPE_CHECKING:
-    from lakepact.contracts.contract import Contract
-    from lakepact.workflows.lineage_runs import LineageRun
+    from lakepact.contracts.compiler import Contract
+    from lakepact.lineage.runs import LineageRun
 
 LineageTo = Annotated[
     str | None,
@@ -21,6 +21,6 @@ LineageTo = Annotated[
 
 
 def telling(destination: str | None, contract: "Contract", job: str) -> "AbstractContextManager[LineageRun]":
-    from lakepact.workflows.lineage_runs import lineage_run
+    from lakepact.lineage.runs import lineage_run
 
     return lineage_run(destination, contract, job, lambda text: print(f"warning: {printable(text)}", file=sys.stderr))

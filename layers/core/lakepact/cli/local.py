@@ -25,7 +25,7 @@ from lakepact.local.serving import LOOPBACK, serving
 from lakepact.local.site import site_application, write_site
 from lakepact.local.stack import LocalStack
 from lakepact.local.watching import FolderWatcher
-from lakepact.results.overview import index_of
+from lakepact.monitoring.overview import index_of
 
 POLL_SECONDS = 0.5
 
@@ -110,11 +110,11 @@ class _Reporter:
 
     def report_changes(self) -> None:
         index = self._stack.index()
-        for each in [each for each in index["contracts"] if each not in self._seen["contracts"]]:
+        for each in [contract for contract in index["contracts"] if contract not in self._seen["contracts"]]:
             say(badge(each["state"]), (f"{each['id']} {each['version']}", "bold"), f": {coverage(each['counts'])}")
             if each["blocked_deliveries"]:
                 say(badge("blocked"), (each["id"], "bold"), ": its latest delivery was not released")
-        for each in [each for each in index["refusals"] if each not in self._seen["refusals"]]:
+        for each in [refusal for refusal in index["refusals"] if refusal not in self._seen["refusals"]]:
             for error in each["diagnostics"]:
                 say(badge("refused"), (f"{each['key']}:{error['line'] or 1}", "bold"), f": {error['message']}")
         self._seen = index

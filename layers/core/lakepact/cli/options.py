@@ -10,7 +10,7 @@ from lakepact.cli.output import Format
 from lakepact.errors import Refused
 
 if TYPE_CHECKING:
-    from lakepact.contracts.contract import Contract
+    from lakepact.contracts.compiler import Contract
 
 GATE_MEMORY = "512MB"
 
@@ -52,6 +52,6 @@ def accepted_contract(
     strict: bool,
     suite_files: list[Path] | None = None,
 ) -> "Contract":
-    from lakepact.workflows.linting import accept_file
+    from lakepact.lint.loading import accept_file
 
     return accept_file(contract, server, {**os.environ, **assigned(variables)}, suite_files or [], strict=strict)

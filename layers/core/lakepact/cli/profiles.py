@@ -29,9 +29,11 @@ def print_profiling(report: Json) -> None:
 def print_comparison(comparison: Json) -> None:
     for alert in comparison["alerts"]:
         say((f"{alert['kind'].upper():<11} ", "bold red"), alert["message"])
-    for column in dict.fromkeys(each["column"] for each in comparison["changes"]):
+    for column in dict.fromkeys(change["column"] for change in comparison["changes"]):
         changes = [
-            _change(each) for each in comparison["changes"] if each["column"] == column and each["figure"] != "values"
+            _change(change)
+            for change in comparison["changes"]
+            if change["column"] == column and change["figure"] != "values"
         ]
         if changes:
             say((f"changed     {column}: {listed(changes)}", "dim"))

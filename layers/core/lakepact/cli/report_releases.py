@@ -10,7 +10,7 @@ from lakepact.cli.output import Format, exit_code, print_json, refusals_reported
 from lakepact.errors import Refused
 
 if TYPE_CHECKING:
-    from lakepact.workflows.report_releases import Verification
+    from lakepact.evidence.report_releases import Verification
 
 SHOWN_ROWS = 20
 
@@ -33,8 +33,8 @@ def freeze(
     """Compute a metric from releases, and record its SQL, its inputs, their checks and its value."""
     from lakepact.api import as_of_time
     from lakepact.cli.gate import in_bytes
-    from lakepact.workflows import report_releases
-    from lakepact.workflows.gating_files import local_path
+    from lakepact.evidence import report_releases
+    from lakepact.gate.files import local_path
 
     with refusals_reported(output), spinner() as progress:
         progress(f"computing {metric}")
@@ -55,7 +55,7 @@ def verify(
 ) -> None:
     """Check that a report's inputs are unchanged, and recompute its value from them."""
     from lakepact.cli.gate import in_bytes
-    from lakepact.workflows import report_releases
+    from lakepact.evidence import report_releases
 
     with refusals_reported(output), spinner() as progress:
         progress(f"recomputing {report}")
@@ -68,7 +68,7 @@ def verify(
 
 
 def _release_argument(argument: str) -> tuple[str | None, Path]:
-    from lakepact.workflows.gating_files import local_path
+    from lakepact.gate.files import local_path
 
     name, sign, path = argument.partition("=")
     if not (name and sign) or "/" in name or Path(argument).exists():
@@ -89,7 +89,7 @@ def _finish(result: "Verification", output: Format, success: str) -> None:
         for each in report["inputs"]:
             say(badge(each["state"]), f"{each['name']} is release {each['release_id']}: {coverage(each['counts'])}")
         for line in _lines(
-            [each["name"] for each in report["columns"]], value if isinstance(value, list) else [[value]]
+            [column["name"] for column in report["columns"]], value if isinstance(value, list) else [[value]]
         ):
             say(badge("value"), line)
         say(badge("pass"), success)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lakepact.cli.text import badge, coverage, print_findings, say
 from lakepact.formats import Json
-from lakepact.results.standing import is_overdue, state_at
+from lakepact.monitoring.expiry import is_overdue, state_at
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall, tally
 from lakepact.words import counted, listed
 
@@ -59,7 +59,7 @@ def print_overview(index: Json, now: str) -> None:
 
 def print_compliance(compliance: Json, clauses: Sequence[ClauseResult]) -> None:
     print_findings(clauses)
-    for each in [each for each in compliance["incidents"] if not each["closed_at"]]:
+    for each in [incident for incident in compliance["incidents"] if not incident["closed_at"]]:
         muted = f" ({each['muted']})" if each["muted"] else ""
         say(
             ("incident    ", "bold"),
@@ -68,11 +68,11 @@ def print_compliance(compliance: Json, clauses: Sequence[ClauseResult]) -> None:
     for suite in compliance["suites"]:
         ran = f"last run at {suite['latest_run']['as_of']}" if suite["latest_run"] else "not run yet"
         say((f"{suite['name']}: {ran}{'' if suite['results_final'] else '; a run is going'}", "dim"))
-    states = [each.state for each in clauses]
+    states = [clause.state for clause in clauses]
     say(badge(overall(states)), (f"{compliance['id']} {compliance['version']}", "bold"), f": {coverage(tally(states))}")
 
 
 def _print_diagnostics(name: str, diagnostics: Sequence[Json]) -> None:
-    for each in diagnostics:
-        style = "bold red" if each["level"] == "error" else "bold yellow"
-        say(f"{name}:{each['line'] or 1}: ", (each["level"], style), f": {each['message']}")
+    for diagnostic in diagnostics:
+        style = "bold red" if diagnostic["level"] == "error" else "bold yellow"
+        say(f"{name}:{diagnostic['line'] or 1}: ", (diagnostic["level"], style), f": {diagnostic['message']}")

@@ -64,19 +64,19 @@ def print_check(report: CheckReport) -> None:
 
 
 def _print_run(run: SuiteRun) -> None:
-    facts = [f"{run.suite}: {run.target} on {run.engine}"]
+    inputs = [f"{run.suite}: {run.target} on {run.engine}"]
     if run.snapshot and run.snapshot.kind == "iceberg":
-        facts.append(f"at snapshot {run.snapshot.id}")
+        inputs.append(f"at snapshot {run.snapshot.id}")
     if run.slice:
-        facts.append(f"only where {run.slice}")
+        inputs.append(f"only where {run.slice}")
     if run.partitions and run.partitions.read < run.partitions.total:
-        facts.append(f"{run.partitions.read:,} of {counted(run.partitions.total, 'partition')} read")
+        inputs.append(f"{run.partitions.read:,} of {counted(run.partitions.total, 'partition')} read")
     if reused := sorted(clause.reused_from for clause in run.clauses if clause.reused_from):
-        facts.append(f"{counted(len(reused), 'measurement')} reused (the oldest from {reused[0]})")
+        inputs.append(f"{counted(len(reused), 'measurement')} reused (the oldest from {reused[0]})")
     if run.bytes_scanned is not None and run.estimated_dollars is not None:
         cost = f"{in_bytes(run.bytes_scanned)} scanned for about {in_dollars(run.estimated_dollars)}"
-        facts.append(cost if run.queries else "nothing scanned")
-    say((", ".join(facts), "dim"))
+        inputs.append(cost if run.queries else "nothing scanned")
+    say((", ".join(inputs), "dim"))
     for label, snapshot in {run.target or "": run.snapshot, **run.also_read}.items():
         if snapshot is None:
             why = "changed during the run" if label in run.changed else "has no snapshot"
@@ -111,7 +111,7 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
         needing_attention(clauses), lambda each: each.reason if each.state in ("unverified", "missing") else each.id
     ):
         first, *others = group
-        say(badge(first.state), (listed([first.id, *(each.id for each in others)], 3), "bold"))
+        say(badge(first.state), (listed([first.id, *(other.id for other in others)], 3), "bold"))
         say(_INDENT, first.reason or "")
         for sample in first.samples:
             say(_INDENT, (f"  {_sample(sample)}", "dim"))
@@ -125,8 +125,8 @@ def _sample(sample: Sample) -> str:
     place = [sample.get("file"), "line" in sample and f"line {sample['line']:,}"]
     key = ", ".join(f"{name}={shown(text)}" for name, text in sample.get("key", {}).items())
     copies = sample.get("copies", 1)
-    facts = ["value" in sample and shown(sample["value"]), key and f"key {key}", copies > 1 and f"in {copies:,} rows"]
-    halves = (", ".join(each for each in place if each), "  ".join(each for each in facts if each))
+    inputs = ["value" in sample and shown(sample["value"]), key and f"key {key}", copies > 1 and f"in {copies:,} rows"]
+    halves = (", ".join(each for each in place if each), "  ".join(each for each in inputs if each))
     return ": ".join(half for half in halves if half)
 
 
@@ -142,17 +142,23 @@ def _print_not_enforced(clauses: Iterable[ClauseResult]) -> None:
 
 
 def print_diagnostics(source: str, diagnostics: Iterable[Diagnostic], *, is_error: bool = False) -> None:
-    for each in diagnostics:
-        place = f"{source}:{each.line}: " if each.line else ""
-        path = f" (at {each.path})" if each.path else ""
-        say(place, (each.level, _STYLES[each.level]), f": {each.message}", (path, "dim"), is_error=is_error)
+    for diagnostic in diagnostics:
+        place = f"{source}:{diagnostic.line}: " if diagnostic.line else ""
+        path = f" (at {diagnostic.path})" if diagnostic.path else ""
+        say(
+            place,
+            (diagnostic.level, _STYLES[diagnostic.level]),
+            f": {diagnostic.message}",
+            (path, "dim"),
+            is_error=is_error,
+        )
 
 
 def print_refusal(report: LintReport, *, is_error: bool = True) -> None:
     source = report.document.source if report.document else ""
     print_diagnostics(source, report.diagnostics, is_error=is_error)
     if source:
-        errors = sum(each.level == "error" for each in report.diagnostics)
+        errors = sum(diagnostic.level == "error" for diagnostic in report.diagnostics)
         say(badge("refused"), (source, "bold"), f": {counted(errors, 'error')}", is_error=is_error)
 
 

@@ -12,7 +12,7 @@ from lakepact.errors import CannotVerify
 @contextmanager
 def unreadable_reported() -> Iterator[None]:
     from lakepact.cli.text import say
-    from lakepact.engines.protocol import Unavailable
+    from lakepact.errors import Unavailable
 
     try:
         yield

@@ -1,1 +1,1 @@
-"""From a document to suites of checks and the clause ledger. No SQL is built here, and nothing is read."""
+"""Compile a document into checks and a ledger of its clauses. This builds no SQL and reads no data."""

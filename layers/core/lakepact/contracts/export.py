@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from lakepact.contracts.contract import Contract
-from lakepact.contracts.edits import as_node
-from lakepact.contracts.fields import Field, SchemaObject
-from lakepact.contracts.legacy_export import LegacyExport
-from lakepact.contracts.legacy_forms import unverified_rule
-from lakepact.contracts.tuning import Tuned
+from lakepact.contracts.compiler import Contract
+from lakepact.contracts.importers.legacy_export import LegacyExport
+from lakepact.contracts.importers.legacy_forms import unverified_rule
+from lakepact.contracts.overrides.applying import Overridden
+from lakepact.contracts.overrides.clauses import as_node
 from lakepact.documents.document import ODCS_VERSIONS
 from lakepact.documents.node import Node
 from lakepact.documents.writing import portable
 from lakepact.formats import Json
+from lakepact.model.fields import Field, SchemaObject
 
 _VERSION_OF_A_SUITE = "1.0.0"  # ODCS needs one, and a suite file has none
 
@@ -27,14 +27,14 @@ def exported(contract: Contract) -> Json:
         document = header | LegacyExport(contract).document()
     names = _CheckNames(contract)
     for suite, written in zip(contract.suites, document.get("schema", []), strict=True):
-        of, tuned = suite.object, contract.tuning.of[suite.object]
+        of, tuned = suite.object, contract.overrides.of[suite.object]
         names.write(of, None, written)
         for rule in tuned.rules:
             added = {"name" if key == "id" and version < "3.1" else key: each for key, each in portable(rule).items()}
             _set(added, "added", True)
             names.write_one(of.name, rule, added)
             written.setdefault("quality", []).append(added)
-        for clause in contract.tuning.misfits_of_files:
+        for clause in contract.overrides.misfits_of_files:
             if clause.object in (None, of):
                 written.setdefault("quality", []).append(unverified_rule(clause.id, clause.reason, clause.node))
         if setting := _suite_setting(of, tuned):
@@ -45,7 +45,7 @@ def exported(contract: Contract) -> Json:
 def _odcs_version(contract: Contract) -> str:
     if contract.document.family != "odcs":
         return ODCS_VERSIONS[-1]
-    has_athena = any(each.get("type").text == "athena" for each in contract.root.get("servers").items)
+    has_athena = any(item.get("type").text == "athena" for item in contract.root.get("servers").items)
     # By the schemas before v3.0.2, which misspell stagingDir, no Athena server is valid.
     return max(contract.document.read_as or "", "3.0.2" if has_athena else "")
 
@@ -56,7 +56,7 @@ def _set(holder: Json, setting: str, value: Any) -> None:
     holder["customProperties"] = [*others, {"property": name, "value": value}]
 
 
-def _suite_setting(of: SchemaObject, tuned: Tuned) -> Json:
+def _suite_setting(of: SchemaObject, tuned: Overridden) -> Json:
     target = tuned.target.root.members if tuned.target else {}
     setting: Json = {key: target[key].text for key in ("target", "format") if key in target} | {
         "linked": tuned.is_linked
@@ -73,7 +73,7 @@ class _CheckNames:
     def __init__(self, contract: Contract) -> None:
         self._ids: dict[Node, list[str]] = {}  # a legacy definition's rule is that of every field that refers to it
         for clause in contract.clauses:
-            if clause.standing == "enforced":
+            if clause.enforcement == "enforced":
                 self._ids.setdefault(clause.node, []).append(clause.id)
 
     def write(self, of: SchemaObject, owner: Field | None, written: Json) -> None:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from lakepact.contracts.checks import Check, MalformedLines, UnregisteredPartitions
-from lakepact.contracts.fields import SchemaObject
+from lakepact.checks.metrics import Check, MalformedLines, UnregisteredPartitions
 from lakepact.contracts.near_misses import asks_for_a_check, mistaken_key, mistaken_setting
-from lakepact.contracts.settings import SETTINGS, Level, setting_name
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, NotEnforced
+from lakepact.model.fields import SchemaObject
+from lakepact.model.settings import SETTINGS, Level, setting_name
 
-Standing = Literal["enforced", "metadata", "not_enforced", "unverified", "disabled", "missing"]
-UNCHECKED_PROMISES: tuple[Standing, ...] = ("not_enforced", "unverified")
+Enforcement = Literal["enforced", "metadata", "not_enforced", "unverified", "disabled", "missing"]
+UNCHECKED_PROMISES: tuple[Enforcement, ...] = ("not_enforced", "unverified")
 
 
 class Precedence(IntEnum):
@@ -32,7 +32,7 @@ class Clause:
     id: str
     pointer: str
     line: int
-    standing: Standing
+    enforcement: Enforcement
     reason: str | None = None
     check: Check | None = None
     object: SchemaObject | None = (
@@ -47,7 +47,7 @@ class Clause:
     @property
     def depends_on_storage(self) -> bool:
         """Such a clause is listed only once a run has found that it applies."""
-        return self.check is not None and isinstance(self.check.measure, MalformedLines | UnregisteredPartitions)
+        return self.check is not None and isinstance(self.check.metric, MalformedLines | UnregisteredPartitions)
 
 
 class Ledger:
@@ -63,7 +63,7 @@ class Ledger:
         check: Check | Callable[[], Check],
         precedence: Precedence = Precedence.SCHEMA,
         covers: Iterable[Node] = (),
-    ) -> Standing:
+    ) -> Enforcement:
         """A check that cannot be built raises CannotRun, and is listed with that reason."""
         try:
             built = check() if callable(check) else check
@@ -72,8 +72,8 @@ class Ledger:
             clause = Clause(clause_id, node.pointer, node.line, "not_enforced", str(why))
         except CannotRun as why:
             clause = Clause(clause_id, node.pointer, node.line, "unverified", str(why), object=of)
-        self._add(precedence, replace(clause, covers=tuple(each.pointer for each in covers)), node)
-        return clause.standing
+        self._add(precedence, replace(clause, covers=tuple(cover.pointer for cover in covers)), node)
+        return clause.enforcement
 
     def unverified(
         self,
@@ -139,7 +139,7 @@ class Ledger:
 
 def placed_in_object(clause: Clause, objects: Sequence[SchemaObject]) -> Clause:
     """An unverified clause holds back the object that its id names, or else every object."""
-    if clause.standing != "unverified" or clause.object:
+    if clause.enforcement != "unverified" or clause.object:
         return clause
     named = [of for of in objects if len(objects) == 1 or clause.id.startswith((f"{of.name}:", f"{of.name}."))]
     return replace(clause, object=named[0]) if len(named) == 1 else clause

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from lakepact.contracts.settings import SETTINGS
-from lakepact.contracts.types import TYPE_NAMES
+from lakepact.model.settings import SETTINGS
+from lakepact.model.types import TYPE_NAMES
 from lakepact.words import near_miss
 
 # The keys that decide what is checked or shown, in a contract of either family.
@@ -27,7 +27,7 @@ _CHECKING_SETTINGS = {"extraColumns", "freshnessColumn", "maxAgeHours", "maxQuar
 _CHECKING_SETTINGS |= {"where", "sheet", "encoding", "quote"}
 
 # Great Expectations' own, which are close to ones that are translated.
-_OTHER_EXPECTATIONS = {f"column_{measure}_to_be_between" for measure in ("median", "stdev", "quantile_values")}
+_OTHER_EXPECTATIONS = {f"column_{metric}_to_be_between" for metric in ("median", "stdev", "quantile_values")}
 _OTHER_EXPECTATIONS |= {"column_values_to_be_increasing", "column_values_to_be_decreasing"}
 _OTHER_EXPECTATIONS |= {"column_values_to_match_json_schema", "column_values_to_be_dateutil_parseable"}
 _OTHER_EXPECTATIONS |= {"column_distinct_values_to_equal_set", "column_value_z_scores_to_be_less_than"}

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from lakepact.contracts.date_formats import DateFormat, read_jdk_format
-from lakepact.contracts.fields import TEMPORAL_TYPES, Field, Role, SchemaObject
-from lakepact.contracts.settings import Settings
-from lakepact.contracts.targets import Server
-from lakepact.contracts.types import parse_type
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
+from lakepact.model.date_formats import DateFormat, read_jdk_format
+from lakepact.model.fields import TEMPORAL_TYPES, Field, Role, SchemaObject
+from lakepact.model.settings import Settings
+from lakepact.model.targets import Server
+from lakepact.model.types import parse_type
 
 # Every company has its own words for what is secret, so any other is taken for one.
 OPEN_CLASSIFICATIONS = ("public", "open", "internal", "general", "unclassified", "none")
@@ -30,7 +30,7 @@ def read_objects(schema: Node, settings: Settings, server: Server, *, is_v30: bo
             settings.within(node, "object"),
             server.target_of(physical_name),
         )
-        found.fields = [_field(each, None, "member", found.settings, is_v30) for each in node.get("properties").items]
+        found.fields = [_field(item, None, "member", found.settings, is_v30) for item in node.get("properties").items]
         key = [each for each in found.walk() if each.node.get("primaryKey").value is True and not each.is_repeated]
         found.key = sorted(key, key=lambda each: each.node.get("primaryKeyPosition").number or 0)
         yield found

@@ -17,10 +17,10 @@ def owner_of(root: Node) -> str | None:
     serving = [each for each in team.items or team.get("members").items if not each.get("dateOut").text]
     owners = [each.first_of("name", "username") for each in serving if "owner" in each.get("role").text.lower()]
     customs = [
-        each.get("value") for each in root.get("customProperties").items if each.get("property").text.lower() == "owner"
+        item.get("value") for item in root.get("customProperties").items if item.get("property").text.lower() == "owner"
     ]
     return next((name for each in [*owners, team.get("name"), *customs] if (name := each.text.strip())), None)
 
 
 def channels_of(root: Node) -> tuple[Channel, ...]:
-    return tuple(Channel(each.get("channel").text, each.get("url").text or None) for each in root.get("support").items)
+    return tuple(Channel(item.get("channel").text, item.get("url").text or None) for item in root.get("support").items)

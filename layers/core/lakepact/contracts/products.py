@@ -33,8 +33,8 @@ def links_of(root: Node) -> list[Link]:
     for port in root.get("outputPorts").items:
         links.append(link("outputPort", port))
         links += [
-            Link("inputContract", port.get("name").text, each.get("id").text or None, each)
-            for each in port.get("inputContracts").items
+            Link("inputContract", port.get("name").text, item.get("id").text or None, item)
+            for item in port.get("inputContracts").items
         ]
     return links
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from lakepact.contracts.checks import Check, Orphans, severity_of
-from lakepact.contracts.fields import Field, SchemaObject
+from lakepact.checks.metrics import Check, Orphans, severity_of
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
+from lakepact.model.fields import Field, SchemaObject
 from lakepact.words import did_you_mean, listed
 
 # From the file that a reference names to that contract's objects. Raises CannotRun if there is no such contract.
@@ -30,7 +30,10 @@ def add_relationships(
 
 def find_property(reference: str, objects: Sequence[SchemaObject]) -> _Place | None:
     """`object.property`. Names may hold dots themselves, so every object is tried."""
-    names = [*((each.name, each) for each in objects), *((each.physical_name, each) for each in objects)]
+    names = [
+        *((schema_object.name, schema_object) for schema_object in objects),
+        *((schema_object.physical_name, schema_object) for schema_object in objects),
+    ]
     for name, each in names:
         if reference.lower().startswith(f"{name.lower()}.") and (field := each.find(reference[len(name) + 1 :])):
             return each, field
@@ -52,10 +55,10 @@ def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[
         raise CannotRun("`to` names properties of more than one object")
     if len(sources) > 1 and any(field.is_repeated for _, field in [*sources, *targets]):
         raise CannotRun("a key of several properties cannot reach inside an array or a map")
-    measure = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
+    metric = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
     target_names = listed(each.scope_of(field) for each, field in targets)
-    promise = f"every {listed(field.path for field in measure.fields)} is found in {target_names}"
-    return Check(measure, promise, "consistency", severity=severity_of((owner or of).settings.text("severity")))
+    promise = f"every {listed(field.path for field in metric.fields)} is found in {target_names}"
+    return Check(metric, promise, "consistency", severity=severity_of((owner or of).settings.text("severity")))
 
 
 def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts) -> list[_Place]:
@@ -81,10 +84,10 @@ def _find_by_ids(reference: str, objects: Sequence[SchemaObject]) -> _Place | No
     steps = reference.strip("/").split("/")
     if len(steps) < 4 or len(steps) % 2 or steps[0] != "schema" or set(steps[2::2]) != {"properties"}:
         return None
-    found = next((each for each in objects if is_named(each.node, steps[1])), None)
+    found = next((schema_object for schema_object in objects if is_named(schema_object.node, steps[1])), None)
     field, candidates = None, found.fields if found else []
     for wanted in steps[3::2]:
-        field = next((each for each in candidates if is_named(each.node, wanted)), None)
+        field = next((candidate for candidate in candidates if is_named(candidate.node, wanted)), None)
         children = field.children if field else []
         candidates = [inner for child in children for inner in (child.children if child.role == "item" else [child])]
     return (found, field) if found and field else None

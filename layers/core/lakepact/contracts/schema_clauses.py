@@ -3,20 +3,20 @@
 from fractions import Fraction
 from functools import partial
 
-from lakepact.contracts import checks
-from lakepact.contracts.checks import SEVERITIES, Check, Limit, Measure, Severity, severity_of
-from lakepact.contracts.fields import Field, SchemaObject
-from lakepact.contracts.ledger import Ledger, Precedence
-from lakepact.contracts.near_misses import mistaken_type
-from lakepact.contracts.options import requirement_of
-from lakepact.contracts.requirements import (
-    Among,
-    Present,
-    Requirement,
+from lakepact.checks import metrics
+from lakepact.checks.constraints import (
+    AcceptedValues,
+    Constraint,
+    NotNull,
     literals,
 )
-from lakepact.contracts.settings import is_timezone
+from lakepact.checks.metrics import SEVERITIES, Check, Metric, Severity, Threshold, severity_of
+from lakepact.contracts.ledger import Ledger, Precedence
+from lakepact.contracts.near_misses import mistaken_type
+from lakepact.contracts.type_options import constraint_of
 from lakepact.documents.node import Node
+from lakepact.model.fields import Field, SchemaObject
+from lakepact.model.settings import is_timezone
 from lakepact.words import listed
 
 _DESCRIPTIVE = {"id", "description", "businessName", "deprecated", "synonyms", "authoritativeDefinitions", "tags"}
@@ -39,17 +39,17 @@ def add_schema_clauses(of: SchemaObject, ledger: Ledger, *, is_emptiness_settled
     def add(key: str, check: Check, precedence: Precedence = Precedence.SCHEMA) -> None:
         ledger.enforce(f"{of.name}:{key}", of.node, of, check, precedence)
 
-    add("present", Check(checks.TablePresent(), f"{of.name} can be read", "completeness", ()))
+    add("present", Check(metrics.TablePresent(), f"{of.name} can be read", "completeness", ()))
     if not is_emptiness_settled and not of.settings.flag("allowEmpty"):
-        some = (Limit(">", (Fraction(0),)),)
-        add("notEmpty", Check(checks.RowCount(), f"{of.name} has rows", "completeness", some, severity))
+        some = (Threshold(">", (Fraction(0),)),)
+        add("notEmpty", Check(metrics.RowCount(), f"{of.name} has rows", "completeness", some, severity))
     extra = of.settings.text("extraColumns", "warn")
-    limits = () if extra == "allow" else checks.NONE_ALLOWED
+    thresholds = () if extra == "allow" else metrics.NONE_ALLOWED
     promise = f"{of.name} {'may have' if extra == 'allow' else 'has no'} undeclared columns"
-    add("columns", Check(checks.UndeclaredColumns(), promise, "conformity", limits, severity_of(extra)))
-    add("rows", Check(checks.MalformedLines(), "every line is a whole row", "conformity", severity=severity))
+    add("columns", Check(metrics.UndeclaredColumns(), promise, "conformity", thresholds, severity_of(extra)))
+    add("rows", Check(metrics.MalformedLines(), "every line is a whole row", "conformity", severity=severity))
     promise = "every file is in a registered partition"
-    add("partitions", Check(checks.UnregisteredPartitions(), promise, "coverage", severity=severity), Precedence.OTHER)
+    add("partitions", Check(metrics.UnregisteredPartitions(), promise, "coverage", severity=severity), Precedence.OTHER)
     if of.key:
         _add_primary_key(of, ledger)
     ledger.rest(of.name, of.node, read=_OBJECT_READ, descriptive=_OBJECT_DESCRIPTIVE)
@@ -65,7 +65,7 @@ def severity_for(field: Field) -> Severity:
 def _add_primary_key(of: SchemaObject, ledger: Ledger) -> None:
     names = listed(field.path for field in of.key)
     check = Check(
-        checks.Duplicates(tuple(of.key), nulls_offend=True),
+        metrics.Duplicates(tuple(of.key), nulls_offend=True),
         f"{names if len(of.key) == 1 else f'({names})'} is unique and never null",
         "uniqueness",
         severity=max(map(severity_for, of.key), key=SEVERITIES.index),
@@ -83,7 +83,7 @@ class _FieldClauses:
     def add_all(self) -> None:
         field, node = self._field, self._node
         if field.role == "member":
-            self._add("present", node, checks.ColumnPresent(field), "exists", "completeness")
+            self._add("present", node, metrics.ColumnPresent(field), "exists", "completeness")
         elif "name" in node.members:
             self._ledger.metadata(f"{self._scope}:name", node.get("name"))
         elif not node.members:
@@ -91,9 +91,9 @@ class _FieldClauses:
         self._add_type()
         self._add_flags()
         if "enum" in node.members:
-            values = [each.get("value") if each.members else each for each in node.get("enum").items]
+            values = [item.get("value") if item.members else item for item in node.get("enum").items]
             self._ledger.enforce(
-                f"{self._scope}:enum", node.get("enum"), self._object, self._of(Among(literals(values)))
+                f"{self._scope}:enum", node.get("enum"), self._object, self._of(AcceptedValues(literals(values)))
             )
         for key, option in self._options.members.items():
             self._add_option(key, option)
@@ -101,13 +101,13 @@ class _FieldClauses:
         self._ledger.custom_properties(self._scope, node, "property")
         self._refuse_conflicts()
 
-    def _add(self, key: str, node: Node, measure: Measure, promise: str, dimension: str, *covers: Node) -> None:
-        check = Check(measure, f"{self._field.path} {promise}", dimension, severity=severity_for(self._field))
+    def _add(self, key: str, node: Node, metric: Metric, promise: str, dimension: str, *covers: Node) -> None:
+        check = Check(metric, f"{self._field.path} {promise}", dimension, severity=severity_for(self._field))
         self._ledger.enforce(f"{self._scope}:{key}", node, self._object, check, covers=covers)
 
-    def _of(self, requirement: Requirement) -> Check:
-        measure, promise = checks.Offenders(self._field, requirement), f"{self._field.path} {requirement}"
-        return Check(measure, promise, "conformity", severity=severity_for(self._field))
+    def _of(self, constraint: Constraint) -> Check:
+        metric, promise = metrics.Offenders(self._field, constraint), f"{self._field.path} {constraint}"
+        return Check(metric, promise, "conformity", severity=severity_for(self._field))
 
     def _add_type(self) -> None:
         field, physical = self._field, self._node.get("physicalType")
@@ -124,7 +124,7 @@ class _FieldClauses:
         if stated := {node: words for node, words in declared.items() if words}:
             first, *others = stated
             promise = f"is {'of type ' * bool(field.logical_type)}{', '.join(map(str, stated.values()))}"
-            self._add("type", first, checks.OfDeclaredType(field), promise, "conformity", *others)
+            self._add("type", first, metrics.OfDeclaredType(field), promise, "conformity", *others)
 
     @property
     def _has_usable_format(self) -> bool:
@@ -140,10 +140,10 @@ class _FieldClauses:
         names = field.parent.node.get("logicalTypeOptions").get("required").items if field.parent else []
         requiring = [stated["required"]] if "required" in stated else []
         if requiring := requiring + [name for name in names if name.text == field.name]:
-            measure = checks.Offenders(field, Present())
-            self._add("required", requiring[0], measure, "is never null", "completeness", *requiring[1:])
+            metric = metrics.Offenders(field, NotNull())
+            self._add("required", requiring[0], metric, "is never null", "completeness", *requiring[1:])
         if "unique" in stated:
-            self._add("unique", stated["unique"], checks.Duplicates((field,)), "is unique", "uniqueness")
+            self._add("unique", stated["unique"], metrics.Duplicates((field,)), "is unique", "uniqueness")
         if "primaryKey" in stated and field.is_repeated:
             reason = "a row holds many of these values, so they cannot be its key; use `unique` and `required`"
             self._ledger.unverified(f"{self._scope}:primaryKey", stated["primaryKey"], reason)
@@ -165,7 +165,7 @@ class _FieldClauses:
             self._ledger.enforce(clause_id, option, self._object, build, covers=covers)
 
     def _option_check(self, key: str, option: Node) -> Check:
-        return self._of(requirement_of(self._field, key, option))
+        return self._of(constraint_of(self._field, key, option))
 
     def _refuse_conflicts(self) -> None:
         field, settings = self._field, self._field.settings

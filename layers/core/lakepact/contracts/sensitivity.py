@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
-from lakepact.contracts.fields import Field, SchemaObject
 from lakepact.contracts.relationships import OtherContracts, find_reference
 from lakepact.errors import CannotRun
+from lakepact.model.fields import Field, SchemaObject
 
 _Link = tuple[Field, Field | None]  # a key, and its target if that can be found
 

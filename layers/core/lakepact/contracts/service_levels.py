@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from lakepact.contracts.checks import Age, Check, Limit, severity_of
-from lakepact.contracts.durations import read_duration
-from lakepact.contracts.fields import Field, SchemaObject
+from lakepact.checks.metrics import Check, Freshness, Threshold, severity_of
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.contracts.relationships import find_property
-from lakepact.contracts.rule import amount, single_valued
-from lakepact.contracts.schedules import Schedule
-from lakepact.contracts.timing import own_schedule
+from lakepact.contracts.rules.rule import amount, single_valued
+from lakepact.contracts.schedules import own_schedule
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced
+from lakepact.model.durations import read_duration
+from lakepact.model.fields import Field, SchemaObject
+from lakepact.model.schedules import Schedule
 from lakepact.words import did_you_mean, listed, near_miss
 
 _FRESHNESS = ("latency", "ly", "freshness")
@@ -52,13 +52,15 @@ def add_max_age(of: SchemaObject, ledger: Ledger) -> None:
         )
 
 
-def age_check(of: SchemaObject, field: Field | None, limits: tuple[Limit, ...], *, in_months: bool = False) -> Check:
+def age_check(
+    of: SchemaObject, field: Field | None, thresholds: tuple[Threshold, ...], *, in_months: bool = False
+) -> Check:
     if field and single_valued(field)[0].logical_type not in (None, "date", "timestamp"):
         raise CannotRun(f"{field.path} is of type {field.logical_type}; freshness needs a date or a timestamp")
     subject = f"the newest {field.path}" if field else f"the newest file of {of.name}"
-    limit = next((each for each in limits if each.severity is None), limits[0])
+    limit = next((threshold for threshold in thresholds if threshold.severity is None), thresholds[0])
     promise = f"{subject} is {limit} {'calendar months behind' if in_months else 'hours old'}"
-    return Check(Age(field, in_months), promise, "timeliness", limits)
+    return Check(Freshness(field, in_months), promise, "timeliness", thresholds)
 
 
 def _max_age_check(of: SchemaObject, hours: Node, column: Node | None) -> Check:
@@ -66,13 +68,13 @@ def _max_age_check(of: SchemaObject, hours: Node, column: Node | None) -> Check:
     if column and not field:
         near = did_you_mean(column.text, [each.path for each in of.walk()])
         raise CannotRun(f"the freshnessColumn {column.text!r} is not a property of {of.name}{near}")
-    check = age_check(of, field, (Limit("<=", (amount(hours),)),))
+    check = age_check(of, field, (Threshold("<=", (amount(hours),)),))
     return replace(check, severity=severity_of(of.settings.text("severity")))
 
 
 def _latency_check(node: Node, of: SchemaObject, field: Field | None, schedule: Schedule | None) -> Check:
     limit = read_duration(node.get("value").text, node.get("unit").text)
-    check = age_check(of, field, (Limit("<=", (limit.amount,)),), in_months=limit.in_months)
+    check = age_check(of, field, (Threshold("<=", (limit.amount,)),), in_months=limit.in_months)
     return replace(check, severity=severity_of(of.settings.within(node, "sla").text("severity")), schedule=schedule)
 
 
@@ -88,7 +90,7 @@ def _elements(node: Node, default: str, objects: Sequence[SchemaObject]) -> list
         raise NotEnforced("the contract has no object to measure")
     if names := node.get("element").text or default:
         return [_element(name.strip(), objects) for name in names.split(",")]
-    return [(each, None) for each in objects]
+    return [(schema_object, None) for schema_object in objects]
 
 
 def _object_meant(element: str, objects: Sequence[SchemaObject]) -> SchemaObject | None:
@@ -99,9 +101,9 @@ def _object_meant(element: str, objects: Sequence[SchemaObject]) -> SchemaObject
 def _element(name: str, objects: Sequence[SchemaObject]) -> _Element:
     if place := find_property(name, objects):
         return place
-    for each in objects:
-        if name.lower() in (each.name.lower(), each.physical_name.lower()):
-            return each, None
+    for schema_object in objects:
+        if name.lower() in (schema_object.name.lower(), schema_object.physical_name.lower()):
+            return schema_object, None
     holders = [(each, field) for each in objects if (field := each.find(name))]
     if len(holders) > 1:
         raise CannotRun(f"{name} is a property of {listed(each.name for each, _ in holders)}; write object.property")

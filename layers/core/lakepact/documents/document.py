@@ -142,7 +142,9 @@ def _judge_odcs(document: Document, root: Node, version: str) -> str:
         problem = f"apiVersion {declared.text} is not supported" if declared.text else "apiVersion is missing"
         raise Refused(declared.remark(f"{problem}; Lakepact reads ODCS v{ODCS_VERSIONS[0]} to v{newest}"))
     if version not in ODCS_VERSIONS:
-        version = [each for each in ODCS_VERSIONS if int(each.split(".")[1]) <= int(parts[1])][-1]
+        version = [odcs_version for odcs_version in ODCS_VERSIONS if int(odcs_version.split(".")[1]) <= int(parts[1])][
+            -1
+        ]
         note = f"ODCS {declared.text} is newer than this Lakepact knows; it is read as v{version}"
         document.diagnostics.append(declared.remark(note, "warning"))
     errors = _errors_as(root, declared, "odcs", version)

@@ -45,7 +45,7 @@ class Standard:
             branches.append(self._resolve(schema["$ref"]))
         if with_conditions and "then" in schema and (instance is None or self._holds(schema["if"], instance)):
             branches.append(schema["then"])
-        return keys.union(*(self.keys_of(each, instance, with_conditions=with_conditions) for each in branches))
+        return keys.union(*(self.keys_of(branch, instance, with_conditions=with_conditions) for branch in branches))
 
     def _holds(self, condition: Schema, instance: Any) -> bool:
         return bool(self._validator.evolve(schema=condition).is_valid(instance))

@@ -1,1 +1,1 @@
-"""Athena and DuckDB behind one protocol. Every difference between their dialects lives here."""
+"""Where SQL runs."""

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from lakepact.contracts.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles, S3Path, Target, Unresolved
-from lakepact.engines.duckdb_engine import DuckDbEngine
-from lakepact.engines.protocol import AthenaOptions, Engine, EngineFor
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.engines.engine import AthenaOptions, Engine, EngineFor
 from lakepact.errors import CannotVerify
+from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles, S3Path, Target, Unresolved
 
 if TYPE_CHECKING:
-    from lakepact.engines.lake.lake import Lake
+    from lakepact.sources.glue.client import Lake
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
 
     @cache
     def lake(region: str | None) -> "Lake":
-        from lakepact.engines.lake.lake import Lake  # boto3 and pyathena are slow to import, and files need neither
+        from lakepact.sources.glue.client import Lake  # boto3 and pyathena are slow to import, and files need neither
 
         if athena is None:
             return Lake(region)
@@ -28,15 +28,15 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
 
     @cache
     def athena_engine(access: Access, options: AthenaOptions) -> Engine:
-        from lakepact.engines.athena_engine import AthenaEngine
+        from lakepact.engines.athena.engine import AthenaEngine
 
         return AthenaEngine(lake(access.region), access, options)
 
     def needs_a_table_of_ours(target: CatalogTable) -> bool:
         """On Athena, to be read as its files are. A large Parquet table stays there even so."""
-        from lakepact.engines.lake.contents import table_contents
-        from lakepact.engines.lake.downloads import can_download, only_for_athena
-        from lakepact.engines.lake.hive import GlueTable
+        from lakepact.sources.glue.downloads import can_download, only_for_athena
+        from lakepact.sources.glue.hive import GlueTable
+        from lakepact.sources.glue.listing import table_contents
 
         table = GlueTable.find(lake(target.access.region), target) if target.catalog == GLUE_CATALOG else None
         if table and table.kind == "parquet" and table.cut_columns and not only_for_athena(table):
@@ -44,7 +44,7 @@ def engines(athena: AthenaOptions | None, memory_limit: int | None = None) -> It
         return table is not None and table.kind in ("csv", "json")
 
     def holds_parquet(target: S3Path) -> bool:
-        from lakepact.engines.lake.contents import path_contents
+        from lakepact.sources.glue.listing import path_contents
 
         if target.format or not target.is_parquet:
             return target.is_parquet

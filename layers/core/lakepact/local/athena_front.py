@@ -39,7 +39,7 @@ class _InvalidRequest(Exception):
 
 
 @dataclass
-class Execution:
+class QueryExecution:
     request: Json
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     submitted: float = field(default_factory=time.time)
@@ -54,8 +54,8 @@ class Execution:
 class AthenaFront:
     def __init__(self, trino_url: str) -> None:
         self._trino_url = trino_url
-        self._by_token: dict[str, Execution] = {}
-        self.executions: dict[str, Execution] = {}
+        self._by_token: dict[str, QueryExecution] = {}
+        self.executions: dict[str, QueryExecution] = {}
         self.patience = 2.0  # seconds that a poll waits, which spares a quick query the client's pause
         self.application = Request.application(self._respond)
 
@@ -83,10 +83,10 @@ class AthenaFront:
                 return {}
         raise _InvalidRequest(f"the local Athena has no {request.method} {request.path}")
 
-    def _start(self, request: Json) -> Execution:
+    def _start(self, request: Json) -> QueryExecution:
         if len(request["QueryString"].encode()) > MAX_QUERY_BYTES:
             raise _InvalidRequest(f"QueryString must have length less than or equal to {MAX_QUERY_BYTES}")
-        new = Execution(request)
+        new = QueryExecution(request)
         execution = self._by_token.setdefault(request.get("ClientRequestToken", new.id), new)
         if execution is new:
             self.executions[new.id] = new
@@ -95,7 +95,7 @@ class AthenaFront:
             raise _InvalidRequest("Idempotent parameters do not match")
         return execution
 
-    def _run(self, execution: Execution) -> None:
+    def _run(self, execution: QueryExecution) -> None:
         try:
             # For some seconds after it starts, Trino may not know that its own node has the catalogs.
             while _has_no_node(status := self._follow(execution)) and time.time() < execution.submitted + NODE_SECONDS:
@@ -105,7 +105,7 @@ class AthenaFront:
             execution.status = _failed({"errorName": "INTERNAL_ERROR", "message": f"Trino is gone: {error}"})
         execution.ended.set()
 
-    def _follow(self, execution: Execution) -> Json:
+    def _follow(self, execution: QueryExecution) -> Json:
         schema = execution.request.get("QueryExecutionContext", {}).get("Database", "default")
         sql = execution.request["QueryString"]
         reply = trino.call(f"{self._trino_url}/v1/statement", method="POST", sql=sql, schema=schema)
@@ -135,7 +135,7 @@ def _has_no_node(status: Json) -> bool:
     return str(status.get("StateChangeReason")).startswith("NO_NODES_AVAILABLE")
 
 
-def _described(execution: Execution) -> Json:
+def _described(execution: QueryExecution) -> Json:
     return {
         "QueryExecutionId": execution.id,
         "Query": execution.request["QueryString"],
@@ -148,7 +148,7 @@ def _described(execution: Execution) -> Json:
     }
 
 
-def _page(execution: Execution, start: int, size: int) -> Json:
+def _page(execution: QueryExecution, start: int, size: int) -> Json:
     if execution.status["State"] != "SUCCEEDED":
         raise _InvalidRequest(f"Query did not finish successfully. Final query state: {execution.status['State']}")
     rows = [[column["name"] for column in execution.columns], *execution.rows]  # Athena's first row is the header

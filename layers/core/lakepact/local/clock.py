@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from lakepact.aws.scheduler import SCHEDULED_TIME
-from lakepact.contracts.moments import iso
 from lakepact.formats import Json
 from lakepact.local.template import Template
+from lakepact.model.timestamps import iso
 
 _NUMBERS, _WEEKDAYS = r"(\*|[0-9,-]+)", r"([A-Z,]+)"
 # Only what Scheduler takes: six fields, of which exactly one day field is `?`.
@@ -41,7 +41,7 @@ class Clock:
             for group in self._groups
             for page in self._scheduler.get_paginator("list_schedules").paginate(GroupName=group)
         )
-        names = [(each["GroupName"], each["Name"]) for page in pages for each in page["Schedules"]]
+        names = [(schedule["GroupName"], schedule["Name"]) for page in pages for schedule in page["Schedules"]]
         return [self._scheduler.get_schedule(GroupName=group, Name=name) for group, name in names]
 
     def advance(self, to: datetime) -> None:

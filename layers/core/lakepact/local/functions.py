@@ -29,7 +29,7 @@ class _Context:
 
 class QueueFunction:
     def __init__(self, name: str, properties: Json, template: Template, sqs: Any, overrides: dict[str, str]) -> None:
-        self.name, self.timeout, self._memory, self._sqs = name, properties["Timeout"], properties["MemorySize"], sqs
+        self.name, self.timeout, self._cache, self._sqs = name, properties["Timeout"], properties["MemorySize"], sqs
         variables = {name: str(value) for name, value in properties["Environment"]["Variables"].items()}
         self.environment = {**variables, **_QUIET, **overrides}
         logger.setLevel("ERROR")
@@ -62,13 +62,13 @@ class QueueFunction:
         ]
         with environment(self.environment):
             outcome = self.handler(
-                {"Records": records}, _Context(self.name, self._memory, time.monotonic() + self.timeout)
+                {"Records": records}, _Context(self.name, self._cache, time.monotonic() + self.timeout)
             )
         metrics.clear_metrics()  # or Powertools, which is told not to print them, prints them once it holds 100
-        failed = {each["itemIdentifier"] for each in outcome["batchItemFailures"]}
-        for each in messages:
-            which = {"QueueUrl": self.queue_url, "ReceiptHandle": each["ReceiptHandle"]}
-            if each["MessageId"] in failed:
+        failed = {batch_item_failure["itemIdentifier"] for batch_item_failure in outcome["batchItemFailures"]}
+        for message in messages:
+            which = {"QueueUrl": self.queue_url, "ReceiptHandle": message["ReceiptHandle"]}
+            if message["MessageId"] in failed:
                 self._sqs.change_message_visibility(**which, VisibilityTimeout=0)
             else:
                 self._sqs.delete_message(**which)

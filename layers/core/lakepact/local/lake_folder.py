@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lakepact.contracts.targets import S3Path, split_uri
-from lakepact.contracts.types import ColumnType, parse_type
-from lakepact.engines.files.delimited import DelimitedFile
-from lakepact.engines.files.finding import DataFile, find_files, is_hidden
-from lakepact.engines.files.opening import format_of
-from lakepact.engines.files.parquet import connect, parquet_source
-from lakepact.engines.lake.contents import path_contents
-from lakepact.engines.lake.lake import Lake
-from lakepact.engines.lake.scratch import PARQUET_STORAGE, define_table, table_input
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
-from lakepact.queries.table import TEXT
+from lakepact.model.targets import S3Path, split_uri
+from lakepact.model.types import ColumnType, parse_type
+from lakepact.sources.files.delimited import DelimitedFile
+from lakepact.sources.files.listing import DataFile, find_files, is_hidden
+from lakepact.sources.files.opening import format_of
+from lakepact.sources.files.parquet import connect, parquet_source
+from lakepact.sources.glue.client import Lake
+from lakepact.sources.glue.listing import path_contents
+from lakepact.sources.glue.scratch_tables import PARQUET_STORAGE, define_table, table_input
+from lakepact.sql.table import TEXT
 
 BUCKET = "lake"
 

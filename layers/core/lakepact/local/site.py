@@ -8,11 +8,11 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import NotFound
 from werkzeug.utils import send_from_directory
 
-from lakepact.aws.published import Published
 from lakepact.errors import Refused
 from lakepact.local.site_folder import DASHBOARD, SiteFolder
-from lakepact.results.visibility import ADMIN
-from lakepact.workflows.reading import all_files, read_file
+from lakepact.monitoring.visibility import ADMIN
+from lakepact.stack.published import Published
+from lakepact.stack.reader import all_files, read_file
 
 # What CloudFront sends, less what concerns TLS and the sign-in.
 HEADERS = {

@@ -10,22 +10,22 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from lakepact.contracts.contract import Contract
-from lakepact.contracts.moments import iso
+from lakepact.contracts.compiler import Contract
 from lakepact.errors import Refused
 from lakepact.formats import Json
+from lakepact.lint.collecting import team_of_file
+from lakepact.lint.loading import read_file
 from lakepact.local.assets import ROOT
-from lakepact.local.site_versions import Succession, export_text
-from lakepact.results.compliance import Facts, contract_compliance
-from lakepact.results.graph import graph_of
-from lakepact.results.history import with_run
-from lakepact.results.hrefs import contract_href, export_href, history_href
-from lakepact.results.overview import entry_of, index_of, summary_of
-from lakepact.results.redaction import Redaction
+from lakepact.local.site_versions import RenameTracker, export_text
+from lakepact.model.timestamps import iso
+from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance
+from lakepact.monitoring.history import with_run
+from lakepact.monitoring.overview import entry_of, index_of, summary_of
+from lakepact.monitoring.redaction import Redaction
+from lakepact.products.graph import graph_of
+from lakepact.results.paths import contract_href, export_href, history_href
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import SuiteRun
-from lakepact.workflows.collecting import team_of_file
-from lakepact.workflows.linting import read_file
 
 DASHBOARD = ROOT / "dashboard"
 DEFAULT_TEAM = "local"
@@ -39,7 +39,7 @@ class SiteFolder:
         with self._reporting_faults():
             names = [each.name for each in folder.iterdir()] if folder.exists() else []
             # Hidden files, such as a checkout's, are never written over.
-            if any(not each.startswith(".") for each in names) and not ((folder / _LOCK).exists() or self._has_index()):
+            if any(not name.startswith(".") for name in names) and not ((folder / _LOCK).exists() or self._has_index()):
                 raise Refused(f"{folder} is not a Lakepact site, and holds other files; give --out a new folder")
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / _LOCK):
@@ -52,8 +52,8 @@ class SiteFolder:
             team = team_of_file(Path(contract.document.source)) or self._listed_team(contract)
             earlier = self._read(contract_href(team, contract.id), "former_suites")
             export = self._data / export_href(team, contract.id, "yaml")
-            succession = Succession(contract, earlier, export.read_bytes() if export.exists() else None)
-            runs = [record_of(each) for each in report.runs]
+            succession = RenameTracker(contract, earlier, export.read_bytes() if export.exists() else None)
+            runs = [record_of(run) for run in report.runs]
             histories = self._histories(contract, team, earlier)
             if earlier and succession.is_backfill(runs):
                 self._fill_in(earlier, succession.backfilled(histories, runs))
@@ -64,22 +64,24 @@ class SiteFolder:
             histories = _with_runs(histories, runs, contract)
             # A run as of an earlier time fills in history, and does not displace a later one.
             runs = sorted([*_runs_in(earlier, contract), *runs], key=lambda run: run["as_of"])
-            facts = Facts(team, runs, histories=histories, versions=succession.versions(), is_scheduled=False)
-            self.publish(contract, _with_records_in(earlier, contract, facts) if earlier else facts)
+            inputs = ComplianceInputs(
+                team, runs, histories=histories, versions=succession.versions(), is_scheduled=False
+            )
+            self.publish(contract, _with_records_in(earlier, contract, inputs) if earlier else inputs)
         return None
 
-    def publish(self, contract: Contract, facts: Facts) -> None:
+    def publish(self, contract: Contract, inputs: ComplianceInputs) -> None:
         """The index is written last, so it never leads to a file that is not there."""
-        compliance = contract_compliance(contract, facts)
+        compliance = contract_compliance(contract, inputs)
         for file in DASHBOARD.rglob("*.*"):
             _replace(self.folder / file.relative_to(DASHBOARD), file.read_bytes())
-        for suite, history in facts.histories.items():
-            self.write(history_href(facts.team, contract.id, suite), history)
+        for suite, history in inputs.histories.items():
+            self.write(history_href(inputs.team, contract.id, suite), history)
         if not (self._data / "graph.json").exists():
             self.write("graph.json", graph_of([], []))
         _replace(self._data / compliance["export"], export_text(contract))
-        self.write(contract_href(facts.team, contract.id), compliance)
-        self._list(compliance, facts.histories)
+        self.write(contract_href(inputs.team, contract.id), compliance)
+        self._list(compliance, inputs.histories)
 
     def write(self, href: str, value: Json) -> None:
         _replace(self._data / href, json.dumps(value, separators=(",", ":")).encode())
@@ -178,7 +180,7 @@ def record_of(run: SuiteRun) -> Json:
 def _runs_in(compliance: Json | None, contract: Contract) -> list[Json]:
     if compliance is None or compliance["fingerprint"] != contract.document.fingerprint:
         return []
-    measured = [each for each in compliance["clauses"] if "checked_at" in each]
+    measured = [clause for clause in compliance["clauses"] if "checked_at" in clause]
     return [
         {**suite["latest_run"], "name": suite["name"], "schedule": None, "clauses": measured}
         for suite in compliance["suites"]
@@ -186,14 +188,14 @@ def _runs_in(compliance: Json | None, contract: Contract) -> list[Json]:
     ]
 
 
-def _with_records_in(compliance: Json, contract: Contract, facts: Facts) -> Facts:
+def _with_records_in(compliance: Json, contract: Contract, inputs: ComplianceInputs) -> ComplianceInputs:
     """A site that `lakepact local` wrote has deliveries, incidents and profiles, which a check does not make."""
     is_same = compliance["fingerprint"] == contract.document.fingerprint  # else a column may have become sensitive
     redaction = Redaction(contract)
     return replace(
-        facts,
+        inputs,
         deliveries=[[*map(redaction.delivery, compliance["deliveries"])]],
-        incidents=[_closed_if_over(redaction.incident(each), facts.runs) for each in compliance["incidents"]],
+        incidents=[_closed_if_over(redaction.incident(incident), inputs.runs) for incident in compliance["incidents"]],
         profiles={suite["name"]: suite["profile"] for suite in compliance["suites"] if is_same},
     )
 
@@ -202,7 +204,7 @@ def _closed_if_over(incident: Json, runs: Sequence[Json]) -> Json:
     latest = next((run for run in reversed(runs) if run["name"] == incident["suite"]), None)
     if latest is None or incident["closed_at"] or incident["kind"] not in ("clause", "unverified"):
         return incident
-    states = {each["id"]: each["state"] for each in latest["clauses"]}
+    states = {clause["id"]: clause["state"] for clause in latest["clauses"]}
     is_over = states.get(incident["clause"], "pass") == "pass"
     if incident["kind"] == "unverified":
         is_over = "unverified" not in states.values()

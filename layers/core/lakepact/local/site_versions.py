@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from lakepact.contracts.contract import Contract, Surroundings, compile_contract
-from lakepact.contracts.diff import diff, is_downgrade
+from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
+from lakepact.contracts.diff.compare import diff, is_downgrade
+from lakepact.contracts.diff.matching import Renames
 from lakepact.contracts.export import exported
-from lakepact.contracts.matching import Renames
-from lakepact.contracts.moments import iso
 from lakepact.documents.document import read_document
 from lakepact.documents.writing import as_yaml
 from lakepact.errors import Refused
 from lakepact.formats import Json
-from lakepact.results.history import renamed, with_run
-from lakepact.results.redaction import Redaction
+from lakepact.model.timestamps import iso
+from lakepact.monitoring.history import renamed, with_run
+from lakepact.monitoring.redaction import Redaction
 from lakepact.results.reports import identity
 
 KEPT_VERSIONS = 50
@@ -23,7 +23,7 @@ def export_text(contract: Contract) -> bytes:
     return as_yaml(exported(contract)).encode()
 
 
-class Succession:
+class RenameTracker:
     def __init__(self, contract: Contract, earlier: Json | None, earlier_export: bytes | None) -> None:
         """`earlier` is the compliance that the site holds."""
         self._contract, self._earlier = contract, earlier
@@ -90,4 +90,4 @@ class Succession:
 
 
 def _compiled(export: bytes) -> Contract:
-    return compile_contract(read_document(export, "export.yaml"), Surroundings())
+    return compile_contract(read_document(export, "export.yaml"), CompileContext())

@@ -5,7 +5,6 @@ import os
 
 import boto3
 
-from lakepact.aws.messages import RunRequest
 from lakepact.aws.stack import connect
 from lakepact.formats import Json
 from lakepact.local.clock import Clock
@@ -13,8 +12,9 @@ from lakepact.local.cloud import REGION, LocalCloud
 from lakepact.local.functions import QueueFunction
 from lakepact.local.resources import KINDS, create_resources
 from lakepact.local.template import Template
-from lakepact.results.overview import index_of
-from lakepact.workflows.registered import load
+from lakepact.monitoring.overview import index_of
+from lakepact.stack.messages import RunRequest
+from lakepact.stack.stored_contracts import load
 
 
 class LocalStack:
@@ -57,7 +57,7 @@ class LocalStack:
             if (registered := load(self.stores, key)) and not registered.contract.is_retired:
                 now = self.stores.now().isoformat()
                 self.stores.checks.send_all(
-                    RunRequest(key.team, key.id, each.name, now) for each in registered.contract.suites
+                    RunRequest(key.team, key.id, suite.name, now) for suite in registered.contract.suites
                 )
 
     def index(self) -> Json:

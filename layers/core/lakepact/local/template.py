@@ -9,7 +9,7 @@ import yaml
 from lakepact.formats import Json
 from lakepact.local.assets import ROOT
 from lakepact.local.cloud import ACCOUNT, REGION
-from lakepact.results.hrefs import digest
+from lakepact.results.paths import digest
 
 _ARNS = {
     "AWS::S3::Bucket": "arn:aws:s3:::{}",

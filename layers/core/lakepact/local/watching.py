@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from lakepact.aws.keys import TEAMS_FILE
-from lakepact.engines.files.finding import is_hidden
 from lakepact.errors import CannotVerify
 from lakepact.formats import DOCUMENT_SUFFIXES
 from lakepact.local.lake_folder import LakeMirror, tables_in
 from lakepact.local.stack import LocalStack
+from lakepact.sources.files.listing import is_hidden
+from lakepact.stack.keys import TEAMS_FILE
 
 STILL_SECONDS = 0.3  # a file that changed more recently may be half written
 

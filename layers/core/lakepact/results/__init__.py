@@ -1,1 +1,1 @@
-"""From measurements to verdicts and compliance. Pure."""
+"""Verdicts from measurements, and the reports of `lint` and `check`. This does no I/O."""

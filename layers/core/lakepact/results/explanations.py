@@ -4,14 +4,14 @@ from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from lakepact.contracts.contract import Contract
+from lakepact.contracts.compiler import Contract
 from lakepact.results.cost import dollars_for
 from lakepact.results.reports import FORMAT_VERSION, identity
 from lakepact.results.runs import Snapshot
 
 
 @dataclass(frozen=True)
-class PlannedQuery:
+class ExplainedQuery:
     sql: str
     purpose: str
     is_certain: bool  # else it is asked only if earlier answers call for it
@@ -28,7 +28,7 @@ class SuitePlan:
     target: str | None
     engine: str | None = None
     snapshot: Snapshot | None = None
-    queries: list[PlannedQuery] = field(default_factory=list)
+    queries: list[ExplainedQuery] = field(default_factory=list)
     reused: list[str] = field(default_factory=list)  # the clauses that need no scan
     is_billed: bool = False
     budget: Decimal | None = None

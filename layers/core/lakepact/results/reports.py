@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from lakepact.contracts.contract import Contract
+from lakepact.contracts.compiler import Contract, Suite
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
 from lakepact.errors import CheckFailed, Diagnostic
+from lakepact.model.targets import Unresolved
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
@@ -26,10 +27,19 @@ def identity(contract: Contract) -> dict[str, Any]:
     return {"id": contract.id, "version": contract.version, "fingerprint": contract.document.fingerprint}
 
 
+def describe_suite(suite: Suite) -> dict[str, Any]:
+    target = suite.object.target
+    return {
+        "target": None if isinstance(target, Unresolved) else str(target),
+        "unresolved": target.reason if isinstance(target, Unresolved) else None,
+        "schedules": [str(schedule) for schedule in suite.schedules],
+    }
+
+
 def needing_attention(clauses: Iterable[ClauseResult]) -> list[ClauseResult]:
     """Worst first."""
     ranks = {state: rank for rank, state in enumerate(WORST_FIRST[:-1])}
-    found = (each for each in clauses if each.state in (*ranks, "missing"))
+    found = (clause for clause in clauses if clause.state in (*ranks, "missing"))
     return sorted(found, key=lambda each: ranks[overall([each.state])])
 
 
@@ -41,19 +51,19 @@ class LintReport:
 
     @property
     def accepted(self) -> bool:
-        return not any(each.level == "error" for each in self.diagnostics)
+        return not any(diagnostic.level == "error" for diagnostic in self.diagnostics)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "accepted": self.accepted,
             "artifact": self._artifact(self.document or Document("", "")),
-            "diagnostics": [asdict(each) for each in self.diagnostics],
-            "clauses": [each.to_json() for each in self.clauses],
+            "diagnostics": [asdict(diagnostic) for diagnostic in self.diagnostics],
+            "clauses": [clause.to_json() for clause in self.clauses],
         }
 
     def _artifact(self, document: Document) -> dict[str, Any]:
-        root, counts = document.root or Node(None), tally(each.state for each in self.clauses)
+        root, counts = document.root or Node(None), tally(clause.state for clause in self.clauses)
         about = root.get("info") if document.family == "datacontract" else root
         return {
             "family": document.family,
@@ -114,15 +124,15 @@ class CheckReport:
 
     @property
     def state(self) -> OverallState:
-        return overall(each.state for each in self.clauses)
+        return overall(clause.state for clause in self.clauses)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "state": self.state,
-            "counts": tally(each.state for each in self.clauses),
+            "counts": tally(clause.state for clause in self.clauses),
             "contract": identity(self.contract),
-            "diagnostics": [asdict(each) for each in self.contract.warnings],
+            "diagnostics": [asdict(warning) for warning in self.contract.warnings],
             "suites": [run.summary() for run in self.runs],
-            "clauses": [each.to_json() for each in self.clauses],
+            "clauses": [clause.to_json() for clause in self.clauses],
         }

@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-from lakepact.contracts.moments import iso
+from lakepact.model.timestamps import iso
 from lakepact.results.verdicts import ClauseResult, overall, tally
 
 

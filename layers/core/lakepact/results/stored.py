@@ -5,9 +5,9 @@ from typing import Any, Literal, NoReturn, get_args
 
 from jsonschema import Draft202012Validator, FormatChecker
 
-from lakepact.contracts.moments import read_moment
 from lakepact.errors import Refused
 from lakepact.formats import Json
+from lakepact.model.timestamps import read_moment
 from lakepact.results.reports import FORMAT_VERSION
 from lakepact.results.verdicts import State
 

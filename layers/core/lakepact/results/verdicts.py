@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal
 
-from lakepact.contracts.checks import NONE_ALLOWED, SEVERITIES, Age, Check, Limit
+from lakepact.checks.metrics import NONE_ALLOWED, SEVERITIES, Check, Freshness, Threshold
 from lakepact.contracts.ledger import Clause
 from lakepact.results.measurement import Measurement, Outcome, Sample, Unmeasured
 from lakepact.words import number
@@ -50,14 +50,14 @@ class ClauseResult:
 
 
 def before_any_run(clause: Clause) -> ClauseResult:
-    state: State = "not_run" if clause.standing == "enforced" else clause.standing
+    state: State = "not_run" if clause.enforcement == "enforced" else clause.enforcement
     listed = ClauseResult(
         clause.id, clause.pointer, state, reason=clause.reason, line=clause.line, covers=[*clause.covers]
     )
     listed = replace(listed, drifted=clause.drifted, added=clause.added, snoozed_until=clause.snoozed_until)
     if not (clause.check and clause.object):
         return replace(listed, suite=clause.object.name) if clause.object else listed
-    expected = " and ".join(map(str, clause.check.limits)) or None
+    expected = " and ".join(map(str, clause.check.thresholds)) or None
     return replace(
         listed,
         suite=clause.object.name,
@@ -76,7 +76,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         if outcome.state == "not_applicable":
             return None
         return replace(listed, state=outcome.state, reason=outcome.reason)
-    check, broken = clause.check, broken_limits(clause.check, outcome)
+    check, broken = clause.check, broken_thresholds(clause.check, outcome)
     observed = _compared(outcome, "rows" if check.in_percent else None) if outcome.shows_value else None
     severities = [limit.severity or check.severity for limit in broken]
     return replace(
@@ -87,12 +87,14 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
-        hidden_age=float(outcome.value or 0) if isinstance(check.measure, Age) and not outcome.shows_value else None,
+        hidden_age=float(outcome.value or 0)
+        if isinstance(check.metric, Freshness) and not outcome.shows_value
+        else None,
     )
 
 
-def broken_limits(check: Check, measured: Measurement) -> list[Limit]:
-    values = {limit: _compared(measured, limit.share_of) for limit in check.limits}
+def broken_thresholds(check: Check, measured: Measurement) -> list[Threshold]:
+    values = {limit: _compared(measured, limit.share_of) for limit in check.thresholds}
     return [limit for limit, value in values.items() if value is None or not limit.holds(value)]
 
 
@@ -103,13 +105,13 @@ def _compared(measured: Measurement, share_of: str | None) -> Fraction | None:
     return 100 * measured.value / whole if whole else Fraction(0)
 
 
-def _reason(check: Check, measured: Measurement, broken: list[Limit]) -> str:
+def _reason(check: Check, measured: Measurement, broken: list[Threshold]) -> str:
     reason = measured.finding
-    for limit in (broken or check.limits)[-1:]:
+    for limit in (broken or check.thresholds)[-1:]:
         value = _compared(measured, limit.share_of)
         if value is not None and limit.share_of:
             reason += f" ({number(value)}%)"
-        if value is not None and broken and check.limits != NONE_ALLOWED:
+        if value is not None and broken and check.thresholds != NONE_ALLOWED:
             reason += f"; expected {limit}"
         if "between" in limit.comparison and value in limit.values and measured.shows_value:
             reason += "; it is exactly on an end, which counts as between, though the standard's prose excludes it"

@@ -56,10 +56,10 @@ def command(
     from lakepact.api import as_of_time
     from lakepact.cli.arguments import data_arguments
     from lakepact.engines.choice import engines
-    from lakepact.engines.protocol import AthenaOptions
-    from lakepact.engines.store import FolderStore
-    from lakepact.workflows.checking import assign_data, check_contract, explain_contract, require_snapshots
-    from lakepact.workflows.measuring import Occasion
+    from lakepact.engines.engine import AthenaOptions
+    from lakepact.runner.contract import assign_data, check_contract, explain_contract, require_snapshots
+    from lakepact.runner.suite import RunContext
+    from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output):
         accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)
@@ -67,22 +67,22 @@ def command(
         athena = AthenaOptions(scratch_database=scratch_database, snapshot_ids=tuple(snapshots or ()))
 
         @contextmanager
-        def occasion() -> Iterator[Occasion]:
+        def run_context() -> Iterator[RunContext]:
             with engines(athena, _in_bytes(memory_limit)) as engine_for, spinner() as progress:
                 moment, store = as_of_time(as_of), FolderStore.of_user()
-                made = Occasion(engine_for, moment, as_of is not None, targets, progress, store, full)
+                made = RunContext(engine_for, moment, as_of is not None, targets, progress, store, full)
                 require_snapshots(accepted, made, athena.snapshot_ids)
                 yield made
 
         if explain:
             if out or output == CheckFormat.JUNIT:
                 raise Refused(f"--explain checks nothing, so it has no result for {'--out' if out else 'JUnit'}")
-            with occasion() as now:
+            with run_context() as now:
                 explanation = explain_contract(accepted, now)
             _print_explanation(explanation, output)
             raise typer.Exit(0 if explanation.would_start else UNVERIFIED)
         add_to_site = site_at(out)
-        with telling(lineage, accepted, f"{accepted.id}.check") as told, occasion() as now:
+        with telling(lineage, accepted, f"{accepted.id}.check") as told, run_context() as now:
             report = check_contract(accepted, now)
             told.checked(report, targets)
         add_to_site(report)

@@ -38,12 +38,12 @@ def command(
 
 def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: bool) -> int:
     from lakepact.cli.diff_text import print_diff
-    from lakepact.contracts.diff import diff
-    from lakepact.workflows.linting import accept, read_file, surroundings_of
+    from lakepact.contracts.diff.compare import diff
+    from lakepact.lint.loading import accept, compile_context_of, read_file
 
     if output == DiffFormat.MARKDOWN:
         raise Refused("--format markdown goes with --base")
-    here, there = surroundings_of(new, None, {}), surroundings_of(old, None, {})
+    here, there = compile_context_of(new, None, {}), compile_context_of(old, None, {})
     # The old version is often a copy out of Git, far from the files that it names.
     as_if_here = replace(here, sibling=lambda name: there.sibling(name) or here.sibling(name))
     found = diff(accept(read_file(old), as_if_here), accept(read_file(new), here))
@@ -56,7 +56,7 @@ def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: boo
 
 def _compare_folder(folder: Path, base: str, output: DiffFormat, *, allow_major: bool) -> int:
     from lakepact.cli.diff_text import folder_diff_as_markdown, print_folder_diff
-    from lakepact.workflows.comparing_folders import compare_with_base
+    from lakepact.pull_requests.compare_folders import compare_with_base
 
     found = compare_with_base(folder, base, allow_major=allow_major)
     if output == DiffFormat.JSON:

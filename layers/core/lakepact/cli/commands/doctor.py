@@ -18,10 +18,10 @@ def command(
     output: Output = Format.TEXT,
 ) -> None:
     """Check a stack end to end, with one real run, and name what is wrong."""
+    from lakepact.aws.doctor import examine
     from lakepact.cli.text import badge, say
-    from lakepact.contracts.moments import iso
+    from lakepact.model.timestamps import iso
     from lakepact.results.verdicts import overall
-    from lakepact.workflows.doctoring import examine
 
     findings = []
     with refusals_reported(output), open_stack(stack_name) as stack:
@@ -30,7 +30,7 @@ def command(
             findings.append(finding)
             if output == Format.TEXT:
                 say(badge(finding.state), (finding.subject, "bold"), f": {finding.message}")
-    state = overall(each.state for each in findings)
+    state = overall(finding.state for finding in findings)
     if output == Format.JSON:
-        print_json({"format_version": 1, "state": state, "findings": [asdict(each) for each in findings]})
+        print_json({"format_version": 1, "state": state, "findings": [asdict(finding) for finding in findings]})
     raise typer.Exit(exit_code(state))

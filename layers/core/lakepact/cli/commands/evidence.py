@@ -14,7 +14,7 @@ from lakepact.cli.stacks import DEFAULT_STACK, StackName, open_stack
 from lakepact.errors import Refused
 
 if TYPE_CHECKING:
-    from lakepact.results.evidence.bundle import Bundle
+    from lakepact.evidence.bundle import Bundle
 
 command = group_defaulting_to("bundle", "Write or verify a bundle of what was promised and what was checked.")
 command.add_typer(reports, name="report")
@@ -47,21 +47,21 @@ def bundle(
 ) -> None:
     """Write a bundle, and print the digest to keep elsewhere. This is the default."""
     from lakepact.api import as_of_time
-    from lakepact.results.evidence.bundle import bundle_of
+    from lakepact.evidence.bundle import bundle_of
+    from lakepact.evidence.from_files import attachment_in, evidence_in, results_in
     from lakepact.results.reports import FORMAT_VERSION
-    from lakepact.workflows.gathering import attachment_in, evidence_in, results_in
-    from lakepact.workflows.keeping import read_whole, write_once
+    from lakepact.storage.write_once import read_whole, write_once
 
     with refusals_reported(output):
         at = as_of_time(as_of)
         if paths:
             evidence = evidence_in(paths, server, {**os.environ, **assigned(variables)})
         else:
-            from lakepact.workflows.gathering_from_stack import evidence_on
+            from lakepact.aws.evidence import evidence_on
 
             with open_stack(stack) as client:
                 evidence = evidence_on(client, team, assigned(variables))
-        evidence.results += [each for path in results or () for each in results_in(path)]
+        evidence.results += [result for path in results or () for result in results_in(path)]
         evidence.attachments += map(attachment_in, attach or ())
         made = bundle_of(evidence, at, is_replay=as_of is not None)
         if not write_once(out, made.content) and (out.is_dir() or read_whole(out) != made.content):
@@ -69,7 +69,7 @@ def bundle(
     if output == Format.JSON:
         print_json({"format_version": FORMAT_VERSION, "bundle": str(out), "digest": made.digest})
     else:
-        refused = [each.document.source for each in evidence.artifacts if not each.report.accepted]
+        refused = [artifact.document.source for artifact in evidence.artifacts if not artifact.report.accepted]
         _print_bundle(made, out, refused)
 
 
@@ -86,9 +86,9 @@ def verify(
 ) -> None:
     """Exit 1 if a bundle is not, byte for byte, the one that the digest was printed for."""
     from lakepact.cli.text import badge, say
-    from lakepact.results.evidence.archive import changes_in, read_digest
+    from lakepact.evidence.archive import changes_in, read_digest
     from lakepact.results.reports import FORMAT_VERSION
-    from lakepact.workflows.keeping import read_whole
+    from lakepact.storage.write_once import read_whole
 
     with refusals_reported(output):
         if bool(digest) == bool(named_digest):
@@ -111,7 +111,7 @@ def _print_bundle(made: "Bundle", out: Path, refused: list[str]) -> None:
 
     for source in refused:
         say(badge("refused"), (source, "bold"), ": it is in the bundle, with the reasons")
-    for each in [each for each in made.results if not each["is_proof"] and each["kind"] != "profile"]:
+    for each in [result for result in made.results if not result["is_proof"] and result["kind"] != "profile"]:
         say(("warning", "bold yellow"), f": {each['source']} proves nothing: {each['reason']}")
     for entry in [each for each in made.ledger if each["state"]]:
         name = f"{entry['id']} {entry['version'] or ''}".strip()

@@ -45,8 +45,8 @@ def _of_file(path: Path, suite_files: list[Path] | None) -> dict[str, Any]:
 
     contract = accepted_contract(path, None, None, strict=False, suite_files=suite_files)
     for source, warnings in contract.suite_warnings.items():
-        for each in warnings:
-            say(f"{source}:{each.line}: ", ("warning", "bold yellow"), f": {each.message}", is_error=True)
+        for warning in warnings:
+            say(f"{source}:{warning.line}: ", ("warning", "bold yellow"), f": {warning.message}", is_error=True)
     return exported(contract)
 
 

@@ -47,8 +47,8 @@ def command(
     """Check a delivery, then publish it as a typed release or block it."""
     from lakepact.cli.arguments import data_arguments
     from lakepact.cli.gate import run_job
-    from lakepact.workflows.gating_files import GateJob, local_path
-    from lakepact.workflows.release_folder import ReleaseFolder
+    from lakepact.gate.files import GateJob, local_path
+    from lakepact.gate.release_folder import ReleaseFolder
 
     with refusals_reported(output):
         accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)

@@ -32,7 +32,7 @@ def command(
 
 
 def _id_of(argument: str) -> str:
-    from lakepact.workflows.linting import read_file
+    from lakepact.lint.loading import read_file
 
     is_file = argument.lower().endswith(DOCUMENT_SUFFIXES) and os.path.isfile(argument)  # noqa: PTH113 - any text
     root = read_file(Path(argument)).root if is_file else None
@@ -40,16 +40,16 @@ def _id_of(argument: str) -> str:
 
 
 def _in_folder(contract_id: str, folder: Path) -> dict[str, Any]:
-    from lakepact.results.artifacts import graph_among
-    from lakepact.results.impact import impact_of
-    from lakepact.workflows.collecting import collect
+    from lakepact.lint.collecting import collect
+    from lakepact.products.artifacts import graph_among
+    from lakepact.products.impact import impact_of
 
     artifacts = collect([folder], None, os.environ)
     return impact_of(graph_among(artifacts), contract_id, f"the folder {folder}", artifacts)
 
 
 def _in_stack(contract_id: str, name: str) -> dict[str, Any]:
-    from lakepact.results.impact import impact_of
+    from lakepact.products.impact import impact_of
 
     try:
         with open_stack(name) as stack:
@@ -68,9 +68,9 @@ def _print(impact: dict[str, Any]) -> None:
     width = min(40, max((len(each["id"]) for each in impact["downstream"]), default=0))
     for each in impact["downstream"]:
         verb = {"input": "reads", "output": "made by", "relationship": "has keys into"}[each["through"]]
-        facts = [each["team"] and f"team {each['team']}", each["owner"] and f"owner {each['owner']}"]
-        facts += [each["status"] not in (None, "active") and each["status"]]
-        about = ", ".join([f"{verb} {each['via'].partition(':')[2]}", *filter(None, facts)])
+        inputs = [each["team"] and f"team {each['team']}", each["owner"] and f"owner {each['owner']}"]
+        inputs += [each["status"] not in (None, "active") and each["status"]]
+        about = ", ".join([f"{verb} {each['via'].partition(':')[2]}", *filter(None, inputs)])
         doubt = "" if each["resolved"] else "  unresolved: no such contract is known"
         doubt += f"  unresolved ports to {listed(each['unresolved'])}" if each["unresolved"] else ""
         say(

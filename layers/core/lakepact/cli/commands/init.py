@@ -35,21 +35,21 @@ def command(
     """Print a draft contract that passes on a table or on files."""
     from lakepact.api import as_of_time
     from lakepact.cli.text import badge, say
-    from lakepact.contracts.targets import Access
     from lakepact.engines.choice import engines
-    from lakepact.engines.protocol import AthenaOptions
+    from lakepact.engines.engine import AthenaOptions
+    from lakepact.model.targets import Access
+    from lakepact.profiling.drafting.sources import draft_for
+    from lakepact.profiling.drafting.trials import settle
+    from lakepact.profiling.drafting.writing import as_yaml
     from lakepact.results.verdicts import overall
-    from lakepact.workflows.drafting.sources import draft_for
-    from lakepact.workflows.drafting.trials import settle
-    from lakepact.workflows.drafting.writing import as_yaml
-    from lakepact.workflows.measuring import Occasion
+    from lakepact.runner.suite import RunContext
 
     with refusals_reported("text"), unreadable_reported():
         settings = {"encoding": encoding, "quote": quote, "sheet": sheet}
         draft = draft_for(source, name, Access(region, workgroup, staging_dir), settings)
         with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
-            troubles = settle(draft, Occasion(engine_for, as_of_time(None), progress=progress))
+            violations = settle(draft, RunContext(engine_for, as_of_time(None), progress=progress))
     sys.stdout.buffer.write(as_yaml(draft).encode())  # a file of YAML is UTF-8, whatever the terminal is
-    for each in troubles:
-        say(badge(each.state), (each.id, "bold"), f": {each.reason}", is_error=True)
-    raise typer.Exit(exit_code(overall(["pass", *(each.state for each in troubles)])))
+    for violation in violations:
+        say(badge(violation.state), (violation.id, "bold"), f": {violation.reason}", is_error=True)
+    raise typer.Exit(exit_code(overall(["pass", *(each.state for each in violations)])))

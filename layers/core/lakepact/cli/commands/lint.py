@@ -22,10 +22,10 @@ def command(
 ) -> None:
     """Validate contracts, data products and suite files, and list which of their clauses are enforced."""
     from lakepact.cli.text import print_lint
-    from lakepact.workflows import linting
+    from lakepact.lint import loading
 
-    documents = [(linting.read_file(path), linting.surroundings_of(path, server, os.environ)) for path in files]
-    reports = linting.lint_together(documents, strict=strict)
+    documents = [(loading.read_file(path), loading.compile_context_of(path, server, os.environ)) for path in files]
+    reports = loading.lint_together(documents, strict=strict)
     if output == Format.JSON:
         print_json(reports[0].to_json() if len(reports) == 1 else [report.to_json() for report in reports])
     else:

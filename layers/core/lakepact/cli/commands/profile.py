@@ -13,7 +13,7 @@ from lakepact.cli.unreadable import unreadable_reported
 from lakepact.errors import Refused
 
 if TYPE_CHECKING:
-    from lakepact.results.profiles import Limits
+    from lakepact.profiling.comparison import Limits
 
 command = group_defaulting_to("take", "Store a profile of a contract's tables or of files, and compare profiles.")
 
@@ -51,28 +51,28 @@ def take(
     from lakepact.cli.arguments import data_arguments
     from lakepact.cli.profiles import print_profiling
     from lakepact.engines.choice import engines
-    from lakepact.engines.protocol import AthenaOptions
-    from lakepact.engines.store import FolderStore
-    from lakepact.workflows.checking import assign_data
-    from lakepact.workflows.measuring import Occasion
-    from lakepact.workflows.storing_profiles import Storing, names_a_contract, profile_contract, profile_data
+    from lakepact.engines.engine import AthenaOptions
+    from lakepact.profiling.series import Storing, names_a_contract, profile_contract, profile_data
+    from lakepact.runner.contract import assign_data
+    from lakepact.runner.suite import RunContext
+    from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output), unreadable_reported():
         storing = Storing(into, baseline, _limits(max_volume_change, max_missing_rise))
         with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
-            occasion = Occasion(engine_for, as_of_time(as_of), progress=progress, store=FolderStore.of_user())
+            run_context = RunContext(engine_for, as_of_time(as_of), progress=progress, store=FolderStore.of_user())
             if names_a_contract(source):
                 contract = accepted_contract(Path(source), server, variables, strict=False, suite_files=suite_files)
-                occasion.targets = assign_data(contract, data_arguments(data or [], contract))
-                report = profile_contract(contract, occasion, storing)
+                run_context.targets = assign_data(contract, data_arguments(data or [], contract))
+                report = profile_contract(contract, run_context, storing)
             elif data:
                 raise Refused(
                     f"{source} is not a contract, so it is profiled alone; for several files, use a folder or a glob"
                 )
             else:
-                report = profile_data(source, name, occasion, storing)
+                report = profile_data(source, name, run_context, storing)
     print_json(report) if output == Format.JSON else print_profiling(report)
-    has_alerts = any(each["comparison"] and each["comparison"]["alerts"] for each in report["profiles"])
+    has_alerts = any(profile["comparison"] and profile["comparison"]["alerts"] for profile in report["profiles"])
     raise typer.Exit(BROKEN if has_alerts else UNVERIFIED if report["unreadable"] else 0)
 
 
@@ -86,8 +86,8 @@ def compare(
 ) -> None:
     """Compare two stored profiles. Exit 1 if there is an alert."""
     from lakepact.cli.profiles import print_comparison
-    from lakepact.results import profiles
-    from lakepact.workflows.profile_folder import read_profile
+    from lakepact.profiling import comparison as profiles
+    from lakepact.profiling.profile_folder import read_profile
 
     with refusals_reported(output):
         limits = _limits(max_volume_change, max_missing_rise)
@@ -98,7 +98,7 @@ def compare(
 
 def _limits(volume: str, missing: str) -> "Limits":
     from lakepact.documents.node import exact_number
-    from lakepact.results.profiles import Limits
+    from lakepact.profiling.comparison import Limits
 
     def limit(flag: str, text: str) -> Fraction:
         if (number := exact_number(text.removesuffix("%"))) is None or not 0 <= number < 10**9:

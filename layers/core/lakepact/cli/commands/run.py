@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Gate the delivery that a project file names."""
     from lakepact.cli.gate import run_job
-    from lakepact.workflows.projects import read_project
+    from lakepact.gate.project import read_project
 
     with refusals_reported(output):
         project_id, job = read_project(project, {**os.environ, **assigned(variables)}, strict=strict)

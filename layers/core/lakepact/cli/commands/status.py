@@ -18,8 +18,8 @@ def command(
 ) -> None:
     """Show how a stack's contracts stand, or what is wrong with one."""
     from lakepact.cli.stack_text import print_compliance, print_overview
-    from lakepact.contracts.moments import iso
-    from lakepact.results.standing import clauses_at, judged_at
+    from lakepact.model.timestamps import iso
+    from lakepact.monitoring.expiry import clauses_at, judged_at
 
     now = iso(datetime.now(UTC))
     with refusals_reported(output), open_stack(stack_name) as stack:

@@ -22,11 +22,11 @@ def command(
     output: Output = Format.TEXT,
 ) -> None:
     """Have a stack check a contract now."""
+    from lakepact.aws.trigger import trigger, wait_for_runs
     from lakepact.cli.stack_text import print_compliance
     from lakepact.cli.text import say
     from lakepact.results.verdicts import overall, tally
     from lakepact.words import counted
-    from lakepact.workflows.triggering import trigger, wait_for_runs
 
     with refusals_reported(output), open_stack(stack_name) as stack, spinner() as progress:
         key = stack.find(contract_id, team)
@@ -40,11 +40,11 @@ def command(
             say(f"Asked for {counted(len(run_keys), 'run')} of {contract_id}. `lakepact status` shows the results.")
         return
     clauses = _as_the_runs_found(compliance, runs, suite)
-    states = [each.state for each in clauses]
+    states = [clause.state for clause in clauses]
     if output == Format.JSON:
         about = {"contract": {name: compliance[name] for name in ("id", "version", "fingerprint")}, "runs": run_keys}
         totals = {"state": overall(states), "counts": tally(states)}
-        print_json({"format_version": 1, **totals, **about, "clauses": [each.to_json() for each in clauses]})
+        print_json({"format_version": 1, **totals, **about, "clauses": [clause.to_json() for clause in clauses]})
     else:
         print_compliance(compliance, clauses)
     raise typer.Exit(exit_code(overall(states)))
@@ -54,9 +54,9 @@ def _as_the_runs_found(
     compliance: dict[str, Any], runs: list[dict[str, Any]], suite: str | None
 ) -> "list[ClauseResult]":
     """The answer is that of these runs, even if a later one has been published since."""
-    from lakepact.results.standing import clauses_at
+    from lakepact.monitoring.expiry import clauses_at
 
-    found = {each["id"]: each for run in runs for each in run["clauses"]}
-    listed = [each for each in compliance["clauses"] if suite in (None, each.get("suite"))]
+    found = {clause["id"]: clause for run in runs for clause in run["clauses"]}
+    listed = [clause for clause in compliance["clauses"] if suite in (None, clause.get("suite"))]
     is_same = {each["id"]: found.get(each["id"], each)["state"] == each["state"] for each in listed}
     return clauses_at([each if is_same[each["id"]] else found[each["id"]] for each in listed], now="")

@@ -1,0 +1,72 @@
+"""Gather a bundle's evidence from a stack: its current documents, and the runs that its compliance rests on."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+
+from lakepact.aws.client import StackClient
+from lakepact.contracts.compiler import CompileContext, Contract
+from lakepact.documents.document import Document, read_stored_document
+from lakepact.errors import Refused
+from lakepact.evidence.bundle import Evidence
+from lakepact.evidence.proofs import Result
+from lakepact.lint.collecting import Original, judged
+from lakepact.products.graph import visible_part
+from lakepact.results.stored import read_json, whole
+from lakepact.stack.keys import ContractKey
+from lakepact.stack.versions import Upload
+
+
+def evidence_on(stack: StackClient, team: str | None, variables: Mapping[str, str]) -> Evidence:
+    """With a team, other teams' contracts appear only as the ids that its own documents name."""
+    graph = stack.published.graph()
+    graph = graph if team is None else visible_part(graph, lambda node: node["team"] == team)
+    uploads = [upload for node in graph["nodes"] if node["team"] for upload in _uploads(stack, node) if upload]
+    if not uploads:
+        raise Refused(f"the stack {stack.name} has no contract or product" + (f" of the team {team}" if team else ""))
+    originals = {upload.key: _original(stack, upload) for upload in uploads}
+
+    def compile_context(original: Original) -> CompileContext:
+        def sibling(name: str) -> Document | None:
+            found = originals.get(posixpath.normpath(posixpath.join(posixpath.dirname(original.document.source), name)))
+            return found.document if found and found.team == original.team else None
+
+        return CompileContext(variables=variables, sibling=sibling)
+
+    known = [node["id"] for node in graph["nodes"] if node["kind"] == "contract" and node["resolved"]]
+    artifacts = judged(list(originals.values()), compile_context, known)
+    results = [
+        result
+        for artifact in artifacts
+        if artifact.contract
+        for result in _results(stack, artifact.team or "", artifact.contract)
+    ]
+    return Evidence(artifacts, graph, results, stack=stack.name)
+
+
+def _uploads(stack: StackClient, node: dict[str, str]) -> list[Upload | None]:
+    key = ContractKey(node["team"], node["id"])
+    if node["kind"] == "product":
+        return [stack.registry.current_product(key)]
+    sources = stack.registry.sources(key)
+    return [sources.current, *sources.suite_files]
+
+
+def _original(stack: StackClient, upload: Upload) -> Original:
+    raw = _read(stack, ContractKey(upload.team, upload.id or "").document(upload.raw_fingerprint))
+    return Original(raw, read_stored_document(raw, upload.key, upload.fingerprint), upload.team)
+
+
+def _results(stack: StackClient, team: str, contract: Contract) -> Iterator[Result]:
+    key = ContractKey(team, contract.id)
+    latest = stack.activity.latest_runs(key)
+    runs = [each.key for each in latest if each.definition == latest[-1].definition]
+    profiled = [suite.name for suite in contract.suites if suite.is_profiled]
+    for each in [*runs, *(last for name in profiled for last in [*stack.results.keys(key.profiles(name))][-1:])]:
+        raw, source = _read(stack, each), f"s3://{stack.results.name}/{each}"
+        yield Result(source, raw, whole(read_json(raw), source))
+
+
+def _read(stack: StackClient, key: str) -> bytes:
+    if (raw := stack.results.read(key)) is None:
+        raise Refused(f"s3://{stack.results.name}/{key} is gone, though the registry names it")
+    return raw

@@ -1,1 +1,0 @@
-"""Each kind of change between two versions of a contract, and whom it affects."""

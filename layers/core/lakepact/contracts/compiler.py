@@ -1,0 +1,291 @@
+"""Compile a valid document into a contract: its suites and its ledger."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+from lakepact.checks.metrics import Check, Unrunnable
+from lakepact.contracts.emptiness import settled_objects
+from lakepact.contracts.importers import legacy
+from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
+from lakepact.contracts.objects import read_objects
+from lakepact.contracts.overrides.applying import Overrides
+from lakepact.contracts.overrides.suite_files import (
+    as_empty_contract,
+    contract_named_by,
+    suite_file_errors,
+    suite_setting_errors,
+)
+from lakepact.contracts.ownership import Channel, channels_of, owner_of
+from lakepact.contracts.relationships import add_relationships
+from lakepact.contracts.rules.quality import add_rule
+from lakepact.contracts.rules.rule import Rule
+from lakepact.contracts.schedules import suite_schedule
+from lakepact.contracts.schema_clauses import add_schema_clauses
+from lakepact.contracts.sensitivity import pass_on_sensitivity
+from lakepact.contracts.service_levels import add_max_age, add_service_levels
+from lakepact.documents.document import Document
+from lakepact.documents.node import Node
+from lakepact.errors import CannotRun, Diagnostic, Refused
+from lakepact.model.fields import SchemaObject
+from lakepact.model.schedules import Schedule
+from lakepact.model.settings import Settings, settings_errors
+from lakepact.model.targets import Server, Target, Unresolved, can_be_checked, choose_server
+
+_DESCRIPTIVE = {"apiVersion", "kind", "id", "name", "version", "status", "tenant", "domain", "dataProduct", "tags"}
+_DESCRIPTIVE |= {"description", "context", "servers", "support", "price", "team", "roles", "slaDefaultElement"}
+_DESCRIPTIVE |= {"authoritativeDefinitions", "contractCreatedTs"}
+
+
+@dataclass(frozen=True)
+class CompileContext:
+    """What a contract's meaning depends on, beside its own text."""
+
+    server: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None  # None in the stack, which reads no local file
+    # From a file's name, relative to this contract's, to the contract that it holds.
+    sibling: Callable[[str], Document | None] = lambda _: None
+    suite_files: Sequence[Document] = ()  # those of another contract count only where a relationship leads to it
+    # The contract's versions, for a suite file: first the one that it was written for. Only a stack knows them.
+    versions_for: Callable[[Document], Iterable[Document]] = lambda _: ()
+    refusal_of: Callable[[Target], str | None] = lambda _: None  # why that data may not be read
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The checks of one object."""
+
+    object: SchemaObject
+    schedule: Schedule
+    checks: dict[str, Check]  # by clause id
+
+    @property
+    def name(self) -> str:
+        return self.object.name
+
+    @property
+    def viewers(self) -> tuple[str, ...]:
+        return self.object.settings.texts("viewers")
+
+    @property
+    def is_profiled(self) -> bool:
+        return self.object.settings.flag("profile")
+
+    def schedule_of(self, clause_id: str) -> Schedule:
+        return self.checks[clause_id].schedule or self.schedule
+
+    @property
+    def schedules(self) -> list[Schedule]:
+        return list(dict.fromkeys(map(self.schedule_of, self.checks)))
+
+
+@dataclass(frozen=True)
+class Contract:
+    document: Document
+    root: Node  # the document in the shape of ODCS, whatever its family
+    id: str
+    version: str
+    name: str
+    status: str
+    suites: list[Suite]
+    clauses: list[Clause]
+    warnings: list[Diagnostic]
+    overrides: Overrides
+
+    @property
+    def suite_files(self) -> list[Document]:
+        return [fit.document for fit in self.overrides.fits if fit.document and fit.document is not self.document]
+
+    @property
+    def suite_warnings(self) -> dict[str, list[Diagnostic]]:
+        """What does not fit, by the source of each suite file, with the lines of that file."""
+        return {fit.document.source: fit.warnings for fit in self.overrides.fits if fit.document}
+
+    @property
+    def changes_of_meaning(self) -> list[str]:
+        """What decides its results, and shows in neither its documents nor its clauses' ids and reasons."""
+        unverified = [f"{clause.id} is unverified" for clause in self.clauses if clause.enforcement == "unverified"]
+        return [*unverified, *self.overrides.followed]
+
+    @property
+    def server_obstacle(self) -> str | None:
+        """Why none of its servers can be checked, if it has any and an object needs one."""
+        servers = self.root.get("servers").items
+        if any(map(can_be_checked, servers)) or not servers:
+            return None
+        targets = (suite.object.target for suite in self.suites)
+        return next((target.reason for target in targets if isinstance(target, Unresolved)), None)
+
+    @property
+    def is_retired(self) -> bool:
+        return self.status.strip().lower() == "retired"
+
+    @property
+    def alerts(self) -> bool:
+        return self.status.strip().lower() not in ("draft", "proposed")
+
+    @property
+    def domain(self) -> str | None:
+        return self.root.get("domain").text or None
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(item.text for item in self.root.get("tags").items if item.text)
+
+    @property
+    def owner(self) -> str | None:
+        return owner_of(self.root)
+
+    @property
+    def support(self) -> tuple[Channel, ...]:
+        return channels_of(self.root)
+
+    @property
+    def receipt_warnings(self) -> list[Diagnostic]:
+        """A missing owner matters only where there are alerts."""
+        fix = {"datacontract": "set `info.owner`", "custom": "set `owner`"}.get(
+            self.document.family, "give a member of `team` the role `owner`"
+        )
+        ownerless = Diagnostic(f"there is no owner for alerts to name; {fix}", self.root.line, level="warning")
+        return self.warnings if self.owner else [*self.warnings, ownerless]
+
+
+def compile_contract(document: Document, compile_context: CompileContext) -> Contract:
+    """Raises Refused, with every diagnostic, if the document is not a contract that can be run."""
+    return _compile(document, compile_context, unsettled=())
+
+
+def _compile(document: Document, compile_context: CompileContext, unsettled: Collection[str]) -> Contract:
+    """`unsettled` names the objects that get `notEmpty` whatever their rules say."""
+    ledger = Ledger()
+    root, server, objects, overrides = _read_schema(document, compile_context, ledger)
+    others = cache(partial(_objects_of_sibling, compile_context))
+    pass_on_sensitivity(objects, others)
+    for each in objects:
+        _read_slice(Rule(each.node, None, each, objects, server), ledger)
+        for owner in [None, *each.walk()]:
+            for node in (owner or each).node.get("quality").items:
+                add_rule(Rule(node, owner, each, objects, server), ledger)
+        add_relationships(each, objects, others, ledger)
+        add_max_age(each, ledger)
+    settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
+    for each in objects:
+        add_schema_clauses(each, ledger, is_emptiness_settled=each in settled)
+    add_service_levels(root, objects, ledger)
+    ledger.rest("contract", root, read={"schema", "slaProperties", "customProperties"}, descriptive=_DESCRIPTIVE)
+    ledger.custom_properties("contract", root, "contract")
+    overrides.add_checks(server, ledger)
+    _withhold(objects, compile_context)  # only now, since SQL may name a table by its target
+
+    contract_id, clauses = (
+        root.get("id").text,
+        overrides.applied_to([placed_in_object(clause, objects) for clause in ledger.clauses()]),
+    )
+    if loosened := settled - settled_objects(clauses):  # a suite file has weakened the rule that stood in for notEmpty
+        return _compile(document, compile_context, {*unsettled, *(of.name for of in loosened)})
+    if not contract_id.strip():
+        ledger.diagnostics.append(root.get("id").remark("the id is empty"))
+    suites = {
+        schema_object: Suite(schema_object, suite_schedule(schema_object, contract_id, ledger), {})
+        for schema_object in objects
+    }
+    for clause in clauses:
+        if clause.object and clause.check and clause.enforcement == "enforced":
+            suites[clause.object].checks[clause.id] = clause.check
+        elif clause.enforcement == "unverified":
+            stand_in = Check(Unrunnable(clause.reason or ""), f"{clause.id} can be run", "conformity", ())
+            for of in [clause.object] if clause.object else objects:
+                suites[of].checks[clause.id] = stand_in
+    diagnostics = list(dict.fromkeys([*document.diagnostics, *ledger.diagnostics, *overrides.warnings_for(document)]))
+    if any(diagnostic.level == "error" for diagnostic in diagnostics):
+        raise Refused(*diagnostics)
+    version, name, status = (root.get(key).text for key in ("version", "name", "status"))
+    name = name or contract_id
+    return Contract(
+        document, root, contract_id, version, name, status, [*suites.values()], clauses, diagnostics, overrides
+    )
+
+
+def _read_schema(
+    document: Document, compile_context: CompileContext, ledger: Ledger
+) -> tuple[Node, Server, list[SchemaObject], Overrides]:
+    root = _as_odcs(document, ledger)
+    if errors := [*settings_errors(root)] or [*suite_setting_errors(root)]:
+        raise Refused(*document.diagnostics, *errors)
+    chosen = choose_server(
+        root.get("servers"), compile_context.server, can_read_files=compile_context.folder is not None
+    )
+    server = Server(chosen, compile_context.variables, compile_context.folder)
+    settings = Settings({}).within(root, "contract")
+    if (encoding := server.encoding).text:  # it outranks the contract's setting, but not an object's own
+        settings = Settings(settings.values | {"encoding": encoding})
+    is_v30 = (document.read_as or "").startswith("3.0")
+    objects = list(read_objects(root.get("schema"), settings, server, is_v30=is_v30))
+    if document.family == "custom":
+        objects[0].target = Unresolved("the suite file has no `target`")
+    overrides = Overrides(
+        document, compile_context.suite_files, objects, partial(_objects_of_versions, compile_context)
+    )
+    overrides.set_targets(server)
+    return root, server, objects, overrides
+
+
+def _objects_of_versions(compile_context: CompileContext, suite_file: Document) -> Iterator[list[SchemaObject]]:
+    for version in compile_context.versions_for(suite_file):
+        with suppress(Refused):
+            yield _read_schema(version, CompileContext(), Ledger())[2]
+
+
+def _as_odcs(document: Document, ledger: Ledger) -> Node:
+    root = document.root
+    if root is None or not document.is_valid:
+        raise Refused(*document.diagnostics)
+    if document.family == "odps":
+        raise Refused(root.get("kind").remark("this is a data product, which has no data of its own to check"))
+    if document.family != "custom":
+        return legacy.as_odcs(root, ledger) if document.family == "datacontract" else root
+    if errors := suite_file_errors(document):
+        raise Refused(*errors)
+    if named := contract_named_by(document):
+        fix = "give that contract, and this file with --suite"
+        raise Refused(root.first_of("contract", "link").remark(f"this suite file belongs to {named!r}; {fix}"))
+    return as_empty_contract(root)
+
+
+def _withhold(objects: list[SchemaObject], compile_context: CompileContext) -> list[SchemaObject]:
+    for schema_object in objects:
+        if not isinstance(schema_object.target, Unresolved) and (
+            reason := compile_context.refusal_of(schema_object.target)
+        ):
+            schema_object.target = Unresolved(reason)
+    return objects
+
+
+def _read_slice(context: Rule, ledger: Ledger) -> None:
+    """A slice that cannot be used is refused: checking the whole table in its place could pass a slice that is bad."""
+    if where := context.object.settings.values.get("where"):
+        try:
+            context.object.slice = context.sql(where.text, is_condition=True)
+        except CannotRun as why:
+            ledger.diagnostics.append(where.remark(f"lakepact.where cannot be used: {why}"))
+
+
+def _objects_of_sibling(compile_context: CompileContext, file: str) -> list[SchemaObject]:
+    if "://" in file:
+        raise CannotRun(f"its target is in {file}, and nothing is fetched; name a file beside this contract")
+    document = compile_context.sibling(file)
+    if document is None:
+        raise CannotRun(f"its target is in {file}, and no contract is found there")
+    servers = [item.get("server").text for item in document.root.get("servers").items] if document.root else []
+    theirs = replace(
+        compile_context,
+        server=compile_context.server if compile_context.server in servers else None,
+        folder=compile_context.folder and (compile_context.folder / file).parent,
+    )
+    try:
+        return _withhold(_read_schema(document, theirs, Ledger())[2], compile_context)
+    except Refused:
+        raise CannotRun(f"its target is in {file}, which is not a valid contract") from None

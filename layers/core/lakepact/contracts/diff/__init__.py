@@ -1,0 +1,1 @@
+"""Compare two versions of a contract, and say whom each change affects."""

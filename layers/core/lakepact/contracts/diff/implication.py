@@ -1,0 +1,146 @@
+"""Whether data that keeps one check must keep another. Where that cannot be shown, the answer is no."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+
+from lakepact.checks import metrics
+from lakepact.checks.constraints import AcceptedValues, Bound, Comparison, Constraint, MultipleOf, NotNull, Size
+from lakepact.checks.metrics import SEVERITIES, Check, Severity, Threshold
+from lakepact.contracts.diff.signatures import Signer, parts_of, values_of
+from lakepact.documents.node import exact_number
+from lakepact.model.fields import Field
+from lakepact.model.timestamps import read_moment, read_time, seconds_of
+
+_SHORTEST_MONTH, _LONGEST_MONTH = 28 * 24, 31 * 24  # in hours
+_ANY_NUMBER = (metrics.Aggregate, metrics.QueryValue)
+
+
+@dataclass(frozen=True)
+class Signed:
+    check: Check
+    signer: Signer
+
+
+def implies(one: Signed, other: Signed) -> bool:
+    """Both for what only warns and for what fails. How hard it fails promises nothing more of the data."""
+    one = _in_units_of(other, one)
+    if one.signer.metric(one.check) != other.signer.metric(other.check):
+        thresholds = [*one.check.thresholds, *other.check.thresholds]
+        if not (_counts_every_offender_of(one, other) and all(map(_is_ceiling, thresholds))):
+            return False
+    levels: tuple[Severity, ...] = ("warn", "fail")
+    return all(_within(_limits(one.check, level), _limits(other.check, level), one.check.metric) for level in levels)
+
+
+def _in_units_of(other: Signed, one: Signed) -> Signed:
+    """The most that an age in hours may be in calendar months, or the reverse."""
+    own, theirs = one.check.metric, other.check.metric
+    if (
+        not (isinstance(own, metrics.Freshness) and isinstance(theirs, metrics.Freshness))
+        or own.in_months == theirs.in_months
+    ):
+        return one
+
+    def converted(age: Fraction) -> Fraction:
+        return Fraction((age // 1 + 1) * _LONGEST_MONTH if own.in_months else -(-age // _SHORTEST_MONTH))
+
+    thresholds = tuple(
+        replace(threshold, values=tuple(map(converted, threshold.values))) for threshold in one.check.thresholds
+    )
+    return replace(
+        one, check=replace(one.check, metric=replace(own, in_months=theirs.in_months), thresholds=thresholds)
+    )
+
+
+def _limits(check: Check, level: Severity) -> list[Threshold]:
+    return [
+        threshold
+        for threshold in check.thresholds
+        if SEVERITIES.index(threshold.severity or check.severity) >= SEVERITIES.index(level)
+    ]
+
+
+def _is_ceiling(limit: Threshold) -> bool:
+    return limit.comparison in ("<", "<=") or (limit.comparison == "=" and limit.values[0] == 0)
+
+
+def _within(own: list[Threshold], theirs: list[Threshold], metric: metrics.Metric) -> bool:
+    units = {each.share_of for each in own}, {their.share_of for their in theirs}
+    is_whole = units[0] <= {None} and not isinstance(metric, (*_ANY_NUMBER, metrics.Freshness))
+    values = _telling_values([*own, *theirs], is_whole=is_whole)
+    allowed = [
+        value
+        for value in values
+        if (value >= 0 or isinstance(metric, _ANY_NUMBER)) and all(each.holds(value) for each in own)
+    ]
+    if all(units) and units[0] != units[1] and allowed != [0]:  # only none is the same as a count and as a share
+        return False
+    return all(their.holds(value) for their in theirs for value in allowed)
+
+
+def _telling_values(thresholds: list[Threshold], *, is_whole: bool = False) -> list[Fraction]:
+    """A value at every end of the limits, and one in every stretch between and beyond."""
+    ends = sorted({Fraction(0), *(value for threshold in thresholds for value in threshold.values)})
+    if is_whole:
+        return sorted({Fraction(end // 1 + step) for end in ends for step in (-1, 0, 1)})
+    return [ends[0] - 1, *ends, *((low + high) / 2 for low, high in pairwise(ends)), ends[-1] + 1]
+
+
+def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
+    match one.check.metric, other.check.metric:
+        case metrics.Offenders(field, own), metrics.Offenders(their_field, theirs):
+            return one.signer.sign(field) == other.signer.sign(their_field) and all(
+                any(_asks_as_much(part, wanted, field) for part in parts_of(own)) for wanted in parts_of(theirs)
+            )
+        case metrics.Duplicates(key, True, _), metrics.Offenders(field, NotNull(())):
+            return other.signer.sign(field) in map(one.signer.sign, key)
+        case metrics.Duplicates(key, nulls_offend, every_copy, skips), metrics.Duplicates(
+            their_key, False, their_every_copy, their_skips
+        ):
+            parts, their_parts = {*map(one.signer.sign, key)}, {*map(other.signer.sign, their_key)}
+            sees_their_rows = nulls_offend or skips == "nothing" or their_skips == "any null"
+            is_narrower = parts <= their_parts and (sees_their_rows or (parts, skips) == (their_parts, their_skips))
+            return is_narrower and (every_copy or not their_every_copy or one.check.thresholds == metrics.NONE_ALLOWED)
+    return False
+
+
+def _asks_as_much(own: Constraint, theirs: Constraint, of: Field) -> bool:
+    match own, theirs:
+        case AcceptedValues(values, True), AcceptedValues(their_values, True):
+            return values_of(of, values) <= values_of(of, their_values)
+        case (AcceptedValues(values, False), AcceptedValues(their_values, False)) | (
+            NotNull(values),
+            NotNull(their_values),
+        ):
+            return values_of(of, values) >= values_of(of, their_values)
+        case MultipleOf(step), MultipleOf(their_step):
+            return Fraction(step) % Fraction(their_step) == 0
+        case Size(comparison, limit, unit), Size(their_comparison, their_limit, their_unit):
+            return unit == their_unit and _is_inside((comparison, limit), (their_comparison, their_limit))
+        case Bound(comparison, limit), Bound(their_comparison, their_limit):
+            ends = _as_number(limit, of), _as_number(their_limit, of)
+            if ends[0] is not None and ends[1] is not None:
+                is_whole = of.logical_type == "integer"
+                return _is_inside((comparison, ends[0]), (their_comparison, ends[1]), is_whole=is_whole)
+    return Signer().constraint(of, own) == Signer().constraint(of, theirs)
+
+
+def _is_inside(*bounds: tuple[Comparison, int | Decimal | Fraction], is_whole: bool = False) -> bool:
+    own, theirs = (Threshold(comparison, (Fraction(end),)) for comparison, end in bounds)
+    return all(
+        theirs.holds(telling_value)
+        for telling_value in _telling_values([own, theirs], is_whole=is_whole)
+        if own.holds(telling_value)
+    )
+
+
+def _as_number(limit: str, of: Field) -> Decimal | Fraction | None:
+    if of.logical_type == "time":
+        time = read_time(limit)
+        return _as_number(f"2000-01-01T{time}", replace(of, logical_type="timestamp")) if time else None
+    if (number := exact_number(limit)) is not None:
+        return number
+    moment = read_moment(limit, of.timezone)
+    return seconds_of(moment) if moment else None

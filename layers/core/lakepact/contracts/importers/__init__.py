@@ -1,0 +1,1 @@
+"""Other formats of contract, each converted to ODCS."""

@@ -1,0 +1,1 @@
+"""Suite files, which add checks to a contract and override its clauses."""

@@ -1,0 +1,44 @@
+"""A suite linked by hand to an object: its own checks answer what clauses they can, and the rest are missing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from lakepact.checks import metrics
+from lakepact.contracts.diff.signatures import Signer
+from lakepact.contracts.ledger import Clause
+from lakepact.model.fields import SchemaObject
+
+_IN_EVERY_SUITE = (metrics.TablePresent, metrics.MalformedLines, metrics.UnregisteredPartitions)
+
+
+def answers_for(of: SchemaObject, clauses: list[Clause]) -> dict[str, str]:
+    """From each added check that measures what a clause does, to that clause. Equal limits are paired first."""
+    own = [(clause, clause.check) for clause in clauses if clause.object is of and clause.check]
+    answers: dict[str, str] = {}
+    for sign in (Signer().check, Signer().metric):
+        waiting = [(each.id, sign(check)) for each, check in own if not each.added]
+        for added, signature in [(each, sign(check)) for each, check in own if each.added and each.id not in answers]:
+            if found := [key for key, theirs in waiting if theirs == signature and key not in answers.values()]:
+                answers[added.id] = found[0]
+    return answers
+
+
+def clauses_of_columns(of: SchemaObject, names: Iterable[str], clauses: list[Clause]) -> list[str]:
+    """Standing alone, a suite checks that its `columns` are there and of their types. Linked, it goes on doing so."""
+    fields = [field for name in names if (field := of.find(name))]
+    measures = [kind(field) for field in fields for kind in (metrics.ColumnPresent, metrics.OfDeclaredType)]
+    return [clause.id for clause in clauses if clause.check and clause.check.metric in measures]
+
+
+def answered(clause: Clause, by: Clause) -> Clause:
+    if not (clause.check and by.check):
+        return clause
+    differs = Signer().check(clause.check) != Signer().check(by.check)
+    return replace(clause, check=replace(by.check, promise=clause.check.promise), drifted=differs)
+
+
+def unanswered(clause: Clause, of: SchemaObject) -> Clause:
+    if clause.check is None or isinstance(clause.check.metric, _IN_EVERY_SUITE) or clause.id == f"{of.name}:notEmpty":
+        return clause
+    reason = "the suite that is linked by hand has no check for it; add one, or name it under `clauses`"
+    return replace(clause, enforcement="missing", reason=reason)

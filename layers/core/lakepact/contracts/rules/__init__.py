@@ -1,0 +1,1 @@
+"""Quality rules: library metrics, SQL rules and custom rules."""

@@ -1,0 +1,230 @@
+"""Vet the SQL that a contract holds: one read-only SELECT over its own objects, or one row condition.
+
+What reaches an engine is always written again from the vetted tree, never the author's text.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from lakepact.contracts.rules.rule import Rule, single_valued
+from lakepact.errors import CannotRun
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import CatalogTable, name_parts
+from lakepact.words import shortened
+
+ENGINE_DIALECTS = ("trino", "duckdb")
+OBJECT = "lakepact.object"  # in a Table node's meta: the index, in UserSql.objects, of the object that it names
+
+_PLACEHOLDER = re.compile(r"""(["'`]?)\$?\{(object|table|model|property|column|field)\}\1""")
+_DECIMAL_LITERAL = re.compile(r"\bDECIMAL\s*'([-+]?([0-9]+)(?:\.([0-9]*))?)'", re.IGNORECASE)
+_SOURCES = (exp.Table, exp.Subquery, exp.Unnest, exp.Values, exp.Lateral)
+_FORBIDDEN = (
+    *(exp.DDL, exp.DML, exp.Command, exp.Into, exp.Lock, exp.Placeholder, exp.Parameter, exp.TableSample),
+    *(exp.Describe, exp.Summarize, exp.Show, exp.Pivot, exp.Version, exp.HistoricalData),
+)
+# Scalar functions that read or change something other than their arguments.
+_OUTWARD = re.compile(
+    r"(read_|duckdb_|pragma_|pg_|parquet_|write_|json_(de)?serialize|json_execute|lakepact_|sleep|ai_).*"
+    r"|getenv|getvariable|current_setting|current_query|nextval|currval|setval|setseed|glob|query|query_table|stats"
+)
+_MAX_DEPTH = 150
+_TOO_MANY_BRACKETS = "the SQL's brackets, calls and CASEs are nested too deeply to be read; keep them to 30 levels"
+
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # it warns of SQL that we are about to refuse anyway
+
+
+@dataclass(frozen=True)
+class UserSql:
+    text: str
+    # One tree if the server fixes the dialect. Otherwise one for each engine that can read the text as its own.
+    trees: dict[str, exp.Expr]
+    objects: tuple[SchemaObject, ...]
+
+    def read_by(self, engine_dialect: str) -> tuple[str, exp.Expr]:
+        """The dialect that it is written in, for that engine, and a copy of the tree."""
+        dialect = engine_dialect if engine_dialect in self.trees else next(iter(self.trees))
+        return dialect, self.trees[dialect].copy()
+
+    @property
+    def counts_per_group(self) -> bool:
+        """Whether it is `SELECT count(*) … GROUP BY … HAVING …`."""
+        tree = next(iter(self.trees.values()))
+        if not isinstance(tree, exp.Select) or len(tree.selects) != 1:
+            return False
+        return isinstance(tree.selects[0].unalias(), exp.Count) and all(map(tree.args.get, ("group", "having")))
+
+
+def read_sql(text: str, rule: Rule, *, is_condition: bool) -> UserSql:
+    trees: dict[str, exp.Expr] = {}
+    objects: list[SchemaObject] = []
+    objections = []
+    for dialect in [rule.server.dialect] if rule.server.dialect else ENGINE_DIALECTS:
+        try:
+            tree = _parse(_substitute(text, rule, dialect), dialect)
+            _vet_condition(tree) if is_condition else _vet_query(tree, rule, objects)
+            trees[dialect] = tree
+        except CannotRun as objection:
+            objections.append(objection)
+    if not trees:
+        raise objections[-1]
+    return UserSql(text, trees, tuple(objects))
+
+
+def _substitute(text: str, rule: Rule, dialect: str) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        names = [rule.object.name]
+        if match[2] in ("property", "column", "field"):
+            names = [each.column for each in single_valued(rule.subject())[0].lineage]
+        if match[1] == "'":
+            return exp.Literal.string(".".join(names)).sql(dialect)
+        return ".".join(exp.to_identifier(name, quoted=True).sql(dialect) for name in names)
+
+    return _PLACEHOLDER.sub(replacement, text)
+
+
+def _decimal_cast(literal: re.Match[str]) -> str:
+    """sqlglot would write Trino's DECIMAL '1.5' back as a cast to a decimal with no fraction."""
+    scale = len(literal[3] or "")
+    return f"CAST('{literal[1]}' AS DECIMAL({len(literal[2]) + scale}, {scale}))"
+
+
+def _parse(text: str, dialect: str) -> exp.Expr:
+    text = _DECIMAL_LITERAL.sub(_decimal_cast, text) if dialect == "trino" else text
+    try:
+        parsed = [tree for tree in sqlglot.parse(text, read=dialect) if tree and not isinstance(tree, exp.Semicolon)]
+    except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise CannotRun(_TOO_MANY_BRACKETS) from None
+        place = error.errors[0] if error.errors else {}
+        near = f" near {shortened(place['highlight'], 30)!r} (its line {place['line']})" if place.get("line") else ""
+        raise CannotRun(f"the SQL does not parse as {dialect}{near}") from None
+    except (SqlglotError, RecursionError, ValueError, IndexError, AttributeError, TypeError):
+        # sqlglot builds some functions' nodes without checking their arguments first.
+        raise CannotRun(f"the SQL does not parse as {dialect}") from None
+    if len(parsed) != 1:
+        raise CannotRun(f"it must be one statement, and holds {len(parsed)}")
+    if any(node.depth > _MAX_DEPTH for node in parsed[0].walk()):
+        raise CannotRun(f"the SQL is nested more than {_MAX_DEPTH} levels deep")
+    return parsed[0]
+
+
+def _vet_nodes(tree: exp.Expr) -> None:
+    for node in tree.walk():
+        node.comments = None
+        if isinstance(node, _FORBIDDEN):
+            raise CannotRun(f"only a plain, read-only SELECT is run, and this holds {shortened(node.sql(), 40)}")
+        # Some strings, such as units, are read as keywords, and would be written back without their quotes.
+        if isinstance(node, exp.Var) and not re.fullmatch(r"[\w ]*", node.name):
+            raise CannotRun(f"{shortened(node.name, 30)!r} is not a keyword or a unit")
+        if isinstance(node, exp.Func):
+            name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
+            if isinstance(node.parent, exp.Dot) and node.arg_key == "expression":
+                raise CannotRun(f"{name.lower()}() is called through a dot; only built-in functions are run, by name")
+            if _OUTWARD.fullmatch(name.lower()):
+                raise CannotRun(f"{name.lower()}() reaches outside the contract's tables")
+            if isinstance(node, exp.Anonymous) and not re.fullmatch(r"\w+", name):
+                raise CannotRun(f"{name!r} is not the name of a built-in function")
+
+
+def _vet_condition(tree: exp.Expr) -> None:
+    if not isinstance(tree, exp.Condition) or tree.find(exp.Query, exp.Table, exp.AggFunc, exp.Window, exp.Star):
+        raise CannotRun("it must be a condition on one row, with no query, aggregate or window in it")
+    _vet_nodes(tree)
+
+
+def _vet_query(tree: exp.Expr, rule: Rule, objects: list[SchemaObject]) -> None:
+    """Adds the objects that it reads to the list."""
+    if not isinstance(tree, exp.Query):
+        raise CannotRun("only a read-only SELECT is run")
+    _vet_nodes(tree)
+    for clause in tree.find_all(exp.From, exp.Join, exp.Lateral):
+        if not isinstance(clause.this, _SOURCES):
+            raise CannotRun("it reads from a table function; only the contract's own objects may be read")
+    for table in list(tree.find_all(exp.Table)):
+        if not isinstance(table.this, exp.Identifier):
+            raise CannotRun("it reads from a table function; only the contract's own objects may be read")
+        if table.db or table.name.lower() not in _visible_ctes(table):
+            named = _object_named(table, rule)
+            objects += [] if named in objects else [named]
+            table.meta[OBJECT] = objects.index(named)
+    # With names of our own, no WITH name can be taken for a real table, however an engine scopes it.
+    for table in tree.find_all(exp.Table):
+        if OBJECT not in table.meta:
+            _rename(table, _cte_name(table.name))
+    for cte in tree.find_all(exp.CTE):
+        cte.args["alias"].set("this", exp.to_identifier(_cte_name(cte.alias), quoted=True))
+
+
+def _cte_name(name: str) -> str:
+    return f"with {name.lower()}"
+
+
+def _rename(table: exp.Table, name: str) -> None:
+    """The table keeps its old name as its alias, so that qualified columns still resolve."""
+    if not table.alias:
+        table.set("alias", exp.TableAlias(this=table.this))
+    table.set("this", exp.to_identifier(name, quoted=True))
+    table.set("db", None)
+    table.set("catalog", None)
+
+
+def point_at_views(tree: exp.Expr) -> None:
+    """Make each of the contract's objects read from `view_name` of its index."""
+    for table in tree.find_all(exp.Table):
+        if OBJECT in table.meta:
+            _rename(table, view_name(table.meta[OBJECT]))
+    for column in tree.find_all(exp.Column):
+        if column.db and column.table.lower() in {table.alias.lower() for table in tree.find_all(exp.Table)}:
+            column.set("db", None)
+            column.set("catalog", None)
+
+
+def normal_form(written: UserSql, renamed: Mapping[str, str]) -> str:
+    """Equal for texts that differ only in layout, case, quotes and how they name objects, or by the renamed columns."""
+    _, tree = written.read_by(ENGINE_DIALECTS[0])
+    for table in tree.find_all(exp.Table):
+        if OBJECT in table.meta:
+            table.set("this", exp.to_identifier(view_name(table.meta[OBJECT])))
+            table.set("db", None)
+            table.set("catalog", None)
+    for name in tree.find_all(exp.Identifier):
+        name.set("this", renamed.get(name.name.lower(), name.name.lower()))
+        name.set("quoted", True)
+    return tree.sql()
+
+
+def view_name(index: int) -> str:
+    return f"object {index}"
+
+
+def _visible_ctes(node: exp.Expr) -> Iterator[str]:
+    while parent := node.parent:
+        if isinstance(parent, exp.With) and isinstance(node, exp.CTE):
+            earlier = parent.expressions[: (node.index or 0) + bool(parent.recursive)]
+            yield from (cte.alias.lower() for cte in earlier)
+        elif isinstance(parent, exp.Query) and not isinstance(node, exp.With):
+            yield from (cte.alias.lower() for cte in parent.ctes)
+        node = parent
+
+
+def _object_named(table: exp.Table, rule: Rule) -> SchemaObject:
+    written = [part.name.lower() for part in table.parts]
+    logical = [schema_object for schema_object in rule.objects if [schema_object.name.lower()] == written]
+    physical = [each for each in [rule.object, *rule.objects] if _is_table_of(each, written)]
+    if not logical + physical:
+        raise CannotRun(f"it reads {'.'.join(written)}, which is not an object of this contract")
+    return (logical + physical)[0]
+
+
+def _is_table_of(of: SchemaObject, written: list[str]) -> bool:
+    names = [
+        [each.catalog, each.database, each.table] if isinstance(each, CatalogTable) else name_parts(of.physical_name)
+        for each in (of.declared_target or of.target, of.target)
+    ]
+    return any(name[-len(written) :] == written for name in names)

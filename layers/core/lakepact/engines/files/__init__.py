@@ -1,1 +1,0 @@
-"""Files as people save them, made readable for DuckDB without losing or retyping a row."""

@@ -1,1 +1,0 @@
-"""The lake as Glue and S3 describe it."""

@@ -1,0 +1,67 @@
+"""The page of a bundle that a person reads first."""
+
+from collections.abc import Iterator
+
+from lakepact.formats import Json
+from lakepact.products.graph import downstream
+from lakepact.results.verdicts import WORST_FIRST
+from lakepact.words import counted, listed, printable
+
+_GUIDE = """\
+documents/      The contracts, products and suite files, byte for byte
+artifacts.json  What each document is, and whether it is valid
+ledger.json     Every clause, its state, and the result that the state comes from
+graph.json      Which products read and publish which contracts
+results.json    The results under results/ and attachments/, and whether each proves anything
+manifest.json   The hash of every other member
+
+A clause is verified only if Lakepact measured it on a named snapshot of the data, under this very text of the contract.
+Everything else is the author's word: retention, roles and classification always are.
+
+To find any change to this bundle, take the digest that was printed when it was made, from wherever that was kept:
+
+    lakepact evidence verify BUNDLE DIGEST
+"""
+
+
+def cover_page(at: str, listings: dict[str, Json], graph: Json) -> str:
+    lines = [f"Lakepact evidence, as of {at}", ""]
+    for entry in listings["ledger"]["documents"]:
+        lines += [*_contract(entry, graph), ""] if entry["state"] else []
+    remarks = [*_remarks(listings, graph)]
+    return "".join(f"{printable(line)}\n" for line in [*lines, *remarks, *[""] * bool(remarks)]) + _GUIDE
+
+
+def _contract(entry: Json, graph: Json) -> Iterator[str]:
+    counts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in entry["counts"].items())
+    yield f"{entry['id']} {entry['version'] or ''}".strip() + f": {entry['state']}"
+    yield f"  clauses: {counts}; {entry['verified']:,} verified"
+    proofs = [proof for proof in entry["proofs"].values() if proof["target"]]
+    yield from dict.fromkeys(f"  checked: {_data(proof)}" for proof in proofs)
+    for clause in entry["clauses"]:
+        if clause["state"] in (*WORST_FIRST[:-1], "not_enforced"):
+            yield f"  {clause['state'].replace('_', ' ')}: {clause['id']}: {clause['reason']}"
+    if kinds := dict.fromkeys(declaration["kind"] for declaration in entry["declarations"]):
+        yield f"  declared, and not checked: {listed(kinds)}"
+    if reached := downstream(graph, entry["id"]):
+        yield "  downstream: " + listed((f"{each['id']} ({each['kind']})" for each in reached), 20)
+
+
+def _data(proof: Json) -> str:
+    snapshot = f"snapshot {proof['snapshot']['id']}" if proof["snapshot"] else "no snapshot"
+    narrowed = f", only where {proof['slice']}" if proof["slice"] else ""
+    return f"{proof['target']}{narrowed}, on {proof['engine'] or 'no engine'}, as of {proof['as_of']}, {snapshot}"
+
+
+def _remarks(listings: dict[str, Json], graph: Json) -> Iterator[str]:
+    for each in listings["artifacts"]["artifacts"]:
+        if not each["accepted"]:
+            yield f"Refused: {each['artifact']['source']}"
+    if unresolved := [node["id"] for node in graph["nodes"] if not node["resolved"]]:
+        yield f"Unresolved: ports lead to {counted(len(unresolved), 'unknown contract')}: {listed(unresolved, 20)}"
+    for each in listings["results"]["results"]:
+        if not each["is_proof"]:
+            yield f"Proves nothing: {each['path']}: {each['reason']}"
+    for each in listings["results"]["attachments"]:
+        claim = f"{each['origin']} reports {each['claimed_result']} for {each['contract']['id']}"
+        yield f"Attached, and not verified by Lakepact: {each['path']}: {claim}"

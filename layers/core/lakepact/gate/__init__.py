@@ -1,0 +1,1 @@
+"""The gate: check a delivery, and then release it or block it."""

@@ -1,0 +1,123 @@
+"""Append a release to a table in one commit, once for each delivery.
+
+The commit itself records the delivery, in a table property, which outlives the snapshot. It holds only if the table's
+newest snapshot is still the one that was there when that property was read.
+"""
+
+import random
+import re
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as parquet
+from pyiceberg import exceptions
+from pyiceberg.catalog import Catalog, load_catalog
+from pyiceberg.table import Table, TableProperties
+
+from lakepact.errors import CannotVerify
+from lakepact.gate.iceberg.catalogs import TableSettings
+from lakepact.gate.iceberg.fitting import Fitting, schema_for
+from lakepact.gate.reports import Appended
+
+DELIVERIES, DELIVERY, RELEASE = "lakepact.deliveries", "lakepact.delivery", "lakepact.release"
+REMEMBERED = 10_000  # Glue keeps a copy of each property, of at most 512,000 characters
+ATTEMPTS = 8
+
+_USER = re.compile(r"(?<=://)[^/]*:[^/]*@")
+
+
+class IcebergTable:
+    def __init__(self, settings: TableSettings, local_times: Collection[str]) -> None:
+        self._settings, self._local_times = settings, local_times
+        self.name, self._identifier = settings.name, settings.identifier
+
+    def check_fit(self, data: Path, delivery: str) -> None:
+        """Raises CannotVerify if the catalog is out of reach, or the table cannot take every row as it is."""
+        with self._calling(), parquet.ParquetFile(data) as file:
+            if self._catalog.table_exists(self._identifier):
+                table = self._catalog.load_table(self._identifier)
+                if delivery in _deliveries(table):
+                    return
+                schema = table.schema().as_arrow()
+                keys = [table.schema().find_column_name(field.source_id) for field in table.spec().fields]
+            else:
+                schema, keys = schema_for(file.schema_arrow), []
+            floats = [each.name for each in schema if each.name in keys and pa.types.is_floating(each.type)]
+            for batch in self._fitted(file, schema):
+                if found := [name for name in floats if batch.column(name).is_nan().true_count]:
+                    raise CannotVerify(f"it is partitioned by {found[0]}, which has a NaN")
+
+    def append(self, data: Path, delivery: str, release_id: str, *, adding_to: str | None = None) -> Appended:
+        """`adding_to` is a release of this delivery that the table holds, and `data` the rest. Raises CannotVerify."""
+        with self._calling(), parquet.ParquetFile(data) as file:
+            for attempt in range(ATTEMPTS):
+                table = self._loaded_or_made(file.schema_arrow)
+                if delivery in _deliveries(table):
+                    held = self._commit_of(table, delivery, is_new=False)
+                    if adding_to is None or held.release_id != adding_to:
+                        return held
+                with suppress(exceptions.CommitFailedException):
+                    self._commit(table, file, delivery, release_id)
+                    return replace(self._commit_of(table, delivery, is_new=True), rows=file.metadata.num_rows)
+                time.sleep(random.uniform(0, 0.1 * 2**attempt))
+            raise CannotVerify(f"other writers came first {ATTEMPTS} times")
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        try:
+            with self._settings.calling():
+                yield
+        except CannotVerify as why:
+            raise CannotVerify(f"the Iceberg table {self.name} did not take the rows: {why}") from None
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        with suppress(Exception):  # of two first users of a SQL catalog, one fails to make its tables
+            return load_catalog(self._settings.catalog, **self._settings.properties)
+        return load_catalog(self._settings.catalog, **self._settings.properties)
+
+    def _loaded_or_made(self, release: pa.Schema) -> Table:
+        if not self._catalog.table_exists(self._identifier):
+            if not self._catalog.namespace_exists(self._identifier[:-1]):
+                self._make_namespace()
+            with suppress(exceptions.TableAlreadyExistsError):
+                self._catalog.create_table(self._identifier, schema_for(release))
+        return self._catalog.load_table(self._identifier)
+
+    def _make_namespace(self) -> None:
+        try:
+            self._catalog.create_namespace(self._identifier[:-1])
+        except Exception:  # a SQL catalog that loses a race raises its database's own error
+            if not self._catalog.namespace_exists(self._identifier[:-1]):
+                raise
+
+    def _fitted(self, file: parquet.ParquetFile, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        return map(Fitting(file.schema_arrow, schema, self._local_times), file.iter_batches())
+
+    def _commit(self, table: Table, file: parquet.ParquetFile, delivery: str, release_id: str) -> None:
+        # pyiceberg would retry on top of the winning commit, which may be this delivery's. Only this copy changes.
+        no_retries = {**table.properties, TableProperties.COMMIT_NUM_RETRIES: "0"}
+        table.metadata = table.metadata.model_copy(update={"properties": no_retries})
+        schema = table.schema().as_arrow()
+        rows = pa.RecordBatchReader.from_batches(schema, self._fitted(file, schema))
+        with table.transaction() as transaction:
+            summary = {DELIVERY: delivery, RELEASE: release_id}
+            transaction.append(rows if table.spec().is_unpartitioned() else rows.read_all(), summary)
+            known = [*dict.fromkeys([*_deliveries(table), delivery])]
+            transaction.set_properties({DELIVERIES: " ".join(known[-REMEMBERED:])})
+
+    def _commit_of(self, table: Table, delivery: str, *, is_new: bool) -> Appended:
+        location = _USER.sub("", table.location())
+        for snapshot in reversed(table.snapshots()):
+            if snapshot.summary and snapshot.summary[DELIVERY] == delivery:
+                return Appended(self.name, location, snapshot.summary[RELEASE], str(snapshot.snapshot_id), is_new)
+        return Appended(self.name, location, None, None, is_new)
+
+
+def _deliveries(table: Table) -> list[str]:
+    return table.properties.get(DELIVERIES, "").split()

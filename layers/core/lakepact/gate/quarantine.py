@@ -1,0 +1,114 @@
+"""Check a delivery, setting aside the rows that its contract says to quarantine.
+
+Quarantine predicates go first. Types are judged on what they leave, and a value that does not parse takes its row
+with it. Everything else is judged on the rows that would be released.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from lakepact.checks.metrics import Check, MalformedLines, OfDeclaredType
+from lakepact.contracts.compiler import Contract, Suite
+from lakepact.engines.engine import Engine, QueryResult
+from lakepact.errors import CannotVerify
+from lakepact.gate.quarantine_limit import has_own_limit
+from lakepact.gate.row_queries import without
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import Target
+from lakepact.results.runs import SuiteRun
+from lakepact.results.verdicts import ClauseResult, State
+from lakepact.runner.suite import RunContext, run_suite
+from lakepact.sql.builder import Sql, all_of, any_of
+from lakepact.sql.metric_query import ScanAggregates
+from lakepact.sql.metrics.builders import metric_query_for
+from lakepact.sql.table import Table
+
+
+@dataclass(frozen=True)
+class FilteredDelivery:
+    run: SuiteRun
+    kept: Table
+    removals: dict[str, Sql]  # by clause id: the condition under which it takes a row out
+
+
+class _WithTable:
+    """An engine on which one object is a given table."""
+
+    def __init__(self, engine: Engine, of: SchemaObject, table: Table) -> None:
+        self.name, self.dialect, self._engine = engine.name, engine.dialect, engine
+        self._tables = {of: table}
+
+    def open(self, target: Target, of: SchemaObject) -> Table:
+        return self._tables.get(of) or self._engine.open(target, of)
+
+    def query(self, query: Sql) -> QueryResult:
+        return self._engine.query(query)
+
+
+@dataclass
+class RowFilter:
+    contract: Contract
+    suite: Suite
+    engine: Engine
+    run_context: RunContext
+    _runs: list[SuiteRun] = field(default_factory=list)
+
+    def filter_rows(self, table: Table) -> FilteredDelivery:
+        checks = self.suite.checks
+        predicates = {key: check for key, check in checks.items() if check.quarantines}
+        # With any other severity, one such value blocks the delivery, and the types can share the last scan.
+        types = {key: each for key, each in checks.items() if isinstance(each.metric, OfDeclaredType)}
+        lenient = {key: check for key, check in types.items() if check.severity == "warn"}
+        by_predicate = self._conditions(table, predicates, within_slice=True)
+        by_type = self._conditions(table, types if self.suite.object.slice else lenient, within_slice=False)
+        judged_early = types.keys() if by_type else set()
+
+        self._run(table, predicates)
+        after_predicates = without(table, any_of(*by_predicate.values()))
+        self._run(after_predicates, judged_early)
+        kept = without(after_predicates, any_of(*by_type.values()))
+        self._run(kept, checks.keys() - predicates.keys() - judged_early)
+
+        clauses = [
+            _as_quarantined(result, self.suite) if result.id in predicates else result
+            for run in self._runs
+            for result in run.clauses
+        ]
+        queries = [query for run in self._runs for query in run.queries]
+        return FilteredDelivery(replace(self._runs[-1], clauses=clauses, queries=queries), kept, by_predicate | by_type)
+
+    @property
+    def bad_lines_clause(self) -> str:
+        return next(key for key, check in self.suite.checks.items() if isinstance(check.metric, MalformedLines))
+
+    def _on(self, table: Table) -> tuple[Engine, RunContext]:
+        engine = _WithTable(self.engine, self.suite.object, table)
+        given = self.run_context
+        return engine, RunContext(lambda _: engine, given.as_of, given.is_replay, given.targets, given.progress)
+
+    def _run(self, table: Table, only: Collection[str]) -> None:
+        if only:
+            self._runs.append(run_suite(self.contract, self.suite, self._on(table)[1], only))
+
+    def _conditions(self, table: Table, checks: dict[str, Check], *, within_slice: bool) -> dict[str, Sql]:
+        engine, run_context = self._on(table)
+        conditions = {}
+        for clause_id, check in checks.items():
+            with suppress(CannotVerify):  # its run says so, and that blocks the delivery
+                rows = run_context.rows(engine, self.suite.object)
+                metric_query = metric_query_for(check, rows, lambda of: run_context.rows(engine, of), None)
+                if isinstance(metric_query, ScanAggregates) and metric_query.offends:
+                    conditions[clause_id] = (
+                        all_of(rows.in_slice, metric_query.offends) if within_slice else metric_query.offends
+                    )
+        return conditions
+
+
+def _as_quarantined(result: ClauseResult, suite: Suite) -> ClauseResult:
+    """Its offenders are gone, so it blocks only with a severity that was stated."""
+    blocks = result.state != "pass" and has_own_limit(suite, result.id)
+    if blocks or result.state == "unverified" or not result.observed:
+        return result
+    state: State = "pass" if result.state == "pass" else "warn"
+    return replace(result, state=state, reason=f"{result.reason}; they are for quarantine")

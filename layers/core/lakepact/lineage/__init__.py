@@ -1,0 +1,1 @@
+"""OpenLineage events, and where they are sent."""

@@ -1,0 +1,1 @@
+"""Read contracts from files, and report which of their clauses are enforced."""

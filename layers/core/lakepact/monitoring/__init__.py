@@ -1,0 +1,1 @@
+"""Compliance, history, incidents and alerts, derived from runs."""

@@ -1,0 +1,94 @@
+"""A feed's deliveries, and when its latest release goes stale. Its age when it was gated says that."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from math import ceil, floor
+from zoneinfo import ZoneInfo
+
+from lakepact.checks.metrics import Freshness, Severity
+from lakepact.contracts.compiler import Suite
+from lakepact.model.timestamps import iso
+from lakepact.results.verdicts import ClauseResult
+
+_FOR_EVER_HOURS = 24 * 365 * 1000
+
+
+@dataclass(frozen=True)
+class LatestRelease:
+    suite: str
+    order: str  # of arrival
+    fingerprint: str  # of the version whose names it uses
+    newest: Mapping[str, str]  # see `newest_moments`
+
+
+@dataclass(frozen=True)
+class Blocked:
+    suite: str
+    order: str
+    fingerprint: str
+    name: str
+    severity: Severity
+    summary: str
+    sensitive: Sequence[str] = ()  # the columns that were, when it was gated
+
+
+@dataclass(frozen=True)
+class Expiry:
+    clause: str
+    newest: datetime
+    at: datetime
+    severity: Severity
+    is_sensitive: bool
+
+
+def newest_moments(suite: Suite, results: Iterable[ClauseResult], as_of: datetime) -> dict[str, str]:
+    """For each freshness clause, the moment from which the delivery's age is counted."""
+    moments = {}
+    for result in results:
+        check = suite.checks.get(result.id)
+        if check is None or not isinstance(age := check.metric, Freshness):
+            continue
+        now, observed = as_of.astimezone(_zone(age)), result.observed or result.hidden_age or 0
+        if age.in_months:
+            moments[result.id] = _months_after(now, -int(observed))
+        elif observed == 0 and age.field and age.field.logical_type == "date":  # a date ends at the next midnight
+            moments[result.id] = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
+        else:
+            moment = as_of - timedelta(hours=observed)
+            moments[result.id] = moment if result.hidden_age is None else _next_whole_hour(moment)
+    return {clause: iso(moment) for clause, moment in moments.items()}
+
+
+def expiries(suite: Suite, newest: Mapping[str, str]) -> Iterator[Expiry]:
+    """By the contract as it is now, which may have changed since the release."""
+    for clause, moment in newest.items():
+        check = suite.checks.get(clause)
+        if check is None or not isinstance(age := check.metric, Freshness):
+            continue
+        start = datetime.fromisoformat(moment)
+        for limit in (threshold for threshold in check.thresholds if threshold.comparison in ("<", "<=")):
+            if limit.values[0] * (24 * 31 if age.in_months else 1) > _FOR_EVER_HOURS:
+                continue
+            if age.in_months:
+                at = _months_after(start.astimezone(_zone(age)), floor(limit.values[0]) + 1)
+            else:
+                at = start + timedelta(hours=float(limit.values[0]))
+            yield Expiry(
+                clause, start, at, limit.severity or check.severity, bool(age.field and age.field.is_sensitive)
+            )
+
+
+def _next_whole_hour(moment: datetime) -> datetime:
+    """A sensitive value is not stored. Rounding up never calls a fresh feed stale."""
+    return datetime.fromtimestamp(ceil(round(moment.timestamp()) / 3600) * 3600, UTC)
+
+
+def _zone(age: Freshness) -> ZoneInfo:
+    return ZoneInfo(age.field.timezone if age.field else "UTC")
+
+
+def _months_after(moment: datetime, months: int) -> datetime:
+    """The start of that month."""
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    return datetime(max(year, 2), month + 1, 1, tzinfo=moment.tzinfo)

@@ -1,0 +1,93 @@
+"""What the product graph needs to know of one document. Summaries are plain JSON, small enough to store anywhere."""
+
+from collections.abc import Callable, Collection
+
+from lakepact.contracts.compiler import Contract
+from lakepact.contracts.products import product_clauses, product_diagnostics
+from lakepact.documents.document import Document
+from lakepact.documents.node import Node
+from lakepact.formats import Json
+from lakepact.results.reports import LintReport
+from lakepact.results.verdicts import before_any_run
+
+
+def product_report(document: Document, known_contracts: Collection[str] | None = None) -> LintReport:
+    """A port that leads to none of the known contracts is a warning, since its contract may yet arrive."""
+    if not (document.is_valid and document.root):
+        return LintReport(document, document.diagnostics)
+    diagnostics = [*document.diagnostics, *product_diagnostics(document.root, known_contracts)]
+    return LintReport(document, diagnostics, [before_any_run(clause) for clause in product_clauses(document.root)])
+
+
+def product_summary(document: Document, team: str | None) -> Json:
+    """`team` is the prefix that the product was uploaded under; `owner` is what the document says."""
+    root = document.root or Node(None)
+    members = [item for item in root.at(["team", "members"]).items if not item.get("dateOut").text]
+    owners = (
+        member.first_of("name", "username").text for member in members if "owner" in member.get("role").text.lower()
+    )
+    return {
+        **_texts(root, "id", "version", "status", "domain"),
+        "name": root.first_of("name", "id").text,
+        "team": team,
+        "fingerprint": document.fingerprint,
+        "purpose": root.at(["description", "purpose"]).text or None,
+        "tags": [item.text for item in root.get("tags").items],
+        "owner": root.at(["team", "name"]).text or next(owners, None),
+        "members": [_texts(member, "username", "name", "role") for member in members],
+        "support": [
+            {"name": item.get("channel").text, "url": item.get("url").text or None}
+            for item in root.get("support").items
+        ],
+        "input_ports": [_port(item) for item in root.get("inputPorts").items],
+        "output_ports": [_output_port(item) for item in root.get("outputPorts").items],
+        "management_ports": [
+            _texts(item, "name", "content", "type", "url", "channel") for item in root.get("managementPorts").items
+        ],
+    }
+
+
+def contract_summary(
+    contract: Contract, team: str | None, sibling: Callable[[str], Document | None] = lambda _: None
+) -> Json:
+    """`sibling` is that of the contract's surroundings: it tells which contracts its relationships lead to."""
+    objects = [suite.object for suite in contract.suites]
+    nodes = [
+        *(schema_object.node for schema_object in objects),
+        *(field.node for schema_object in objects for field in schema_object.walk()),
+    ]
+    targets = [item.get("to") for node in nodes for item in node.get("relationships").items]
+    files = {each.text.rpartition("#")[0] for target in targets for each in target.items or [target]}
+    others = [sibling(file) for file in sorted(files) if file and "://" not in file]
+    references = {other.root.get("id").text for other in others if other and other.is_valid and other.root}
+    return {
+        "id": contract.id,
+        "version": contract.version or None,
+        "status": contract.status or None,
+        "name": contract.name,
+        "team": team,
+        "references": sorted(references - {contract.id, ""}),
+    }
+
+
+def _texts(node: Node, *keys: str) -> dict[str, str | None]:
+    return {key: node.get(key).text or None for key in keys}
+
+
+def _port(node: Node) -> Json:
+    return {
+        "name": node.get("name").text,
+        "version": node.get("version").text or None,
+        "contract": node.get("contractId").text or None,
+        "deprecated": node.get("deprecated").value is True,
+    }
+
+
+def _output_port(node: Node) -> Json:
+    inputs = [item for item in node.get("inputContracts").items if item.get("id").text]
+    return {
+        **_port(node),
+        **_texts(node, "type", "description"),
+        "input_contracts": [{"contract": each.get("id").text, **_texts(each, "version")} for each in inputs],
+        "sbom": [_texts(item, "type", "url") for item in node.get("sbom").items],
+    }

@@ -1,0 +1,1 @@
+"""Take, store and compare profiles of a table."""

@@ -1,0 +1,131 @@
+"""What is known so far of each column: its shape, the values seen, and the guesses that the data has refuted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from lakepact.model.fields import SCALAR_TYPES, TEMPORAL_TYPES, Role
+from lakepact.model.types import ColumnType
+from lakepact.profiling.drafting import names
+from lakepact.profiling.drafting.readings import STRING, Reading, is_padded, readings_of
+from lakepact.sources.files.json_files import Number
+from lakepact.sql.table import TEXT
+from lakepact.sql.values.parsing import NULL_WORDS
+
+LONGEST_VALUE = 200
+MOST_MEMBERS = 200  # an object with more keys is a map
+
+_DEEPEST = 12
+_NUMBERS = ("integer", "number")
+_CONTAINERS = {"struct": "object", "array": "array", "map": "map"}
+
+
+@dataclass(eq=False)
+class DraftColumn:
+    name: str
+    role: Role = "member"
+    stored: ColumnType | None = None  # None for text, whose type is ours to find
+    container: str | None = None  # the logical type of one
+    children: dict[str, "DraftColumn"] = field(default_factory=dict)
+    types: set[str] = field(default_factory=set)  # that its text may be read as
+    suggested: str | None = None  # by a catalog, for text of which no value has been seen
+    values: Counter[str] = field(default_factory=Counter)
+    refuted: set[str | Reading] = field(default_factory=set)  # readings, and the keys of clauses
+    is_sensitive: bool = False
+
+    @staticmethod
+    def of(name: str, stored: ColumnType, *, is_text: bool, role: Role = "member") -> "DraftColumn":
+        """`is_text` is for the files under a catalog's table, which only says what their text should be."""
+        if stored.kind == "checked":  # JSON, whose rows will tell
+            return DraftColumn(name)
+        if stored == TEXT:
+            return DraftColumn(name, role, types={*SCALAR_TYPES})
+        column = DraftColumn(name, role, None if is_text else stored, _CONTAINERS.get(stored.kind))
+        for part, of in stored.parts:
+            as_role: Any = "member" if stored.kind == "struct" else part
+            column.children[part.lower()] = DraftColumn.of(part, of, is_text=is_text, role=as_role)
+        kinds = (each for each in ("number",) * (stored.kind == "decimal") + SCALAR_TYPES if stored.belongs_to(each))
+        column.suggested = next(kinds, "string" if stored.kind == "binary" else None)
+        if stored.kind == "varchar":
+            column.types = {*TEMPORAL_TYPES}
+        elif is_text and column.suggested:
+            column.types = {column.suggested}
+        return column
+
+    def walk(self) -> Iterator["DraftColumn"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+    def see_text(self, text: str | None) -> None:
+        if text is not None:
+            self.values[text[:LONGEST_VALUE]] += 1
+
+    def see_json(self, value: Any, depth: int = 0) -> None:
+        """A JSON string may hold a date, but not a number: whoever quoted it meant text."""
+        if value is None or "type" in self.refuted:
+            return
+        shape = "array" if isinstance(value, list) else "object" if isinstance(value, dict) else None
+        held = "object" if self.container == "map" else self.container
+        if depth > _DEEPEST or ((self.container or self.values) and shape != held):
+            self.give_up_type()
+        elif isinstance(value, list):
+            self.container = "array"
+            for item in value:
+                self.children.setdefault("item", DraftColumn("item", "item")).see_json(item, depth + 1)
+        elif isinstance(value, dict) and self.container != "map":
+            self.container = "object"
+            for key, member in value.items():
+                self.children.setdefault(key.strip().lower(), DraftColumn(key.strip())).see_json(member, depth + 1)
+            if len(self.children) > MOST_MEMBERS or any(map(_is_data, value)):
+                self.container, self.children = "map", {}
+        elif shape is None:
+            is_boolean = isinstance(value, bool)
+            self.types.update(["boolean"] if is_boolean else _NUMBERS if isinstance(value, Number) else TEMPORAL_TYPES)
+            self.see_text(str(value).lower() if is_boolean else value)
+
+    def see_midnights(self) -> None:
+        """A workbook's cell at midnight is sampled as a date. Among timestamps, it is one."""
+        if any(map(Reading("timestamp").fits, self.values)):
+            is_date = Reading("date").fits
+            self.values = Counter({each + "T00:00" * is_date(each): count for each, count in self.values.items()})
+
+    def give_up_type(self) -> None:
+        self.container, self.children, self.types, self.suggested = None, {}, set(), None
+        self.refuted.add("type")
+
+    @property
+    def null_spellings(self) -> set[str]:
+        """Only text files have them."""
+        return set() if self.stored else {value.strip() for value in self.values if value.strip().lower() in NULL_WORDS}
+
+    @property
+    def real_values(self) -> list[str]:
+        nulls = self.null_spellings | ({""} if self.types == {*SCALAR_TYPES} else set())
+        return [each for each in (value.strip(" \t\r\n\u00a0") for value in self.values) if each not in nulls]
+
+    @property
+    def reading(self) -> Reading:
+        """The one that the draft states. With nothing to go by, its type is empty."""
+        return next(self.readings(), None) or Reading(self.container or "")
+
+    def readings(self) -> Iterator[Reading]:
+        """The likeliest first. None at all where there is nothing to go by."""
+        values = self.real_values
+        if self.container or "type" in self.refuted:
+            return
+        if self.types and values:
+            is_code = "string" in self.types and names.is_code(self.name)
+            types = self.types - {*_NUMBERS} if is_code else self.types
+            fitting = readings_of(values, types, may_be_compact_date=names.is_day(self.name))
+            yield from (each for each in fitting if each not in self.refuted)
+        if self.suggested and Reading(self.suggested) not in self.refuted and not any(map(is_padded, values)):
+            yield Reading(self.suggested)
+        if values or self.suggested:
+            yield STRING
+
+
+def _is_data(key: str) -> bool:
+    """An object keyed by addresses, ids or days is a map, and its keys must not be written down as names."""
+    return not key.strip() or key[0].isdigit() or names.looks_personal(key) or bool(names.UUID.fullmatch(key))

@@ -1,0 +1,150 @@
+"""A first look at the data: its columns, and enough of their values to guess from."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lakepact.engines.engine import Engine, QueryFailed
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import Field, SchemaObject
+from lakepact.model.targets import GLUE_CATALOG, CatalogTable
+from lakepact.model.types import ColumnType
+from lakepact.profiling.drafting import names
+from lakepact.profiling.drafting.columns import LONGEST_VALUE, DraftColumn
+from lakepact.profiling.drafting.readings import PADDED_NUMBER
+from lakepact.runner.suite import RunContext
+from lakepact.sources.files.headers import name_in
+from lakepact.sources.files.json_files import decode
+from lakepact.sql.builder import TRUE, Sql, all_of, any_of, is_in, negated, sql, string
+from lakepact.sql.rows import Rows
+from lakepact.sql.values.parsing import NULL_WORDS, fits
+from lakepact.sql.values.reading import Value, is_from_text
+
+SAMPLED_ROWS = 1000
+FURTHER_LOOKS = 4
+
+_PERIOD = re.compile(r"(19|20)\d\d(-\d\d){0,2}")
+
+
+def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColumn]:
+    """`of` declares nothing. Raises CannotVerify."""
+    engine = run_context.engine_for(run_context.target_of(of))
+    try:
+        rows = _under_the_real_header(engine, run_context.rows(engine, of), run_context)
+    except QueryFailed as failure:
+        raise CannotVerify(f"{of.target} cannot be read: {failure.kind}") from None
+    catalog = _catalog_types(of)
+    columns = [
+        DraftColumn.of(name, catalog.get(name.lower(), stored) if is_text else stored, is_text=is_text)
+        for name, stored in rows.table.columns.parts
+        for is_text in [is_from_text(stored)]
+    ]
+    sampler = _Sampler(engine, rows, columns, reads_json=not catalog)
+    with suppress(QueryFailed):  # the trial meets the same trouble, and says what it is
+        sampler.run()
+    if not columns:
+        raise CannotVerify(f"{of.target} has no columns")
+    if _has_no_header(rows):
+        raise CannotVerify(f"the first line of {of.target} looks like a row; add a header line that names the columns")
+    _mark_sensitive(columns, of.name)
+    return list(dict.fromkeys([*sampler.order, *columns]))
+
+
+def _catalog_types(of: SchemaObject) -> dict[str, ColumnType]:
+    if not isinstance(of.target, CatalogTable) or of.target.catalog != GLUE_CATALOG:
+        return {}
+    from lakepact.sources.glue.client import Lake
+    from lakepact.sources.glue.hive import GlueTable  # boto3 is slow to import
+
+    table = GlueTable.find(Lake(of.target.access.region), of.target)
+    # A crawler calls every column of a quoted CSV file a string, which says nothing about it.
+    is_vague = table.kind == "csv" and all(column.kind == "varchar" for column in table.columns.values())
+    return table.partition_keys | ({} if is_vague else table.columns)
+
+
+def _under_the_real_header(engine: Engine, rows: Rows, run_context: RunContext) -> Rows:
+    """With no declared name to go by, a title of several cells passes for the header, and a header of years for a row.
+
+    In both cases the header is the first line that was found bad.
+    """
+    bad, of = rows.table.bad_lines, rows.object
+    if not bad or not bad.count or rows.table.text:
+        return rows
+    line = engine.query(sql("SELECT text FROM {} LIMIT 1", bad.relation)).rows[0][0]
+    cells = [cell for cell in map(name_in, re.split("[,;\t|]", line)) if cell]
+    if _has_no_header(rows):
+        figures = [cell for cell in cells if cell[0].isdigit()]
+        is_header = len(figures) > 1 and all(map(_PERIOD.fullmatch, figures))
+    else:
+        is_header = bad.count > engine.query(rows.select([rows.count()])).rows[0][0]
+    if not is_header or any(map(names.looks_personal, cells)):
+        return rows
+    fields = [Field(cell, cell, cell, of.node.get(""), of.settings) for cell in cells]
+    again = run_context.rows(engine, replace(of, fields=fields))
+    return again if again.table.bad_lines and again.table.bad_lines.count < bad.count else rows
+
+
+def _has_no_header(rows: Rows) -> bool:
+    """The reader numbers the columns of such a file, since their names would be somebody's data."""
+    found = [name for name, _ in rows.table.columns.parts]
+    is_numbered = found[:2] == [f"column {at}" for at in (1, 2)][: len(found)]
+    return (is_numbered and bool(rows.table.bad_lines and rows.table.bad_lines.count)) or any(
+        map(names.looks_personal, found)
+    )
+
+
+class _Sampler:
+    def __init__(self, engine: Engine, rows: Rows, columns: list[DraftColumn], *, reads_json: bool) -> None:
+        # A column that only some files have is sampled too.
+        self._engine, self._rows = engine, replace(rows, table=replace(rows.table, layouts=()))
+        self.order: dict[DraftColumn, None] = {}  # of a JSON file's keys, which its table lists by the alphabet
+        of_json = {name for name, stored in rows.table.columns.parts if stored.kind == "checked"} if reads_json else ()
+        self._in_json = {column.name.lower(): column for column in columns if column.name in of_json}
+        self._in_text = [column for column in columns if column.types and column.name not in of_json]
+
+    def run(self) -> None:
+        """The first rows; then rows that fill the columns that those left empty; then any that would mislead."""
+        sampled = [*self._in_text, *self._in_json.values()]
+        if not sampled or self._look(TRUE) < SAMPLED_ROWS or self._engine.name != "duckdb":
+            return  # on the lake, a further look may scan the whole table, and be paid for
+        for _ in range(FURTHER_LOOKS):
+            empty = [each for each in sampled if not (each.real_values or each.container or each.refuted)]
+            if not empty or not self._look(self._any(empty, _is_real)):
+                break
+        numbers = [each for each in self._in_text if any(one.logical_type == "integer" for one in each.readings())]
+        if numbers:
+            self._look(self._any(numbers, lambda value: fits(value.shown, PADDED_NUMBER, self._rows.dialect)))
+
+    def _value(self, column: DraftColumn) -> Value:
+        return self._rows.value(self._rows.object.column(column.name), of_any_type=True)
+
+    def _any(self, columns: Sequence[DraftColumn], condition: Callable[[Value], Sql]) -> Sql:
+        return any_of(*(condition(self._value(column)) for column in columns))
+
+    def _look(self, where: Sql) -> int:
+        cells = [sql("substr({}, 1, {})", self._value(each).shown, LONGEST_VALUE) for each in self._in_text]
+        whole = [self._rows.table.text] if self._in_json and self._rows.table.text else []
+        found = self._engine.query(sql("{} LIMIT {}", self._rows.select(cells + whole, where), SAMPLED_ROWS)).rows
+        for row in found:
+            for column, text in zip(self._in_text, row, strict=False):
+                column.see_text(text)
+            for key, value in decode(row[-1]).items() if whole else ():
+                if in_json := self._in_json.get(key.strip().lower()):
+                    in_json.name = key.strip()  # as it is written
+                    in_json.see_json(value)
+                    self.order[in_json] = None
+        return len(found)
+
+
+def _is_real(value: Value) -> Sql:
+    return all_of(negated(value.is_null), negated(is_in(sql("lower({})", value.shown), map(string, NULL_WORDS))))
+
+
+def _mark_sensitive(columns: list[DraftColumn], table: str) -> None:
+    everything = [each for column in columns for each in column.walk()]
+    for each in everything:
+        each.is_sensitive = names.is_sensitive(each.name if each.role == "member" else "", each.real_values)
+    if names.is_about_people(table) or any(each.is_sensitive for each in everything):
+        for each in everything:
+            each.is_sensitive |= names.is_personal_in_context(each.name)

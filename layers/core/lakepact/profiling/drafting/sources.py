@@ -1,0 +1,69 @@
+"""From what the user named to an empty draft that leads to it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from lakepact.documents.node import Node
+from lakepact.errors import CannotVerify, Refused
+from lakepact.model.settings import SETTINGS
+from lakepact.model.targets import GLUE_CATALOG, Access, name_parts
+from lakepact.profiling.drafting.draft import Draft
+from lakepact.sources.files.listing import WILDCARD, find_files, reading
+from lakepact.sources.files.opening import format_of
+
+_FILE_ENDING = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|pq|xlsx?|gz|zip|orc|avro|ya?ml)$", re.IGNORECASE)
+
+
+def draft_for(source: str, name: str | None, access: Access, settings: dict[str, str] | None = None) -> Draft:
+    """Raises Refused if it names nothing."""
+    settings = {key: value for key, value in (settings or {}).items() if value}
+    for key, value in settings.items():
+        if not SETTINGS[key].accepts(Node(value)):
+            raise Refused(f"--{key} must be {SETTINGS[key].wants}")
+    return replace(_draft_for(source, name, access, settings.get("encoding", "")), settings=settings)
+
+
+def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> Draft:
+    if source.startswith("s3://"):
+        name = name or _name_in(source.removeprefix("s3://"))
+        return Draft(name, name, {"server": "production", "type": "s3", "location": source})
+    is_path = "/" in source or _FILE_ENDING.search(source) or WILDCARD.search(source)
+    if not source.strip():
+        raise Refused("name a file, a folder, an S3 path, or a table as database.table")
+    if is_path or "." not in source or _exists(source):
+        return _for_files(str(Path(source).expanduser()) if source.startswith("~/") else source, name, encoding)
+    if len(parts := name_parts(source)) not in (2, 3):
+        raise Refused(f"{source} is no file, and is not database.table or catalog.database.table")
+    catalog, database, table = [GLUE_CATALOG, *parts][-3:]
+    server = {"server": "production", "type": "athena", "catalog": catalog != GLUE_CATALOG and catalog}
+    server |= {"schema": database, "regionName": access.region or "", "workgroup": access.workgroup or ""}
+    server |= {"stagingDir": access.staging_dir or ""}
+    physical_name = f'"{table}"' if "." in table else table
+    return Draft(name or table, physical_name, {key: value for key, value in server.items() if value})
+
+
+def _exists(source: str) -> bool:
+    try:
+        return Path(source).exists()
+    except OSError:
+        return False
+
+
+def _for_files(source: str, name: str | None, encoding: str) -> Draft:
+    try:
+        with reading(source):
+            file_format = format_of(find_files([source], set())[0], encoding).lower()
+    except CannotVerify as why:
+        hint = "" if "/" in source or "." in source or _exists(source) else "; a table is written database.table"
+        raise Refused(f"{why}{hint}") from None
+    path = str(Path(source).absolute())  # a contract's paths start from its own folder, which we do not know
+    name = name or _name_in(path)
+    return Draft(name, name, {"server": "local", "type": "local", "path": path, "format": file_format})
+
+
+def _name_in(path: str) -> str:
+    """The last part that is neither a pattern nor a partition."""
+    parts = [part for part in PurePosixPath(path).parts if not WILDCARD.search(part) and "=" not in part]
+    stems = (re.sub(r"[^\w-]+", "_", part.partition(".")[0]).strip("_") for part in reversed(parts))
+    return next(filter(None, stems), "data")

@@ -1,0 +1,110 @@
+"""Check a draft on all of the data, and take back whatever it gets wrong."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
+from lakepact.documents.document import read_document
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import Field
+from lakepact.profiling.drafting.columns import DraftColumn
+from lakepact.profiling.drafting.draft import Draft
+from lakepact.profiling.drafting.readings import STRING
+from lakepact.profiling.drafting.sampling import sampled_columns
+from lakepact.results.verdicts import ClauseResult
+from lakepact.runner.suite import RunContext, run_suite
+
+PATIENT_TRIALS = 5  # after these, a column that is still misread is a string
+
+_OPTIONAL = ("required", "unique", "minimum", "format", "enum")  # to drop one changes the result of no other clause
+
+
+def compiled(draft: Draft, *, is_trial: bool) -> Contract:
+    text = json.dumps(draft.document(is_trial=is_trial))
+    return compile_contract(read_document(text.encode(), "the draft"), CompileContext(folder=Path.cwd()))
+
+
+def settle(draft: Draft, run_context: RunContext) -> list[ClauseResult]:
+    """Fills the draft in. Returns what no contract could pass, such as a broken line. Raises CannotVerify."""
+    draft.columns = sampled_columns(compiled(draft, is_trial=True).suites[0].object, run_context)
+    if draft.server.get("format") == "xlsx":
+        for each in draft.columns:
+            each.see_midnights()
+    trials = 0
+    while True:
+        trials += 1
+        contract = compiled(draft, is_trial=True)
+        (suite,) = contract.suites
+        # A check with no limits is measured alone: no further query looks for samples of what breaks it.
+        checks = {
+            key: replace(check, thresholds=()) if key.endswith(_OPTIONAL) else check
+            for key, check in suite.checks.items()
+        }
+        results = {
+            clause.id: clause for clause in run_suite(contract, replace(suite, checks=checks), run_context).clauses
+        }
+        if results[present := f"{suite.name}:present"].state != "pass":
+            return _unread(draft, _fit_to_show(draft, [results[present]], run_context))
+        if counted := results.pop(f"{suite.name}:notEmpty", None):
+            draft.rows = int(counted.observed or 0)
+        broken = {key: each for key, each in results.items() if each.state != "pass"}
+        scopes = {suite.object.scope_of(field): column for field, column in _pairs(suite.object.fields, draft.columns)}
+        mended = [_mend(column, scope, broken, is_patient=trials <= PATIENT_TRIALS) for scope, column in scopes.items()]
+        if any(mended):
+            continue
+        for scope, column in scopes.items():
+            column.refuted |= {key for key in _OPTIONAL if broken.pop(f"{scope}:{key}", None)}
+        return _fit_to_show(draft, list(broken.values()), run_context)
+
+
+def _unread(draft: Draft, violations: list[ClauseResult]) -> list[ClauseResult]:
+    """What a catalog says of a table is worth printing even to someone who may not query it."""
+    if draft.server["type"] != "athena":
+        raise CannotVerify(violations[0].reason)
+    draft.rows = None
+    for column in (each for top in draft.columns for each in top.walk()):
+        column.refuted |= {*_OPTIONAL}
+    return violations
+
+
+def _fit_to_show(draft: Draft, results: list[ClauseResult], run_context: RunContext) -> list[ClauseResult]:
+    """A trial's reasons may quote any column, so they are found again with the sensitive ones classified."""
+    if not results or not any(each.is_sensitive for column in draft.columns for each in column.walk()):
+        return results
+    contract = compiled(draft, is_trial=False)
+    again = run_suite(contract, contract.suites[0], run_context, only=[result.id for result in results]).clauses
+    return [each for each in again if each.state != "pass"] or [replace(results[0], reason="the data changed")]
+
+
+def _pairs(fields: list[Field], columns: list[DraftColumn]) -> Iterator[tuple[Field, DraftColumn]]:
+    by_name = {(column.role, column.name): column for column in columns}
+    for field in fields:
+        column = by_name[field.role, field.name]
+        yield field, column
+        yield from _pairs(field.children, [*column.children.values()])
+
+
+def _mend(column: DraftColumn, scope: str, broken: dict[str, ClauseResult], *, is_patient: bool) -> bool:
+    """Whether the column is now read in another way, which calls for another trial."""
+    present, typed = (broken.get(f"{scope}:{key}") for key in ("present", "type"))
+    if present and present.state == "fail" and "present" not in column.refuted:
+        column.refuted.add("present")
+        return True
+    if typed is None or typed.state != "fail" or "type" in column.refuted:
+        return False
+    reading, spellings = next(column.readings(), None), column.null_spellings
+    if typed.observed is None and "physicalType" not in column.refuted and not column.container:
+        column.refuted.add("physicalType")  # the files differ in it
+    elif typed.observed is None or reading in (None, STRING):
+        column.refuted.add("physicalType")
+        column.give_up_type()
+    elif reading and is_patient:
+        for sample in typed.samples:
+            column.see_text(sample.get("value"))
+        if (next(column.readings(), None), column.null_spellings) == (reading, spellings):
+            column.refuted.add(reading)  # the values have its form, but there is no such day
+    else:
+        column.types, column.suggested = set(), "string"
+    return True

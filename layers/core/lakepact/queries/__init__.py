@@ -1,1 +1,0 @@
-"""From checks to the fewest queries, and from their rows to measurements."""

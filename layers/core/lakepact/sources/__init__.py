@@ -1,0 +1,1 @@
+"""Where data is read from. A source knows its schema, its snapshot and its partitions."""

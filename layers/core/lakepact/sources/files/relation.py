@@ -1,0 +1,111 @@
+"""A set of files as one table for DuckDB, with the partitions that their folders name."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lakepact.errors import CannotVerify
+from lakepact.model.types import ColumnType
+from lakepact.sources.files.listing import DataFile, PartitionValues, listing_snapshot
+from lakepact.sql.builder import NULL, Sql, identifier, joined, sql, string
+from lakepact.sql.dialects import DuckDbDialect
+from lakepact.sql.table import TEXT, BadLines, Layout, Table, checked
+from lakepact.sql.values.reading import NO_TEXT
+
+_MOST_TO_COPY = 50_000  # characters, which each failing clause would repeat
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the files themselves hold."""
+
+    reader: Sql
+    columns: dict[str, tuple[Sql, ColumnType]]  # by name: how to get it from the reader, and its type
+    file_index: Sql
+    paths: Sequence[Path]
+    layouts: Mapping[DataFile, Layout | None] = field(default_factory=dict)  # None for a file that names no columns
+    line: Sql | None = None
+    bad_lines: BadLines | None = None
+    text: Sql | None = None  # the row as it was written, where its columns do not keep that
+    lasting_reader: Sql | None = None
+    ambiguous: tuple[tuple[str, str], ...] = ()
+    durations: tuple[tuple[str, str], ...] = ()
+
+
+def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
+    """A partition's value is text, unless a catalog gives its type. A column in the file outranks a folder's name."""
+
+    def by_file(texts: Sequence[str | None]) -> Sql:
+        values = joined(NULL if text is None else string(text) for text in texts)
+        return sql("CAST([{}] AS VARCHAR[])[CAST({} AS BIGINT) + 1]", values, source.file_index)
+
+    in_files = {name.lower(): name for name in source.columns}
+    own = [source.layouts.get(file) for file in files]
+    partitions = [_not_in_file(file.partition, layout, in_files) for file, layout in zip(files, own, strict=True)]
+    keys = {key: key_types.get(key, TEXT) for partition in partitions for key in partition}
+    columns = dict(source.columns)
+    for key, of in keys.items():
+        texts = by_file([partition.get(key) for partition in partitions])
+        if name := in_files.get(key):
+            columns[name] = _from_file_or_folder(*columns[name], texts)
+        else:
+            columns[key] = (sql("CAST({} AS {})", texts, DuckDbDialect().type_name(of)), of)
+    layouts: dict[tuple[ColumnType, tuple[str, ...]], Layout] = {}
+    for layout, partition in zip(own, partitions, strict=True):
+        # Where only folders give a column, it is null for a file that lies outside them.
+        added = tuple(key for key in keys if key in partition or key not in in_files)
+        if layout and (layout.columns, added) not in layouts:
+            layouts[layout.columns, added] = layout.also(added)
+    listed = [sql("{} AS {}", value, identifier(name)) for name, (value, _) in columns.items()]
+    names = by_file([file.name for file in files]) if len(files) > 1 else None
+    about_rows = {"line": source.line, "text": source.text, "file": names}
+    aliases = {what: _unused(f"lakepact {what}", {*in_files, *keys}) for what, value in about_rows.items() if value}
+    places = [sql("{} AS {}", value, aliases[what]) for what, value in about_rows.items() if value]
+    return Table(
+        label,
+        sql("(SELECT {} FROM {})", joined(listed + places), source.reader),
+        ColumnType("struct", parts=tuple((name, of) for name, (_, of) in columns.items())),
+        snapshot=listing_snapshot((file.name, file.version) for file in files),
+        layouts=tuple(layouts.values()) if len(layouts) > 1 else (),
+        merges_types=len(layouts) > 1,
+        arrivals=tuple(file.arrived for file in files),
+        bad_lines=source.bad_lines,
+        ambiguous=source.ambiguous,
+        durations=source.durations,
+        line=aliases.get("line"),
+        text=aliases.get("text"),
+        file=aliases.get("file"),
+        lasting_relation=_lasting(source, listed, is_partitioned=bool(keys)),
+    )
+
+
+def _unused(name: str, taken: Collection[str]) -> Sql:
+    while name in taken:
+        name += "_"
+    return identifier(name)
+
+
+def _not_in_file(partition: PartitionValues, layout: Layout | None, in_any: Collection[str]) -> PartitionValues:
+    named = {key.lower(): value for key, value in partition.items()}
+    return {
+        key: value for key, value in named.items() if key not in in_any or (layout and not layout.columns.find(key))
+    }
+
+
+def _from_file_or_folder(stored: Sql, of: ColumnType, folder: Sql) -> tuple[Sql, ColumnType]:
+    """Some files hold the column, and others lie in folders that name it. As text, neither kind is retyped."""
+    if of == checked(TEXT):
+        wrapped = DuckDbDialect().struct([NO_TEXT, folder, NO_TEXT], of)
+        return sql("CASE WHEN {} IS NULL THEN {} ELSE {} END", folder, stored, wrapped), of
+    if of.parts:
+        raise CannotVerify("a column is nested in some files, and is the name of a folder for others")
+    return sql("coalesce({}, CAST({} AS VARCHAR))", folder, stored), TEXT
+
+
+def _lasting(source: Source, listed: list[Sql], *, is_partitioned: bool) -> Sql | None:
+    is_staged = source.lasting_reader != source.reader
+    if source.lasting_reader is None or (is_staged and is_partitioned):
+        return None
+    renamed = sql("(SELECT {} FROM {})", joined(listed), source.lasting_reader)
+    relation = renamed if is_staged or is_partitioned else source.reader
+    return relation if len(relation.text) <= _MOST_TO_COPY else None

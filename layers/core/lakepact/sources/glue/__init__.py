@@ -1,0 +1,1 @@
+"""Tables in Glue and paths in S3."""

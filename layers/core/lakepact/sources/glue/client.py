@@ -1,0 +1,175 @@
+"""The calls to Glue and S3 that describe a lake, with their errors told apart."""
+
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.loaders import Loader, create_loader
+from botocore.session import get_session
+
+from lakepact.errors import CannotVerify, Unavailable
+from lakepact.formats import Json
+from lakepact.model.targets import split_uri
+from lakepact.sources.glue.file_reader import FileReader, StoredFile
+
+RETRIES = Config(retries={"mode": "standard", "max_attempts": 5})
+
+_FIRST_FETCH = 65_536
+_BUSY = {"Throttling", "ThrottlingException", "TooManyRequestsException", "SlowDown", "RequestTimeout"}
+_BUSY |= {"OperationTimeoutException", "ConcurrentModificationException", "InternalServiceException"}
+_BUSY |= {"PreconditionFailed"}  # a file was replaced after it was listed
+_FIXES: dict[type[Exception], str] = {
+    exceptions.NoRegionError: "no AWS region is set; give the server a regionName, or set AWS_DEFAULT_REGION",
+    exceptions.NoCredentialsError: "there are no AWS credentials; sign in, or name local files to check",
+}
+
+
+def most_read_of(size: int) -> int:
+    """By one pass over a file: a reader fetches its end first, and may fetch that again with the rest."""
+    return size + min(size, _FIRST_FETCH) + size // 50
+
+
+def folder_uri(location: str) -> str:
+    return f"s3://{location.partition('://')[2].rstrip('/')}/"
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether the same call may work later."""
+    if isinstance(error, ClientError):
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        return status >= 500 or error.response.get("Error", {}).get("Code") in _BUSY
+    return isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError | exceptions.IncompleteReadError)
+
+
+@contextmanager
+def calling(purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except (ClientError, BotoCoreError) as error:
+        cause = _FIXES.get(type(error), error)
+        raise (Unavailable if is_passing(error) else CannotVerify)(f"could not {purpose}: {cause}") from None
+
+
+@cache
+def _models() -> Loader:
+    return create_loader()
+
+
+def _session(region: str | None, *keys: str) -> boto3.Session:
+    """Sessions share their services' models, which take longer to read than most runs take otherwise."""
+    core = get_session()
+    core.register_component("data_loader", _models())
+    if keys:
+        core.set_credentials(*keys)
+    session = boto3.Session(botocore_session=core, region_name=region)
+    _models().search_paths[:] = dict.fromkeys(_models().search_paths)  # boto3 adds its own each time
+    return session
+
+
+def _assuming(role_arn: str, session: boto3.Session) -> boto3.Session:
+    with calling(f"assume the role {role_arn}"):
+        reply = session.client("sts", config=RETRIES).assume_role(RoleArn=role_arn, RoleSessionName="lakepact")
+    keys = reply["Credentials"]
+    return _session(session.region_name, keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
+
+
+class Lake(FileReader):
+    def __init__(
+        self, region: str | None = None, role_arn: str | None = None, forbidden_buckets: Collection[str] = ()
+    ) -> None:
+        self._forbidden_buckets = forbidden_buckets
+        with calling("reach AWS"):
+            self._own_session = _session(region)
+            self.session = _assuming(role_arn, self._own_session) if role_arn else self._own_session
+            self._s3 = self.session.client("s3", config=RETRIES)
+
+    @cached_property
+    def glue(self) -> Any:
+        """Made late: S3 needs no region, so a caller who only reads files need not have one."""
+        return self.session.client("glue", config=RETRIES)
+
+    @cached_property
+    def own_glue(self) -> Any:
+        """For the scratch database. Teams share it, so no team's role may write to it."""
+        return self.glue if self.session is self._own_session else self._own_session.client("glue", config=RETRIES)
+
+    def table(self, database: str, name: str) -> Json | None:
+        with calling(f"look up {database}.{name} in Glue"):
+            glue = self.glue
+            try:
+                found: Json = glue.get_table(DatabaseName=database, Name=name)["Table"]
+            except glue.exceptions.EntityNotFoundException:
+                return None
+        return found
+
+    def partitions(self, database: str, name: str) -> list[Json]:
+        with calling(f"list the partitions of {database}.{name}"):
+            pages = self.glue.get_paginator("get_partitions").paginate(
+                DatabaseName=database, TableName=name, PaginationConfig={"PageSize": 1000}
+            )
+            return [partition for page in pages for partition in page["Partitions"]]
+
+    def files(self, prefix_uri: str) -> list[StoredFile]:
+        bucket, prefix = self._place_of(prefix_uri)
+        with calling(f"list {prefix_uri}"):
+            pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+            return [
+                StoredFile(
+                    f"s3://{bucket}/{each['Key']}",
+                    each["Size"],
+                    each["LastModified"],
+                    each["ETag"],
+                    each.get("StorageClass") in ("GLACIER", "DEEP_ARCHIVE"),
+                )
+                for page in pages
+                for each in page.get("Contents", ())
+                if each["Size"]  # folder markers, and files with nothing to read
+            ]
+
+    def names_in(self, folder: str) -> list[str]:
+        """The first thousand. A folder above ours may be closed to us, and is then taken for empty."""
+        with suppress(CannotVerify), calling(f"list {folder}"):
+            bucket, prefix = self._place_of(folder)
+            page = self._s3.list_objects_v2(Bucket=bucket, Prefix=prefix, Delimiter="/")
+            return [found["Key"].removeprefix(prefix) for found in page.get("Contents", ())]
+        return []
+
+    def read(self, uri: str, byte_range: str | None = None) -> bytes:
+        bucket, key = self._place_of(uri)
+        arguments: Json = {"Range": f"bytes={byte_range}"} if byte_range else {}
+        with calling(f"read {uri}"):
+            return self._s3.get_object(Bucket=bucket, Key=key, **arguments)["Body"].read()
+
+    def part_of(self, file: StoredFile, size: int) -> bytes:
+        with self._body(file, f"-{min(-size, file.size)}" if size < 0 else f"0-{min(size, file.size) - 1}") as body:
+            return bytes(body.read())
+
+    def stream(self, file: StoredFile, size: int | None = None) -> AbstractContextManager[Any]:
+        return self._body(file, f"0-{size - 1}" if size and size < file.size else None)
+
+    def download(self, file: StoredFile, path: Path) -> None:
+        with self._body(file, None) as body, path.open("wb") as output:
+            output.writelines(body.iter_chunks(1 << 20))
+
+    @contextmanager
+    def _body(self, file: StoredFile, byte_range: str | None) -> Iterator[Any]:
+        """The listing names the snapshot, so it must be that version which is read."""
+        bucket, key = self._place_of(file.uri)
+        arguments: Json = {"Range": f"bytes={byte_range}"} if byte_range else {}
+        with calling(f"read {file.uri}"):
+            reply = self._s3.get_object(Bucket=bucket, Key=key, IfMatch=file.etag, **arguments)
+            with closing(reply["Body"]) as body:
+                yield body
+
+    def _place_of(self, uri: str) -> tuple[str, str]:
+        """A table that a team may check can be pointed anywhere, and so can each of its partitions."""
+        bucket, key = split_uri(uri)
+        if bucket in self._forbidden_buckets:
+            raise CannotVerify(f"{uri} belongs to the stack itself, and no contract may read it")
+        return bucket, key

@@ -1,0 +1,132 @@
+"""Bring a small table or path from the lake to DuckDB, which has no S3 client of its own here."""
+
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import GLUE_CATALOG, CatalogTable, S3Path
+from lakepact.model.types import ColumnType
+from lakepact.sources.files.listing import DataFile, with_masked_names
+from lakepact.sources.files.opening import format_of
+from lakepact.sources.files.reading import declared_names, read_files
+from lakepact.sources.files.relation import Source, as_table
+from lakepact.sources.files.skipped_files import refuse_skipped
+from lakepact.sources.files.staging import stage_grids
+from lakepact.sources.glue.client import Lake
+from lakepact.sources.glue.epoch_columns import epoch_units
+from lakepact.sources.glue.file_reader import Copies, StoredFile
+from lakepact.sources.glue.hive import GlueTable
+from lakepact.sources.glue.inspection import inspected_table, with_unread
+from lakepact.sources.glue.listed_table import ListedTable, Needs
+from lakepact.sources.glue.listing import Contents, path_contents, table_contents
+from lakepact.sources.glue.serdes import SerdeFile
+from lakepact.sources.glue.skipped_files import refuse_table_formats
+from lakepact.sql.builder import sql
+from lakepact.sql.dialects import DuckDbDialect
+from lakepact.sql.table import TEXT, Table
+
+MAX_BYTES = 512 * 2**20
+
+
+def downloaded_table(
+    lake: Lake, target: CatalogTable | S3Path, of: SchemaObject, scratch: Path
+) -> tuple[Source, Table]:
+    if isinstance(target, S3Path):
+        return _downloaded_path(lake, target, of, scratch)
+    table = GlueTable.find(lake, target) if target.catalog == GLUE_CATALOG else None
+    if table is None or table.kind not in ("parquet", "csv", "json"):
+        raise CannotVerify(f"{target} is not a table of Parquet, CSV or JSON files, so only Athena can read it")
+    if feature := only_for_athena(table):
+        raise CannotVerify(f"{target} has {feature}, which only Athena can read; pass --scratch-database")
+    contents = table_contents(lake, target.database, table.definition).hiding(of, table.partition_keys)
+    contents.require_no_shared_files()
+    refuse_table_formats(lake, contents, is_glue_table=True)
+    if table.kind != "parquet":
+        table.require_encoding(of.settings.text("encoding"))
+    copies = _download(lake, contents, target, of, scratch)
+    files, reader = [*copies.values()], Copies(lake, {file: copy.path for file, copy in copies.items()})
+    if not files:
+        source = _without_rows(table.columns | table.partition_keys)
+    elif table.kind == "csv":
+        source = _read_as_serde(files, of, scratch, table, is_padded=table.is_padded(reader, contents))
+    else:
+        source = read_files(files, of, scratch)
+    opened = as_table(str(target), replace(source, lasting_reader=None), files, table.partition_keys)
+
+    def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+        return inspected_table(listed, table, contents, reader, needs)[0]
+
+    opened = replace(opened, layouts=(), unregistered=contents.unregistered, projection_doubt=contents.projection_doubt)
+    return source, ListedTable.of(opened, inspect)
+
+
+def _downloaded_path(lake: Lake, target: S3Path, of: SchemaObject, scratch: Path) -> tuple[Source, Table]:
+    def inspect(listed: ListedTable, needs: Needs) -> ListedTable:
+        keys = {key.lower(): TEXT for partition in contents.files.values() for key in partition}
+        in_files = {name.lower() for name in source.columns}
+        return with_unread(listed, contents, {key: keys[key] for key in keys.keys() - in_files}, needs)[0]
+
+    contents = path_contents(lake, target, declared_names(of)).hiding(of)
+    refuse_table_formats(lake, contents, is_glue_table=False)
+    if not (files := [*_download(lake, contents, target, of, scratch).values()]):
+        raise CannotVerify(contents.why_unread(contents.files))
+    if contents.hidden:
+        hidden = replace(contents, files={file: {} for file in contents.hidden})
+        refuse_skipped([*_download(lake, hidden, target, of, scratch).values()], files[0], of)
+    source = read_files(files, of, scratch)
+    return source, ListedTable.of(as_table(str(target), replace(source, lasting_reader=None), files, {}), inspect)
+
+
+def can_download(contents: Contents) -> bool:
+    return sum(file.size for file in contents.readable) <= MAX_BYTES
+
+
+def only_for_athena(table: GlueTable) -> str | None:
+    if (
+        table.kind == "csv"
+        and table.serde == "lazysimpleserde"
+        and any(of.is_container for of in table.columns.values())
+    ):
+        return "nested columns in delimited text"
+    renaming = re.compile(r"mapping\..*=.*|(dots\.in\.keys|parquet\.column\.index\.access)=true", re.IGNORECASE)
+    found = (name for name, value in table.settings.items() if renaming.fullmatch(f"{name}={value}"))
+    return next((f"the setting {name}" for name in found), None)
+
+
+def _read_as_serde(
+    files: list[DataFile], of: SchemaObject, scratch: Path, table: GlueTable, *, is_padded: bool
+) -> Source:
+    for file in files:
+        if (kind := format_of(file, table.encoding)) in ("Parquet", "xlsx"):
+            raise CannotVerify(f"{file.name} is {kind}, in a table of text files")
+    grids = [
+        SerdeFile(
+            file, table.csv, epoch_units(table.serde, table.columns), encoding=table.encoding, is_padded=is_padded
+        )
+        for file in files
+    ]
+    return stage_grids(grids, of, Path(tempfile.mkdtemp(dir=scratch), "rows"))
+
+
+def _download(
+    lake: Lake, contents: Contents, target: CatalogTable | S3Path, of: SchemaObject, scratch: Path
+) -> dict[StoredFile, DataFile]:
+    if (size := sum(file.size for file in contents.readable)) > MAX_BYTES:
+        fix = "check it on Athena, as a Glue table or as Parquet (with no stack, also pass --scratch-database)"
+        raise CannotVerify(
+            f"{target} holds {size // 2**20:,} MiB, and at most {MAX_BYTES // 2**20} MiB are downloaded; {fix}"
+        )
+    folder, files = Path(tempfile.mkdtemp(dir=scratch)), []
+    for index, file in enumerate(contents.readable):
+        with contents.naming(file):
+            lake.download(file, folder / str(index))
+        files.append(DataFile(file.uri, folder / str(index), file.arrived, file.etag, contents.files[file]))
+    return dict(zip(contents.readable, with_masked_names(files, of), strict=True))
+
+
+def _without_rows(columns: dict[str, ColumnType]) -> Source:
+    typed = {name: (sql("CAST(NULL AS {})", DuckDbDialect().type_name(of)), of) for name, of in columns.items()}
+    return Source(sql("range(0)"), typed, sql("0"), [])

@@ -1,0 +1,1 @@
+"""Build the SQL that measures checks, and read its answers."""

@@ -1,0 +1,101 @@
+"""Probes that count the rows that offend."""
+
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from lakepact.checks import metrics
+from lakepact.checks.constraints import IsNull, NotNull, UniqueItems
+from lakepact.checks.predicates import Constant, Operation, fields_of
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import Field
+from lakepact.results.measurement import Measurement, Outcome
+from lakepact.sql.builder import TRUE, Sql, all_of, is_set, named, negated, sql
+from lakepact.sql.merging import column_wise, first_entries
+from lakepact.sql.metric_query import Row, ScanAggregates
+from lakepact.sql.metrics.constraints import violates
+from lakepact.sql.metrics.predicates import condition_of
+from lakepact.sql.rows import Rows, offending
+from lakepact.sql.samples import Sampler, Shown, query_to_copy
+from lakepact.sql.values.numbers import identity_of
+from lakepact.sql.values.reading import NO_TEXT, Value, interpret, is_parsed
+from lakepact.words import counted
+
+
+def rows_having(count: int, total: int, what: str) -> str:
+    return f"{count:,} of {counted(total, 'row')} {'has' if 1 in (count, total) else 'have'} {what}"
+
+
+def counting_offenders(rows: Rows, offends: Sql, shown: Shown, what: str, considered: Sql = TRUE) -> ScanAggregates:
+    sampler = Sampler(rows, shown)
+
+    def read(row: Row) -> Outcome:
+        count, total, looked_at, entries = row
+        return Measurement(
+            rows_having(count, total, what),
+            Fraction(count),
+            total,
+            looked_at,
+            samples=sampler.read(entries),
+            offenders_query=query_to_copy(rows, offends) if count else None,
+        )
+
+    entries = sampler.aggregate(all_of(rows.table.is_whole_row, offends))
+    counts = [rows.count(offends), rows.count(), rows.count(considered)]
+    if not rows.dialect.is_billed:
+        return ScanAggregates([*counts, NO_TEXT], read, offends=offends, late_samples=entries)
+    by_partition = column_wise([*counts, entries], [sum, sum, sum, first_entries])
+    return ScanAggregates(by_partition.aggregates, read, offends=offends, by_partition=by_partition)
+
+
+def offenders(rows: Rows, metric: metrics.Offenders, *, counts_considered: bool) -> ScanAggregates:
+    field, constraint = metric.field, metric.constraint
+    is_about_nulls = constraint in (NotNull(), IsNull())
+
+    def test(value: Value) -> Sql:
+        compared = _with_items_parsed(rows, field, value) if constraint == UniqueItems() else value
+        return violates(compared, constraint, rows.dialect)
+
+    offends, shown = offending(rows, field, test, of_any_type=is_about_nulls)
+    considered = TRUE
+    if counts_considered and not is_about_nulls:
+        considered, _ = offending(rows, field, lambda value: is_set(value.typed))
+    if constraint == NotNull():
+        return counting_offenders(rows, offends, [], f"no {field.path}")
+    what = "a missing value" if isinstance(constraint, NotNull) else f"a value that breaks “{field.path} {constraint}”"
+    return counting_offenders(rows, offends, [(field, shown)], what, considered)
+
+
+def _with_items_parsed(rows: Rows, field: Field, array: Value) -> Value:
+    """So that 1 and 1.0 are the same item. One that does not parse is left out."""
+    item = next((child for child in field.children if child.role == "item"), None)
+    if item is None or array.type.kind != "array":
+        return array
+    items, stored = rows.elements(array, item)
+    if not is_parsed(item, stored.parts[1][1] if stored.kind == "checked" else stored):
+        return array
+
+    def key(text: Sql) -> Sql:
+        value = interpret(item, text, stored, rows.dialect)
+        template = "CASE WHEN {} THEN 'null' ELSE CAST({} AS VARCHAR) END"
+        return sql(template, value.is_null, identity_of(value, rows.dialect))
+
+    return replace(array, typed=named(rows.dialect.without_nulls(rows.dialect.each(items, key))))
+
+
+def failing_rows(rows: Rows, metric: metrics.FailingRows) -> ScanAggregates:
+    if isinstance(metric.condition, Field | Constant | Operation):
+        holds, fields = condition_of(rows, metric.condition), list(dict.fromkeys(fields_of(metric.condition)))
+    else:
+        from lakepact.sql.user.rules import sql_condition  # sqlglot is slow to import
+
+        holds, fields = sql_condition(rows, metric.condition)
+    shown, parses = [], []
+    for field in fields:
+        with suppress(CannotVerify):  # SQL may have a use for text in a date format that we cannot parse
+            value = rows.value(field, of_any_type=True)
+            shown.append((field, value.shown))
+            parses.append(negated(value.is_misfit))
+    considered = all_of(*parses, negated(condition_of(rows, metric.skipped)) if metric.skipped else TRUE)
+    offends = named(all_of(considered, negated(sql("coalesce({}, FALSE)", holds))))
+    return counting_offenders(rows, offends, shown, f"values that break “{metric.text}”", considered)

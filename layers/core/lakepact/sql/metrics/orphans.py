@@ -1,0 +1,141 @@
+"""Probes of relationships: rows whose key is not in the target. The target is read whole, whatever its slice."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from lakepact.checks.metrics import Orphans
+from lakepact.errors import CannotVerify
+from lakepact.model.types import FLOATS, TIME, TIMESTAMP
+from lakepact.results.measurement import Measurement, Outcome
+from lakepact.sql.builder import (
+    TRUE,
+    Sql,
+    aliased,
+    all_of,
+    count_where,
+    identifier,
+    is_null,
+    is_set,
+    joined,
+    select,
+    sql,
+    when,
+)
+from lakepact.sql.merging import column_wise, first_entries
+from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
+from lakepact.sql.metrics.failing_rows import rows_having
+from lakepact.sql.rows import Rows, every_element
+from lakepact.sql.samples import Sampler, elements_query_to_copy, query_to_copy, smallest
+from lakepact.sql.values.numbers import common_decimal, number_key
+from lakepact.sql.values.reading import Value
+from lakepact.sql.values.timestamps import NO_DIGITS, instant_key
+from lakepact.words import listed
+
+
+def orphans(rows: Rows, parent: Rows, metric: Orphans) -> MetricQuery:
+    parent = replace(parent, in_slice=TRUE)
+    mine, theirs = [*map(rows.value, metric.fields)], [*map(parent.value, metric.parent_fields)]
+    known = _known_keys(parent, metric, mine)
+    to_copy, lasting_keys = None, _lasting_keys(parent, metric, mine)
+
+    def read(row: Row) -> Outcome:
+        count, total, entries = row
+        what = f"a {listed(field.path for field in metric.fields)} that is not in {parent.object.name}"
+        finding = rows_having(count, total, what)
+        return Measurement(
+            finding, Fraction(count), total, total, samples=sampler.read(entries), offenders_query=to_copy
+        )
+
+    if (first := metric.fields[0]).is_repeated:
+        sampler = Sampler(rows, [(first, sql("_text"))])
+        if lasting_keys:
+            key_of = partial(_join_key, rows, other=theirs[0])
+            to_copy = elements_query_to_copy(rows, first, key_of, lambda key: _is_unknown([key], lasting_keys))
+        return StandaloneQuery(_in_elements(rows, metric, theirs[0], known, sampler), lambda found: read(found[0]))
+    sampler = Sampler(rows, [(field, value.shown) for field, value in zip(metric.fields, mine, strict=True)])
+    keys = [_join_key(rows, value, other) for value, other in zip(mine, theirs, strict=True)]
+    is_whole = all_of(*(is_set(value.typed) for value in mine))
+    if lasting_keys:
+        to_copy = query_to_copy(rows, all_of(is_whole, _is_unknown(keys, lasting_keys)))
+    is_orphan = all_of(rows.table.is_whole_row, is_whole, is_null(identifier("_known0")))
+    aggregates = [count_where(is_orphan), rows.count(), sampler.aggregate(is_orphan)]
+    by_partition = column_wise(aggregates, [sum, sum, first_entries])
+    return ScanAggregates(aggregates, read, by_partition=by_partition, joined=_beside_known(rows, keys, known))
+
+
+def _is_unknown(keys: list[Sql], known: Sql) -> Sql:
+    """The names are odd so that they hide none of the table's own."""
+    _, names = aliased(keys, "_known")
+    same = all_of(*(sql("{} = {}", name, key) for name, key in zip(names, keys, strict=True)))
+    return sql("NOT EXISTS (SELECT 1 FROM ({}) AS _parent({}) WHERE {})", known, joined(names), same)
+
+
+def _join_key(rows: Rows, value: Value, other: Value) -> Sql:
+    """In the form that the other side's key is given too."""
+    if value.family != other.family or value.type.is_container:
+        fix = "give both properties the same logicalType"
+        raise CannotVerify(f"keys of types {value.type} and {other.type} cannot be compared; {fix}")
+    if value.family in ("moment", "time"):
+        key = sql("CAST({} AS {})", value.typed, rows.dialect.type_name(TIME if value.type == TIME else TIMESTAMP))
+        return key if value.finer == other.finer == NO_DIGITS else instant_key(key, value.finer)
+    if {value.type.kind, other.type.kind} & set(FLOATS):
+        return number_key(value, rows.dialect)
+    if value.family == "number" and (value.type.scale or 0) != (other.type.scale or 0):
+        # A key that is too large for the other side's decimals equals none of its keys.
+        return sql("TRY_CAST({} AS {})", value.typed, rows.dialect.type_name(common_decimal(value, other)))
+    return value.typed
+
+
+def _known_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql:
+    if (first := metric.parent_fields[0]).is_repeated:
+        keys = every_element(parent, first, lambda value: _join_key(parent, value, mine[0]))
+    else:
+        pairs = zip(metric.parent_fields, mine, strict=True)
+        keys = parent.select(aliased([_join_key(parent, parent.value(field), other) for field, other in pairs], "k")[0])
+    return sql("SELECT DISTINCT * FROM ({})", keys)
+
+
+def _lasting_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql | None:
+    """The known keys, for a query that is run after we have gone."""
+    if (relation := parent.table.lasting_relation) is None:
+        return None
+    return _known_keys(replace(parent, table=replace(parent.table, relation=relation)), metric, mine)
+
+
+def _beside_known(rows: Rows, keys: list[Sql], known: Sql) -> Sql:
+    """The table's rows, each with the known key that it has, if any."""
+    (key_columns, mine), (_, theirs) = aliased(keys, "_key"), aliased(keys, "_known")
+    columns = [identifier(name) for name, _ in rows.table.columns.parts]
+    about_row = [rows.table.file, rows.table.line, None if rows.table.is_whole_row == TRUE else rows.table.is_whole_row]
+    return sql(
+        "(SELECT * FROM ({}) AS child LEFT JOIN ({}) AS parent({}) ON {})",
+        select([*columns, *filter(None, about_row), *key_columns], rows.table.relation),
+        known,
+        joined(theirs),
+        all_of(*(sql("{} = {}", *pair) for pair in zip(mine, theirs, strict=True))),
+    )
+
+
+def _in_elements(rows: Rows, metric: Orphans, theirs: Value, known: Sql, sampler: Sampler) -> Sql:
+    """A row counts once, however many of its values are orphans."""
+    field = metric.fields[0]
+    keys = rows.collect(field, lambda value: _join_key(rows, value, theirs))
+    texts = rows.collect(field, lambda value: when(is_set(value.typed), value.shown))
+    about_columns, about = aliased(sampler.about_row, "r")
+    arrays = sql("row_number() OVER () AS _row, {} AS _keys, {} AS _texts", keys, texts)
+    elements = sql(
+        "SELECT *, _keys[_at] AS _key, _texts[_at] AS _text FROM ({}) CROSS JOIN UNNEST({}) AS u(_at)",
+        rows.select([arrays, *about_columns]),
+        rows.dialect.positions(sql("_keys")),
+    )
+    per_row = sql(
+        "SELECT min({}) AS _entry FROM ({}) AS child LEFT JOIN ({}) AS parent ON _key = parent.k0 "
+        "WHERE _text IS NOT NULL AND parent.k0 IS NULL GROUP BY _row",
+        sampler.entry(about),
+        elements,
+        known,
+    )
+    return sql(
+        "SELECT count(*), ({}), {} FROM ({})", rows.select([rows.count()]), smallest(rows, sql("_entry")), per_row
+    )

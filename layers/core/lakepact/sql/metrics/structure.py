@@ -1,0 +1,136 @@
+"""Probes of a table's shape. Most need no query."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from lakepact.checks import metrics
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import Field
+from lakepact.model.types import ALL_NULL, parse_type
+from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
+from lakepact.sql.builder import FALSE, TRUE, count_where, negated
+from lakepact.sql.merging import added
+from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
+from lakepact.sql.metrics.failing_rows import counting_offenders
+from lakepact.sql.metrics.parse_hints import declared, hint
+from lakepact.sql.rows import AbsentColumn, Rows, offending
+from lakepact.sql.values.reading import is_from_text, is_parsed
+from lakepact.words import counted, listed
+
+_NOT_APPLICABLE = Unmeasured("", "not_applicable")
+
+
+def table_present(rows: Rows) -> MetricQuery:
+    # It rides on the scan, since a table that is listed may still not be readable.
+    found = Measurement.yes_or_no(f"read {rows.table.label}", holds=True)
+    return ScanAggregates([rows.count()], lambda _: found, by_partition=added([rows.count()]))
+
+
+def row_count(rows: Rows) -> MetricQuery:
+    def read(row: Row) -> Outcome:
+        return Measurement(f"it has {counted(row[0], 'row')}", Fraction(row[0]), rows=row[0], considered=row[0])
+
+    return ScanAggregates([rows.count()], read, by_partition=added([rows.count()]))
+
+
+def undeclared_columns(rows: Rows) -> MetricQuery:
+    known = {field.column.lower() for field in rows.object.fields}
+    structs = [rows.table.columns, *(layout.columns for layout in rows.table.layouts)]
+    extra = {name.lower(): name for struct in structs for name, _ in struct.parts if name.lower() not in known}
+    names = f": {listed(extra.values(), 20)}" if extra else ""
+    return Measurement(f"it has {counted(len(extra), 'undeclared column')}{names}", Fraction(len(extra)))
+
+
+def malformed_lines(rows: Rows) -> MetricQuery:
+    def finding(count: int) -> str:
+        return f"{counted(count, 'line')} {'is' if count == 1 else 'are'} not a whole row"
+
+    if bad := rows.table.bad_lines:
+        cause = f", and left out of the other checks: {bad.cause}" if bad.count else ""
+        cause += f"; {counted(bad.titles, 'title line')} above the header" if bad.titles else ""
+        cause += f"; {counted(bad.empty_rows, 'empty row')} skipped" if bad.empty_rows else ""
+        return Measurement(finding(bad.count) + cause, Fraction(bad.count), samples=bad.first)
+    if rows.table.is_whole_row == TRUE:
+        return _NOT_APPLICABLE
+    doubt = rows.table.seemingly_blank
+
+    def measured(count: int) -> Outcome:
+        return Measurement(finding(count), Fraction(count))
+
+    def read(row: Row) -> Outcome | StandaloneQuery:
+        not_whole, in_doubt = row
+        if not (doubt and in_doubt):
+            return measured(not_whole)
+        return StandaloneQuery(
+            doubt.count_of_bad, lambda found: measured(not_whole - in_doubt + min(in_doubt, found[0][0]))
+        )
+
+    counts = [count_where(negated(rows.table.is_whole_row)), count_where(doubt.is_one if doubt else FALSE)]
+    return ScanAggregates(counts, read, by_partition=added(counts), follow_up=doubt.count_of_bad if doubt else None)
+
+
+def unregistered_partitions(rows: Rows) -> MetricQuery:
+    folders = rows.table.unregistered
+    if folders is None:
+        return _NOT_APPLICABLE
+    if rows.table.projection_doubt and not folders:
+        raise CannotVerify(rows.table.projection_doubt)
+    fix = f": {listed(folders, 3)}. Athena does not read them; add the partitions to Glue" if folders else ""
+    samples = tuple(Sample(file=folder) for folder in folders[:MAX_SAMPLES])
+    finding = f"{counted(len(folders), 'folder')} with files outside every registered partition{fix}"
+    return Measurement(finding, Fraction(len(folders)), samples=samples)
+
+
+def column_present(rows: Rows, field: Field) -> MetricQuery:
+    try:
+        stored = rows.stored_type(field)
+    except AbsentColumn as absent:
+        if absent.field is not field:
+            raise
+        return Measurement.yes_or_no(str(absent), holds=False)
+    return Measurement.yes_or_no("it is there" if stored else "it is absent, and may be", holds=True)
+
+
+def of_declared_type(rows: Rows, field: Field) -> MetricQuery:
+    stored = rows.stored_type(field)
+    if why := rows.mismatch(field):
+        return Measurement.yes_or_no(why, holds=False)
+    if stored is None:
+        return Measurement("it is absent, and may be", Fraction(0))
+    if is_from_text(stored) and field.logical_type is None:
+        return Unmeasured(
+            "a text file has no physical types; add a logicalType to have its values parsed", "not_enforced"
+        )
+    if stored.kind != "checked" and not is_parsed(field, stored):
+        return Measurement(f"it is {'text' if is_from_text(stored) else stored}", Fraction(0))
+    offends, shown = offending(rows, field, lambda value: value.is_misfit)
+    metric_query = counting_offenders(rows, offends, [(field, shown)], f"a value that is not {declared(field)}")
+
+    def read(row: Row) -> Outcome | StandaloneQuery:
+        found = metric_query.read(row)
+        if not isinstance(found, Measurement):
+            return found
+        values = [sample.get("value") or "" for sample in found.samples]
+        return replace(found, finding=found.finding + hint(field, values, is_from_file=is_from_text(stored)))
+
+    return replace(metric_query, read=read)
+
+
+def of_one_of_types(rows: Rows, metric: metrics.OfOneOfTypes) -> MetricQuery:
+    field = metric.field
+    stored = rows.stored_type(field)
+    if stored is None or stored == ALL_NULL or is_from_text(stored):
+        # Text has no stored type, so its declared one answers; the field's `type` clause holds the values to that.
+        logical = field.logical_type or "string"
+        holds = any(name == logical or _is_only(name, logical) for name in metric.names)
+        return Measurement.yes_or_no(f"it is read as {logical}", holds=holds)
+    holds = any(
+        stored.belongs_to(name) if name in ("integer", "number") else parse_type(name).admits(stored)
+        for name in metric.names
+    )
+    return Measurement.yes_or_no(f"it is {stored}", holds=holds)
+
+
+def _is_only(name: str, logical: str) -> bool:
+    named = parse_type(name)
+    return named.belongs_to(logical) and not (logical == "number" and named.belongs_to("integer"))

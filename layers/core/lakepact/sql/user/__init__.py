@@ -1,0 +1,1 @@
+"""SQL that a contract's author wrote, made ready to run."""

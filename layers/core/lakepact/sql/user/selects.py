@@ -1,0 +1,47 @@
+"""A vetted SELECT of the user's, bound to the relations that it reads."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, SqlglotError
+
+from lakepact.contracts.rules.user_sql import OBJECT, UserSql, point_at_views, view_name
+from lakepact.errors import CannotVerify
+from lakepact.sql.builder import Sql, identifier, joined, sql
+from lakepact.sql.user.current_time import at_fixed_time
+
+
+def as_of_time(select: UserSql, as_of: datetime, *, has_one_input: bool = False) -> exp.Expr:
+    """With its clock stopped, reading each table from `view_name` of its index."""
+    tree = at_fixed_time(select.read_by("duckdb")[1], as_of)
+    for table in tree.find_all(exp.Table):
+        if has_one_input and OBJECT in table.meta:
+            table.meta[OBJECT] = 0
+    point_at_views(tree)
+    return tree
+
+
+def written(tree: exp.Expr) -> Sql:
+    try:
+        return Sql(tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE))
+    except SqlglotError as error:
+        raise CannotVerify(f"the SQL cannot be written for DuckDB: {error}") from None
+
+
+def bound(tree: exp.Expr, inputs: Sequence[Sql]) -> Sql:
+    """A relation."""
+    views = (sql("{} AS ({})", identifier(view_name(index)), each) for index, each in enumerate(inputs))
+    return sql("(WITH {} SELECT * FROM ({}))", joined(views), written(tree))
+
+
+def repeated_name(tree: exp.Expr, names: Sequence[str], given: Sequence[str]) -> str | None:
+    """Of two columns with one name, DuckDB calls the second `name_1`. Such a name is neither given nor in the SQL."""
+    spelled = {name.lower() for name in [*given, *(each.name for each in tree.find_all(exp.Identifier))]}
+    seen = set[str]()
+    for name in map(str.lower, names):
+        stem, _, number = name.rpartition("_")
+        if number.isdigit() and stem in seen and name not in spelled:
+            return stem
+        seen.add(name)
+    return None

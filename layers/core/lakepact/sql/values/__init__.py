@@ -1,0 +1,1 @@
+"""SQL that reads, parses and compares one value exactly."""

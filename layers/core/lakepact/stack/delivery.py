@@ -1,0 +1,164 @@
+"""An upload under deliveries/<team>/<contract>/<object>/: gate it, say so, and answer it with a receipt."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path
+from urllib.parse import unquote
+
+from lakepact.aws.buckets import ObjectVersion
+from lakepact.aws.stack import Stack
+from lakepact.checks.metrics import Severity
+from lakepact.contracts.compiler import Suite
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.errors import Refused
+from lakepact.formats import Json
+from lakepact.gate.files import suite_to_gate
+from lakepact.gate.pipeline import Delivery, gate
+from lakepact.gate.reports import GateReport
+from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
+from lakepact.monitoring.redaction import Redaction
+from lakepact.results.masking import masked_path, sensitive_keys, without_examples
+from lakepact.results.measurement import MASK
+from lakepact.results.paths import digest, safe
+from lakepact.results.reports import needing_attention
+from lakepact.results.verdicts import tally
+from lakepact.runner.suite import RunContext
+from lakepact.sources.files.listing import DataFile, partition_of
+from lakepact.stack.delivery_keys import is_delivery
+from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys, team_of
+from lakepact.stack.messages import PublishRequest
+from lakepact.stack.receipts import plain_receipt
+from lakepact.stack.releases import ReleaseBucket
+from lakepact.stack.stored_contracts import StoredContract, load
+from lakepact.words import shortened
+
+MAX_BYTES = 2**30
+MAX_FINDINGS = 10
+
+OpenEngine = Callable[[str | None], AbstractContextManager[DuckDbEngine]]  # given the team's role
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    registered: StoredContract
+    suite: Suite
+    version: ObjectVersion
+    upload: Json  # with its key masked
+    order: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.version.at:%Y%m%dT%H%M%SZ}-{safe(self.version.id)}"
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.suite.name, self.order, self.registered.contract.document.fingerprint or ""
+
+
+def receive(stack: Stack, file: str, version_id: str, open_engine: OpenEngine) -> Json | None:
+    """Returns the receipt, unless it is already written or the upload is no delivery."""
+    history = stack.inbox.history(file)
+    position = next((index for index, each in enumerate(history) if each.id == version_id), None)
+    if position is None or not is_delivery(file):
+        return None
+    version, receipt = history[position], None
+    if not any(map(stack.results.read, receipt_keys(file, version_id))):
+        receipt = _answer(stack, version, position, open_engine)
+        stack.results.write_json(receipt_key(file, version_id), receipt)
+    stack.publications.send(PublishRequest(file=file))
+    return receipt
+
+
+def _answer(stack: Stack, version: ObjectVersion, position: int, open_engine: OpenEngine) -> Json:
+    upload, addressed = version.about(team_of(version.key)), None
+    try:
+        registered, suite = _addressed(stack, version.key)
+        upload["key"] = masked_path(version.key, sensitive_keys([suite.object]))
+        # Within one second only the versions of one key have an order. The digest tells apart keys that are masked.
+        arrived = version.at.astimezone(UTC).isoformat(timespec="microseconds")
+        order = f"{arrived} {upload['key']} {digest(version.key, length=4)} {position:09}"
+        addressed = _Arrival(registered, suite, version, upload, order)
+        return _gate(stack, addressed, open_engine)
+    except Refused as refusal:
+        if addressed:
+            _note_blocked(stack, addressed, "fail", str(refusal))
+            stack.publications.send(PublishRequest(registered.key.team, registered.key.id))
+        else:  # with no contract to say which of its folders are sensitive
+            upload["key"] = "/".join(re.sub("=.*", f"={MASK}", part) for part in version.key.split("/"))
+        receipt = plain_receipt(upload, refusal.diagnostics)
+        stack.events.emit("Delivery Refused", receipt)
+        return receipt
+
+
+def _addressed(stack: Stack, file: str) -> tuple[StoredContract, Suite]:
+    parts = file.split("/")
+    if len(parts) < 5 or not all(parts):
+        raise Refused("a delivery goes under deliveries/<team>/<contract>/<object>/")
+    for decode in (str, unquote):  # a slash in an id or a name is written %2F
+        key = ContractKey(parts[1], decode(parts[2]))
+        if registered := load(stack, key):
+            contract = registered.contract
+            is_literal = any(suite.name == parts[3] for suite in contract.suites)
+            return registered, suite_to_gate(contract, parts[3] if is_literal else unquote(parts[3]))
+    raise Refused(f"the team {parts[1]} has no contract {parts[2]!r}; upload that first, and then this file again")
+
+
+def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
+    registered, suite, version, order = arrival.registered, arrival.suite, arrival.version, arrival.order
+    key, contract = registered.key, registered.contract
+    reply = stack.inbox.open_version(version)
+    if reply["ContentLength"] > MAX_BYTES:
+        reply["Body"].close()
+        advice = "stage it as a table, and check that on Athena with `lakepact check`"
+        raise Refused(f"it has {reply['ContentLength']:,} bytes, and the gate takes {MAX_BYTES:,}; {advice}")
+    store = ReleaseBucket(stack.releases, key, suite.name)
+    with tempfile.TemporaryDirectory(prefix="lakepact-") as folder, open_engine(registered.role) as engine:
+        path = Path(folder, "delivery")
+        with path.open("wb") as output:
+            shutil.copyfileobj(reply["Body"], output)
+        file = DataFile(version.key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
+        run_context = RunContext(lambda _: engine, stack.now())
+        report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, engine, run_context)
+        kept = report.to_keep(with_samples=True)
+        location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
+    summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}
+    if report.release:
+        newest = newest_moments(suite, report.checks.clauses, run_context.as_of)
+        stack.activity.note_release(key, LatestRelease(*arrival.place, newest))
+    else:
+        cause = "".join(f"{each['id']}: {each['reason']}" for each in summary["findings"][:1])
+        _note_blocked(stack, arrival, "critical" if summary["state"] == "critical" else "fail", cause)
+    stack.activity.note_delivery(
+        key, suite.name, arrival.name, order, summary | {"sensitive": Redaction(contract).sensitive}
+    )
+    stack.publications.send(PublishRequest(key.team, key.id))
+    receipt = {**plain_receipt(arrival.upload), **summary}
+    stack.events.emit("Delivery Released" if report.release else "Delivery Blocked", receipt)
+    return receipt
+
+
+def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str) -> None:
+    summary = shortened(f"the delivery of {arrival.version.when} was blocked; {cause}".removesuffix("; "), 500)
+    blocked = Blocked(*arrival.place, arrival.name, severity, summary, Redaction(arrival.registered.contract).sensitive)
+    stack.activity.note_blocked(arrival.registered.key, blocked)
+
+
+def _summary(report: GateReport, kept: Json) -> Json:
+    """Small enough for an event and a registry item. It says where the offenders are, and holds none of their rows."""
+    reasons = {clause["id"]: clause["reason"] for clause in kept["clauses"]}
+    findings = [
+        {
+            "id": shortened(each.id, 300),
+            "state": each.state,
+            "reason": shortened(without_examples(reasons[each.id] or ""), 500),
+            "lines": [sample["line"] for sample in each.samples if "line" in sample],
+        }
+        for each in needing_attention(report.checks.clauses)[:MAX_FINDINGS]
+    ]
+    about = {key: kept[key] for key in ("contract", "object", "state", "release")}
+    return {**about, "counts": tally(clause.state for clause in report.checks.clauses), "findings": findings}

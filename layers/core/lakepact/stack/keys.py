@@ -1,0 +1,88 @@
+"""Where things are kept. Bucket keys are part of the public interface."""
+
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from lakepact.results.masking import masked_path
+from lakepact.results.paths import contract_href, digest, export_href, history_href, safe
+
+COMPLIANCE = "compliance/"
+TEAMS_FILE = "teams.yaml"  # in the inbox
+TEAMS = "teams.json"  # in the results bucket: the last one that was accepted
+TRIGGERS = "triggers/"
+
+_LONGEST_IN_A_RECEIPT = 900  # bytes, of the 1,024 that a key may have
+
+
+@dataclass(frozen=True)
+class ContractKey:
+    team: str
+    id: str
+
+    @property
+    def path(self) -> str:
+        return f"{safe(self.team)}/{safe(self.id)}"
+
+    def document(self, raw_fingerprint: str) -> str:
+        return f"documents/{self.path}/{raw_fingerprint.removeprefix('sha256:')}"
+
+    @property
+    def versions(self) -> str:
+        return f"documents/{self.path}/versions.json"
+
+    def runs(self, suite: str) -> str:
+        return f"runs/{self.path}/{safe(suite)}/"
+
+    def run(self, suite: str, run_id: str) -> str:
+        return f"{self.runs(suite)}{run_id}.json"
+
+    def profiles(self, suite: str) -> str:
+        return f"profiles/{self.path}/{safe(suite)}/"
+
+    @property
+    def measurements(self) -> str:
+        return f"measurements/{self.path}/"
+
+    @property
+    def incidents(self) -> str:
+        return f"incidents/{self.path}.json"
+
+    @property
+    def href(self) -> str:
+        return contract_href(self.team, self.id)
+
+    @property
+    def export_href(self) -> str:
+        return export_href(self.team, self.id, "json")
+
+    def history_href(self, suite: str) -> str:
+        return history_href(self.team, self.id, suite)
+
+
+def samples_key(run_key: str) -> str:
+    return f"samples/{run_key.removeprefix('runs/')}"
+
+
+def receipt_key(upload_key: str, version_id: str) -> str:
+    """A delivery's `name=value` folders may hold sensitive values, and the key must not depend on the contract."""
+    if upload_key.startswith("deliveries/"):
+        *address, below = upload_key.split("/", 4)
+        names = {unquote(part).partition("=")[0].lower() for part in below.split("/") if "=" in unquote(part)}
+        upload_key = "/".join([*address, masked_path(below, names)])
+    return _receipt_key(upload_key, version_id)
+
+
+def receipt_keys(upload_key: str, version_id: str) -> list[str]:
+    """Where a receipt may be found: 0.1.0 did not mask its key."""
+    return list(dict.fromkeys([receipt_key(upload_key, version_id), _receipt_key(upload_key, version_id)]))
+
+
+def _receipt_key(upload_key: str, version_id: str) -> str:
+    if len(upload_key.encode()) > _LONGEST_IN_A_RECEIPT:
+        upload_key = f"{upload_key[:200]}--{digest(upload_key)}"
+    return f"receipts/{upload_key}/{version_id}.json"
+
+
+def team_of(upload_key: str) -> str | None:
+    parts = upload_key.split("/")
+    return parts[1] if len(parts) > 2 and parts[1] else None

@@ -1,0 +1,116 @@
+"""One run of one suite in the stack: check its table, and store the result once."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from lakepact.aws.stack import Stack
+from lakepact.contracts.compiler import Suite
+from lakepact.engines.engine import AthenaOptions, EngineFor
+from lakepact.errors import Unavailable
+from lakepact.formats import Json
+from lakepact.results.masking import without_examples
+from lakepact.results.reports import identity
+from lakepact.results.runs import SuiteRun
+from lakepact.runner.suite import RunContext, run_suite, unverified_run
+from lakepact.stack.activity import LatestRun
+from lakepact.stack.daily_profiles import profile_if_due
+from lakepact.stack.keys import samples_key
+from lakepact.stack.measurements import MeasurementBucket
+from lakepact.stack.messages import PublishRequest, RunRequest
+from lakepact.stack.stored_contracts import StoredContract, load
+
+FORMAT_VERSION = 1
+RESUME_AFTER = timedelta(minutes=2)
+GIVE_UP_AFTER = timedelta(hours=4)  # the longest that Athena can be set to let a query run
+LEASE = timedelta(minutes=30)  # outlasts a function and the wait for the next
+
+# Adds what the function knows, such as its workgroup and the time that it has left.
+OpenEngines = Callable[[AthenaOptions], AbstractContextManager[EngineFor]]
+
+
+def run(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | None:
+    """None if there is nothing to run, or if the run goes on later."""
+    key = request.contract
+    try:
+        record = stack.results.read_json(request.run_key) or _measure(stack, request, open_engines)
+    except Unavailable:
+        stack.scheduler.ask_again(request, stack.now() + RESUME_AFTER)
+        return None
+    except Exception:
+        stack.query_leases.give_back(request.run_key)  # or a few runs that keep failing would hold up all the rest
+        raise
+    if record:
+        latest = LatestRun(request.run_key, request.suite, request.schedule, record["definition"], record["started"])
+        stack.activity.note_run(key, latest)
+    stack.activity.end_run(key, request.suite, request.run_id)
+    stack.query_leases.give_back(request.run_key)
+    stack.publications.send(PublishRequest(key.team, key.id, run=request.run_key if record else None))
+    return record
+
+
+def _measure(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | None:
+    now = stack.now()  # first, so that a run of an older version never starts after one of a newer
+    registered = load(stack, request.contract)
+    suite = registered and _due(registered, request)
+    if not (registered and suite):
+        return None  # the contract has changed since this was asked for
+    if not stack.query_leases.take(request.run_key, now, now + LEASE):
+        raise Unavailable("as many queries as the stack allows are in flight")
+    started = stack.activity.start_run(request.contract, suite.name, request.run_id, now)
+    stack.publications.send(PublishRequest(request.team, request.contract_id))  # its results are not final now
+    store, is_last = MeasurementBucket(stack.results, request.contract), now - started > GIVE_UP_AFTER
+    options = AthenaOptions(
+        run_id=request.run_key, role_arn=registered.role, resume_store=store, is_last_attempt=is_last
+    )
+    with open_engines(options) as engine_for:
+        run_context = RunContext(engine_for, started, store=store)
+        try:
+            result = run_suite(registered.contract, suite, run_context)
+            if result.engine and request.schedule in (None, str(suite.schedule)) and not is_last:
+                profile_if_due(stack, registered, suite, run_context)
+        except Unavailable as why:
+            if not is_last:
+                raise
+            result = unverified_run(registered.contract, suite, run_context, f"{why}; it was tried for four hours")
+    return _store(stack, request.run_key, _record(request, registered, result))
+
+
+def _due(registered: StoredContract, request: RunRequest) -> Suite | None:
+    for suite in [suite for suite in registered.contract.suites if suite.name == request.suite]:
+        at = datetime.fromisoformat(request.requested_at)
+        # Scheduler cannot say all that a Unix cron can, so some schedules fire more often than they are due.
+        fired = [schedule for schedule in suite.schedules if str(schedule) == request.schedule and schedule.is_due(at)]
+        due = [check for check in suite.checks if request.schedule is None or suite.schedule_of(check) in fired]
+        return replace(suite, checks={each: suite.checks[each] for each in due}) if due else None
+    return None
+
+
+def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -> Json:
+    return {
+        "format_version": FORMAT_VERSION,
+        "run_id": request.run_id,
+        "team": request.team,
+        "contract": identity(registered.contract),
+        "definition": registered.definition,
+        "schedule": request.schedule,
+        "started": result.as_of.isoformat(timespec="microseconds"),
+        **result.summary(),
+        "clauses": [clause.to_json() for clause in result.clauses],
+    }
+
+
+def _store(stack: Stack, run_key: str, record: Json) -> Json:
+    """Samples, and the values that reasons quote, are data. So they are kept apart, where they expire."""
+    lasting = [
+        {**clause, "samples": [], "reason": clause["reason"] and without_examples(clause["reason"])}
+        for clause in record["clauses"]
+    ]
+    samples = {clause["id"]: clause["samples"] for clause in record["clauses"] if clause["samples"]}
+    pairs = zip(record["clauses"], lasting, strict=True)
+    reasons = {full["id"]: full["reason"] for full, kept in pairs if full["reason"] != kept["reason"]}
+    if samples or reasons:
+        expiring = {"format_version": FORMAT_VERSION, "samples": samples, "reasons": reasons}
+        stack.results.write_json_once(samples_key(run_key), expiring)
+    return stack.results.write_json_once(run_key, {**record, "clauses": lasting})

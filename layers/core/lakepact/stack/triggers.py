@@ -1,0 +1,50 @@
+"""An upload under triggers/<team>/ asks for a contract to be checked now. Its receipt names the runs."""
+
+import json
+
+from lakepact.aws.buckets import ObjectVersion
+from lakepact.aws.stack import Stack
+from lakepact.errors import Refused
+from lakepact.formats import Json
+from lakepact.stack.keys import ContractKey, receipt_key, team_of
+from lakepact.stack.messages import RunRequest
+from lakepact.stack.receipts import plain_receipt
+from lakepact.stack.stored_contracts import load
+from lakepact.words import listed
+
+MAX_BYTES = 10_000
+
+
+def ingest_trigger(stack: Stack, file: str) -> list[Json]:
+    """Returns the receipts that it wrote."""
+    receipts = []
+    for version in [] if file.endswith("/") else stack.inbox.history(file):
+        if version.is_deletion or stack.results.read(receipt_key(file, version.id)) is not None:
+            continue
+        upload = version.about(team_of(file))
+        try:
+            requests = _requests(stack, version)
+            stack.checks.send_all(requests)
+            receipt = {**plain_receipt(upload), "runs": [request.run_key for request in requests]}
+        except Refused as refusal:
+            receipt = plain_receipt(upload, refusal.diagnostics)
+        stack.results.write_json(receipt_key(file, version.id), receipt)
+        receipts.append(receipt)
+    return receipts
+
+
+def _requests(stack: Stack, version: ObjectVersion) -> list[RunRequest]:
+    try:
+        asked = json.loads(stack.inbox.read_version(version, MAX_BYTES)[0])
+        contract_id, only = asked["contract"], asked.get("suite")
+    except (ValueError, RecursionError, TypeError, KeyError):
+        contract_id = None
+    if not isinstance(contract_id, str) or (team := team_of(version.key)) is None:
+        raise Refused('a trigger goes under triggers/<team>/, and holds {"contract": "ID"}, and "suite" if only one')
+    if (registered := load(stack, ContractKey(team, contract_id.encode(errors="replace").decode()))) is None:
+        raise Refused(f"the team {team} has no contract {contract_id!r}")
+    names = [suite.name for suite in registered.contract.suites if suite.checks]
+    if only is not None and only not in names:
+        raise Refused(f"{contract_id} has no suite {only!r} with checks; it has {listed(names) or 'none'}")
+    chosen = [name for name in names if only in (None, name)]
+    return [RunRequest(team, contract_id, name, version.when, cause=f"{version.key} {version.id}") for name in chosen]

@@ -1,0 +1,1 @@
+"""Where Lakepact keeps its own state."""

@@ -1,1 +1,0 @@
-"""The jobs themselves. Each is given its stores and engines."""

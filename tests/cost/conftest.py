@@ -1,8 +1,0 @@
-import pytest
-
-from tests.cost.lakes import RememberingLake
-
-
-@pytest.fixture
-def lake(athena, tmp_path):
-    return RememberingLake(tmp_path)

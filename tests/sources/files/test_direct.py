@@ -1,0 +1,116 @@
+"""DuckDB's own reading of a well-formed file equals the staged one, row for row and line for line."""
+
+import gzip
+import os
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
+
+from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.errors import CannotVerify
+from lakepact.model.targets import LocalFiles
+from lakepact.sources.files import direct, well_formed
+from lakepact.sql.builder import sql
+from tests.support.contracts import compiled, contract_text
+
+EXAMPLES = int(os.environ.get("LAKEPACT_EXAMPLES", "40"))
+CONTRACT = contract_text("[{name: a, logicalType: integer, primaryKey: true}, {name: b, required: true}, {name: c}]")
+OBJECT = compiled(CONTRACT).suites[0].object
+
+
+def directly():
+    return patch.multiple(direct, MIN_BYTES=0, MIN_BYTES_A_FILE=0)
+
+
+def everything_read(folder):
+    with duckdb_engine(2**29) as engine:
+        try:
+            table = engine.open(LocalFiles((str(folder),)), OBJECT)
+        except CannotVerify as why:
+            return False, str(why)
+        rows, bad = (
+            engine.query(sql("SELECT * FROM {}", each)).rows for each in (table.relation, table.bad_lines.relation)
+        )
+        return "row_number" in table.relation.text, (
+            table.columns,
+            table.layouts,
+            rows,
+            bad,
+            table.bad_lines.empty_rows,
+        )
+
+
+TEXTS = st.text(st.sampled_from([*"ab1 é\\#',;|\t\u00a0\u2028\x0b\x1a\ufeff\"", "€"]), max_size=3)
+FAULTS = st.sampled_from(['"', '""', "\n", "\r", "\r\n", ",", ";", " ", "\0", "\n\n", "\n,,\n", "\n \n", '"x\ny"', ""])
+
+
+@st.composite
+def csv_files(draw):
+    """Most are well-formed, or one slip away from it."""
+    delimiter, line_end = draw(st.sampled_from(",;\t|")), draw(st.sampled_from(["\n", "\n", "\r\n", "\r\n", "\r"]))
+    header = draw(st.permutations("abcx"))[: draw(st.integers(1, 4))]
+    row = st.lists(st.one_of(st.just("7"), TEXTS), min_size=len(header), max_size=len(header))
+
+    def written(cell):
+        is_quoted = '"' in cell or delimiter in cell or draw(st.integers(0, 3)) == 3
+        return '"' + cell.replace('"', '""') + '"' if is_quoted else cell
+
+    titles = draw(st.lists(st.sampled_from(["All the rows", "", '"The, ""rows"""', f"sep={delimiter}"]), max_size=2))
+    rows = draw(st.lists(st.one_of(*[row] * 9, st.permutations(header)), max_size=8))
+    lines = [*titles, *(delimiter.join(map(written, cells)) for cells in [header, *rows])]
+    text = line_end.join(lines) + line_end * draw(st.integers(0, 3))
+    if draw(st.integers(0, 2)) == 2:
+        at = draw(st.integers(0, len(text)))
+        text = text[:at] + draw(FAULTS) + text[at + draw(st.integers(0, 1)) :]
+    raw = text.encode(draw(st.sampled_from(["utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"])), errors="ignore")
+    return gzip.compress(raw) if draw(st.integers(0, 5)) == 5 else raw
+
+
+@settings(derandomize=EXAMPLES < 1000, deadline=None, max_examples=EXAMPLES, database=None)
+@given(st.lists(csv_files(), min_size=1, max_size=2), st.sampled_from([well_formed.BLOCK, 40]))
+def test_both_ways_read_the_same(files, block):
+    with tempfile.TemporaryDirectory() as folder:
+        for index, content in enumerate(files):
+            Path(folder, f"t[{index}].csv").write_bytes(content)
+        _, staged = everything_read(folder)
+        with directly(), patch.object(well_formed, "BLOCK", block):
+            is_direct, found = everything_read(folder)
+    event(f"read directly: {is_direct}")
+    assert found == staged
+
+
+@pytest.mark.parametrize(
+    ("content", "is_direct"),
+    [
+        (b"a,b\n1,x\n2,\n", True),
+        (b'\xef\xbb\xbfAll the rows\r\n\r\n"a";"b"\r\n"1";"x;""y"""\r\n;z\r\n\r\n', True),
+        (b'\xef\xbb\xbf"The, ""rows"""\na\n7', True),
+        (gzip.compress("a\tb\r1\té".encode("utf-16")), True),
+        (b"a,b\n1,x\n\n2,y\n", False),
+        (b"a,b\n1,x\n , \n", False),
+        (b"a,b\n1,x,\n2\n3,y\n4,y\n5,y\n", False),
+        (b'a,b\n1,"x\n2,y"\n', False),
+        (b'a,b\n1, "x"\n', False),
+        (b"1,x\na,b\n2,y\n", False),
+    ],
+)
+def test_only_a_well_formed_file_is_read_directly(tmp_path, content, is_direct):
+    (tmp_path / "t.csv").write_bytes(content)
+    _, staged = everything_read(tmp_path)
+    with directly():
+        assert everything_read(tmp_path) == (is_direct, staged)
+
+
+def test_a_large_file_has_the_same_results_and_lines(on_duckdb, tmp_path):
+    rows = [f"{'x' if n % 9001 == 9000 else n},{'' if n % 7001 == 7000 else 'b' * 90},c\n" for n in range(30_000)]
+    (tmp_path / "t.csv").write_text("All the rows\na,b,c\n" + "".join(rows))
+    found = on_duckdb.check(CONTRACT, t=tmp_path / "t.csv")
+    with patch.object(direct, "MAX_FILES", 0):
+        staged = on_duckdb.check(CONTRACT, t=tmp_path / "t.csv")
+    assert [str(tmp_path) in each.report.runs[0].queries[0] for each in (found, staged)] == [True, False]
+    assert [sample["line"] for sample in found["t.a:type"].samples] == [9003, 18004, 27005]
+    assert found == staged
