@@ -6,11 +6,11 @@ import { productsView } from "./products/page.js";
 import { signedInAs, signOut } from "./session.js";
 import { button, element } from "./shared/dom.js";
 import { replaceKeepingFocus } from "./shared/focus.js";
-import { forgetAll } from "./shared/memory.js";
 import { emptyPage, notice } from "./shared/parts.js";
 import { currentRoute } from "./shared/route.js";
-import { aDeadlineHasPassed } from "./shared/states.js";
+import { hasDeadlinePassed } from "./shared/states.js";
 import { refreshTimes } from "./shared/times.js";
+import { clearUiState } from "./shared/ui-state.js";
 
 /** @typedef {import("./types.js").View} View */
 
@@ -77,12 +77,12 @@ async function refresh() {
   }
   if (request !== latestRequest) return;
   const { sources } = next.view;
-  const isSame = earlier && sources.every((each, index) => each === earlier.view.sources[index]);
+  const isSame = earlier && sources.every((source, index) => source === earlier.view.sources[index]);
   const isFirst = !shown;
   shown = next;
   if (connection.textContent !== warning) connection.replaceChildren(warning && notice("unverified", warning));
-  if (!earlier) forgetAll();
-  if (aDeadlineHasPassed() || !isSame) draw(next.view);
+  if (!earlier) clearUiState();
+  if (hasDeadlinePassed() || !isSame) draw(next.view);
   if (!earlier) arrive(path, isFirst);
 }
 

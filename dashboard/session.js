@@ -14,11 +14,11 @@ const HOME = new URL(".", location.href).href;
 let settings;
 /** @type {Promise<Tokens> | undefined} */
 let obtaining;
-/** @type {Error | undefined} Kept until a reload, since going round again would loop for ever. */
+/** @type {Error | undefined} Kept until a reload, because retrying the sign-in would loop for ever. */
 let refusal;
 
 /**
- * Sends the person to sign in if they must, in which case it never settles.
+ * Redirects to the sign-in page if needed. The promise then never settles.
  * @param {string} path Under data/.
  * @returns {Promise<Response>}
  */
@@ -66,14 +66,14 @@ function signInSettings() {
 
 /**
  * @param {SignIn} signIn
- * @param {Tokens} [rejected] Those that the server would not take.
+ * @param {Tokens} [rejected] Tokens that the server has just refused.
  */
 async function currentTokens(signIn, rejected) {
   if (refusal) throw refusal;
   /** @type {Tokens | null} */
-  const kept = JSON.parse(sessionStorage.getItem(TOKENS) ?? "null");
-  if (kept && kept.id !== rejected?.id && Date.now() < kept.renewAt) return kept;
-  obtaining ??= obtain(signIn, kept).finally(() => {
+  const stored = JSON.parse(sessionStorage.getItem(TOKENS) ?? "null");
+  if (stored && stored.id !== rejected?.id && Date.now() < stored.renewAt) return stored;
+  obtaining ??= obtain(signIn, stored).finally(() => {
     obtaining = undefined;
   });
   return obtaining;
@@ -81,9 +81,9 @@ async function currentTokens(signIn, rejected) {
 
 /**
  * @param {SignIn} signIn
- * @param {Tokens | null} kept
+ * @param {Tokens | null} stored
  */
-async function obtain(signIn, kept) {
+async function obtain(signIn, stored) {
   if (answer) {
     return finish(signIn, answer).catch((error) => {
       refusal = new Error(`Signing in failed: ${error.message}. Reload the page to try again`);
@@ -91,7 +91,7 @@ async function obtain(signIn, kept) {
     });
   }
   const renewed =
-    kept?.refresh && (await exchange(signIn, { grant_type: "refresh_token", refresh_token: kept.refresh }));
+    stored?.refresh && (await exchange(signIn, { grant_type: "refresh_token", refresh_token: stored.refresh }));
   return renewed || leaveToSignIn(signIn);
 }
 
@@ -119,7 +119,7 @@ async function leaveToSignIn(signIn) {
   return new Promise(() => {});
 }
 
-/** What the sign-in page sent back, if this is that moment. The address becomes the one that was asked for. */
+/** The sign-in page's reply, if the address holds one. Restores the address that the user first asked for. */
 function takeAnswer() {
   const query = new URLSearchParams(location.search);
   if (!query.has("code") && !query.has("error")) return null;
@@ -177,9 +177,9 @@ function post(signIn, endpoint, fields) {
 
 /** @param {string} key */
 function take(key) {
-  const kept = sessionStorage.getItem(key);
+  const stored = sessionStorage.getItem(key);
   sessionStorage.removeItem(key);
-  return JSON.parse(kept ?? "null");
+  return JSON.parse(stored ?? "null");
 }
 
 /** @param {Uint8Array} bytes */

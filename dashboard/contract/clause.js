@@ -1,22 +1,22 @@
-import { sqlOf } from "./suites.js";
-// One clause: a row that opens into all that is known of it.
+// One clause: a row that expands to show its history, samples and SQL.
 
 import { strip } from "../shared/charts.js";
 import { aside, box, code, disclosure, element, table } from "../shared/dom.js";
-import { chip, facts, sqlBlock } from "../shared/parts.js";
+import { chip, definitionList, sqlBlock } from "../shared/parts.js";
 import { currentRoute, hrefTo } from "../shared/route.js";
 import { badge, labelOf, sinceNow, stateNow } from "../shared/states.js";
 import { ago, exactly, lasting } from "../shared/times.js";
 import { capitalised, number } from "../shared/words.js";
+import { sqlOf } from "./objects.js";
 import { inUnit, valueChart } from "./values.js";
 
 /** @typedef {import("../types.js").Clause} Clause */
 
 /**
- * @typedef {object} Setting
+ * @typedef {object} RowOptions
  * @property {import("../types.js").Suite | undefined} suite
  * @property {import("../types.js").History | undefined} history
- * @property {boolean} isWanted The address names it.
+ * @property {boolean} isWanted The address links to this clause.
  * @property {boolean} startsOpen
  */
 
@@ -28,10 +28,10 @@ const ASSURANCE = {
 
 /**
  * @param {Clause} clause
- * @param {Setting} setting
+ * @param {RowOptions} options
  */
-export function clauseRow(clause, setting) {
-  const { history, isWanted, startsOpen } = setting;
+export function clauseRow(clause, options) {
+  const { history, isWanted, startsOpen } = options;
   const past = history && Object.hasOwn(history.clauses, clause.id) ? history.clauses[clause.id] : undefined;
   const isExplained = clause.state !== "pass" && clause.reason;
   const summary = [
@@ -51,7 +51,7 @@ export function clauseRow(clause, setting) {
     !isExplained && element("p", {}, clause.reason ?? "It has not been checked as it is now defined."),
     box("evidence", history && past && valueChart(clause, history, past), samples(clause.samples)),
     about(clause),
-    queries(clause, setting.suite),
+    queries(clause, options.suite),
   ];
   const row = disclosure(`clause ${clause.id}${isWanted ? " wanted" : ""}`, summary, content, isWanted || startsOpen);
   row.className = "clause";
@@ -63,7 +63,7 @@ export function clauseRow(clause, setting) {
 /** @param {Clause} clause */
 function flags({ drifted, added, removed, snoozed_until: until }) {
   return [
-    drifted && chip("drifted", "A suite file has changed what the contract says"),
+    drifted && chip("overridden", "A suite file has changed what the contract says"),
     added && chip("added", "It comes from a suite file, not from the contract"),
     removed && chip("removed", "An earlier version had it"),
     until && Date.parse(until) > Date.now() && chip("snoozed", `No alerts until ${exactly(until)}`),
@@ -82,7 +82,7 @@ function about(clause) {
   const [assurance, meaning] = ASSURANCE[clause.assurance];
   const link = element("a", { href: hrefTo(currentRoute().path, { clause: clause.id }) }, "Link to this clause");
   const place = `line ${clause.line} of the ${clause.added ? "suite file" : "contract"}`;
-  return facts("grid", [
+  return definitionList("grid", [
     [labelOf(stateNow(clause)), lasting(sinceNow(clause))],
     [
       "Checked",
@@ -91,7 +91,7 @@ function about(clause) {
     ],
     ["Assurance", assurance, aside(meaning)],
     ["Dimension", clause.dimension && capitalised(clause.dimension)],
-    ["Drifted", clause.drifted && "A suite file has changed what the contract says"],
+    ["Overridden", clause.drifted && "A suite file has changed what the contract says"],
     ["Snoozed until", clause.snoozed_until && exactly(clause.snoozed_until)],
     ["Source", link, Boolean(clause.line) && aside(place)],
   ]);
@@ -132,7 +132,7 @@ function samples(found) {
   );
 }
 
-/** @param {string} path Its last folder is often its partition. */
+/** @param {string} path The last folder is kept, because it is often the partition. */
 function tailOf(path) {
   const parts = path.split("/");
   return parts.length > 3 ? ["…", ...parts.slice(-2)].join("/") : path;

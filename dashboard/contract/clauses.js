@@ -11,7 +11,7 @@ import { deliveriesTable } from "./records.js";
 
 const SHOWN_AT_FIRST = 100;
 const WORTH_A_SEARCH = 12;
-const UNTROUBLED = ["pass", "disabled", "not_enforced", "metadata"];
+const NEEDS_NO_ATTENTION = ["pass", "disabled", "not_enforced", "metadata"];
 
 /**
  * @param {Contract} contract
@@ -21,11 +21,11 @@ const UNTROUBLED = ["pass", "disabled", "not_enforced", "metadata"];
 export function clausesTab(contract, histories, params) {
   const wanted = params.get("clause");
   const results = box("");
-  const redraw = (/** @type {URLSearchParams} */ asked) =>
-    results.replaceChildren(box("", ...groups(contract, histories, asked)));
+  const redraw = (/** @type {URLSearchParams} */ searched) =>
+    results.replaceChildren(box("", ...groups(contract, histories, searched)));
   redraw(params);
-  const isUnknown = wanted && !contract.clauses.some((each) => each.id === wanted);
-  const hasSearch = params.has("q") || contract.clauses.filter((each) => each.promise).length > WORTH_A_SEARCH;
+  const isUnknown = wanted && !contract.clauses.some((clause) => clause.id === wanted);
+  const hasSearch = params.has("q") || contract.clauses.filter((clause) => clause.promise).length > WORTH_A_SEARCH;
   return [
     isUnknown && notice("info", "There is no clause ", code(wanted), " here. It may have been renamed: see Versions."),
     blocked(contract),
@@ -36,9 +36,13 @@ export function clausesTab(contract, histories, params) {
 
 /** @param {Contract} contract */
 function blocked({ suites, deliveries }) {
-  const since = new Map(suites.map((each) => [each.name, each.blocked_since]));
-  const held = deliveries.filter((each) => !each.release && each.upload.at >= (since.get(each.object) ?? "never"));
-  return held.length > 0 && section("Blocked deliveries", "Nothing newer has been released", deliveriesTable(held));
+  const since = new Map(suites.map((suite) => [suite.name, suite.blocked_since]));
+  const waiting = deliveries.filter(
+    (delivery) => !delivery.release && delivery.upload.at >= (since.get(delivery.object) ?? "never"),
+  );
+  return (
+    waiting.length > 0 && section("Blocked deliveries", "Nothing newer has been released", deliveriesTable(waiting))
+  );
 }
 
 /**
@@ -48,27 +52,29 @@ function blocked({ suites, deliveries }) {
  */
 function groups(contract, histories, params) {
   const wanted = params.get("clause");
-  const found = contract.clauses.filter((each) => matches(params.get("q"), [each.id, each.promise, each.dimension]));
+  const found = contract.clauses.filter((clause) =>
+    matches(params.get("q"), [clause.id, clause.promise, clause.dimension]),
+  );
   if (!found.length) return [emptyPart("No clause matches. Try part of a column's name.")];
-  const inState = (/** @type {string} */ state) => found.filter((each) => stateNow(each) === state);
-  const troubled = found
-    .filter((each) => !UNTROUBLED.includes(stateNow(each)))
+  const inState = (/** @type {string} */ state) => found.filter((clause) => stateNow(clause) === state);
+  const problems = found
+    .filter((clause) => !NEEDS_NO_ATTENTION.includes(stateNow(clause)))
     .sort((one, other) => rank(stateNow(one)) - rank(stateNow(other)));
   /** @type {(title: string, remark: string, clauses: Clause[]) => HTMLElement | false} */
   const group = (title, remark, clauses) => {
     const row = (/** @type {Clause} */ clause, /** @type {number} */ index) =>
       clauseRow(clause, {
-        suite: contract.suites.find((each) => each.name === clause.suite),
+        suite: contract.suites.find((suite) => suite.name === clause.suite),
         history: histories.get(clause.suite ?? ""),
         isWanted: clause.id === wanted,
         startsOpen: !wanted && index === 0 && ["critical", "fail"].includes(clause.state),
       });
-    const atFirst = Math.max(SHOWN_AT_FIRST, clauses.findIndex((each) => each.id === wanted) + 1);
+    const atFirst = Math.max(SHOWN_AT_FIRST, clauses.findIndex((clause) => clause.id === wanted) + 1);
     const words = `${counted(clauses.length, "clause")}${remark}`;
     return clauses.length > 0 && section(title, words, growingList(title, clauses, atFirst, row));
   };
   return [
-    group("Needs attention", "", troubled),
+    group("Needs attention", "", problems),
     group("Not enforced", " that nothing checks", inState("not_enforced")),
     group("Passing", "", inState("pass")),
     group("Disabled", " switched off or removed", inState("disabled")),
@@ -82,7 +88,7 @@ function byDimension(clauses) {
   /** @type {Map<string, import("../types.js").Share>} */
   const shares = new Map();
   for (const clause of clauses) {
-    if (!clause.dimension || UNTROUBLED.slice(1).includes(clause.state)) continue;
+    if (!clause.dimension || NEEDS_NO_ATTENTION.slice(1).includes(clause.state)) continue;
     const { held, checks } = shares.get(clause.dimension) ?? { held: 0, checks: 0 };
     shares.set(clause.dimension, { held: held + Number(stateNow(clause) === "pass"), checks: checks + 1 });
   }
@@ -94,7 +100,8 @@ function byDimension(clauses) {
 /** @param {Clause[]} clauses */
 function descriptive(clauses) {
   const summary = `${counted(clauses.length, "descriptive entry", "descriptive entries")}, with nothing to check`;
-  const items = () => clauses.map((each) => element("li", {}, code(each.id), each.reason && aside(each.reason)));
+  const items = () =>
+    clauses.map((clause) => element("li", {}, code(clause.id), clause.reason && aside(clause.reason)));
   const list = () => [element("ul", { class: "columns" }, ...items())];
   return clauses.length > 0 && box("footnote", disclosure("metadata", [summary], list));
 }

@@ -1,22 +1,22 @@
 import { swatch } from "../shared/charts.js";
 import { loadText } from "../shared/data.js";
 import { aside, box, button, code, element, joined, outsideLink } from "../shared/dom.js";
-import { facts, notice } from "../shared/parts.js";
+import { definitionList, notice } from "../shared/parts.js";
 import { hrefTo } from "../shared/route.js";
 import {
   badge,
+  contractState,
   countsInWords,
   isOverdue,
   labelOf,
   rank,
   sinceNow,
-  standingOf,
   stateNow,
   tally,
 } from "../shared/states.js";
 import { ago, exactly, lasting } from "../shared/times.js";
 import { bytes, counted, dollars, number } from "../shared/words.js";
-import { COST_DAYS, spending } from "./suites.js";
+import { COST_DAYS, spending } from "./objects.js";
 
 /** @typedef {import("../types.js").Contract} Contract */
 
@@ -33,7 +33,7 @@ export function header(contract) {
       "top",
       box(
         "",
-        box("titled", element("h1", {}, contract.name), badge(standingOf(contract))),
+        box("titled", element("h1", {}, contract.name), badge(contractState(contract))),
         element(
           "p",
           { class: "lead" },
@@ -47,7 +47,7 @@ export function header(contract) {
       box("controls", element("a", { href: inGraph, class: "button" }, "What depends on it"), download(contract)),
     ),
     contract.purpose && element("p", { class: "purpose" }, contract.purpose),
-    facts("inline", [
+    definitionList("inline", [
       ["Team", filtered("team", team)],
       ["Owner", contract.owner ?? "None named"],
       [
@@ -70,7 +70,7 @@ export function header(contract) {
 }
 
 /**
- * Not a plain link, which could not carry the person's token.
+ * A button, because a plain link cannot send the user's token.
  * @param {Contract} contract
  */
 function download(contract) {
@@ -96,15 +96,15 @@ function download(contract) {
 }
 
 /**
- * Whatever makes the results less than they seem.
+ * Warnings that the results are stale, unfinished or incomplete.
  * @param {Contract} contract
  */
 export function notices(contract) {
-  const names = (/** @type {{name: string}[]} */ suites) => suites.map((each) => each.name).join(", ");
-  const going = contract.suites.filter((each) => !each.results_final);
+  const names = (/** @type {{name: string}[]} */ suites) => suites.map((suite) => suite.name).join(", ");
+  const running = contract.suites.filter((suite) => !suite.results_final);
   const overdue = contract.suites.filter(isOverdue);
   const hidden = contract.hidden_suites;
-  const isRetired = standingOf(contract) === "retired";
+  const isRetired = contractState(contract) === "retired";
   return [
     isRetired && notice("retired", "This contract is retired, so it is no longer checked."),
     overdue.length > 0 &&
@@ -114,11 +114,11 @@ export function notices(contract) {
         `The run of ${names(overdue)} is overdue, so what passed counts as unverified. Run it with `,
         ...[code("lakepact trigger"), " or ", code("lakepact check --out"), "."],
       ),
-    going.length > 0 && notice("not_run", `A run of ${names(going)} is unfinished, so these results may change.`),
+    running.length > 0 && notice("not_run", `A run of ${names(running)} is unfinished, so these results may change.`),
     hidden > 0 &&
       notice(
         "warn",
-        `${counted(hidden, "suite")} of this contract ${hidden === 1 ? "is" : "are"} hidden from you, and not counted here. `,
+        `${counted(hidden, "object")} of this contract ${hidden === 1 ? "is" : "are"} hidden from you, and not counted here. `,
         `For access, ask team ${contract.team}.`,
       ),
   ];
@@ -132,16 +132,16 @@ export function figures(contract, histories) {
   const counts = tally(contract.clauses.map(stateNow).filter((state) => state !== "metadata"));
   const states = Object.keys(counts).sort((one, other) => rank(one) - rank(other));
   const bar = element("span", { class: "meter" }, ...states.map((state) => swatch(state, counts[state] ?? 0)));
-  const checks = contract.clauses.filter((each) => !["metadata", "not_enforced", "disabled"].includes(each.state));
+  const checks = contract.clauses.filter((clause) => !["metadata", "not_enforced", "disabled"].includes(clause.state));
   const since = sinceNow(contract);
   const spent = spending([...histories.values()]);
   const strong = (/** @type {import("../shared/dom.js").Child} */ value) => element("strong", {}, value);
-  return facts("figures card", [
+  return definitionList("figures card", [
     [
       "Checks that pass",
       strong(`${number(counts.pass ?? 0)} of ${number(checks.length)}`),
       bar,
-      aside(...joined([countsInWords(counts), contract.drifted > 0 && `${number(contract.drifted)} drifted`])),
+      aside(...joined([countsInWords(counts), contract.drifted > 0 && `${number(contract.drifted)} overridden`])),
     ],
     [labelOf(stateNow(contract)), since && strong(lasting(since)), since && aside(exactly(since))],
     ["Last checked", strong(ago(contract.checked_at)), contract.checked_at && aside(exactly(contract.checked_at))],

@@ -5,18 +5,18 @@ import { currentRoute, hrefTo } from "../shared/route.js";
 import { number } from "../shared/words.js";
 import { clausesTab } from "./clauses.js";
 import { figures, header, notices } from "./header.js";
+import { objectsTab } from "./objects.js";
 import { profilesTab } from "./profiles.js";
 import { deliveriesTab, incidentsTab, versionsTab } from "./records.js";
-import { suitesTab } from "./suites.js";
 
 /** @typedef {import("../types.js").Contract} Contract */
 /** @typedef {import("../types.js").Histories} Histories */
 
-const REQUESTS_AT_ONCE = 6; // a contract may have hundreds of suites, and the reader is throttled
+const REQUESTS_AT_ONCE = 6; // a contract may have hundreds of objects, and the API is throttled
 const CONTRACT_PATH = /^contracts(\/\w[\w.-]*){2}$/;
 
 /** @type {WeakMap<Contract, Histories>} A history changes only when its contract's results do. */
-const knownHistories = new WeakMap();
+const cachedHistories = new WeakMap();
 
 /**
  * @param {string} path
@@ -25,8 +25,8 @@ const knownHistories = new WeakMap();
 export async function contractView(path) {
   const contract = CONTRACT_PATH.test(path) ? await load(`${path}.json`) : null;
   if (!contract || contract.withdrawn) return { sources: [null], draw: () => [notFound()] };
-  const histories = knownHistories.get(contract) ?? (await historiesOf(contract).catch(() => null));
-  if (histories) knownHistories.set(contract, histories);
+  const histories = cachedHistories.get(contract) ?? (await historiesOf(contract).catch(() => null));
+  if (histories) cachedHistories.set(contract, histories);
   return { sources: [contract, histories], draw: (params) => contractPage(contract, histories, params) };
 }
 
@@ -60,28 +60,29 @@ function contractPage(contract, loaded, params) {
   const histories = loaded ?? new Map();
   const { clauses, suites, incidents, deliveries, versions } = contract;
   const tabs = [
-    tab(
+    tabOf(
       "Clauses",
-      clauses.filter((each) => each.state !== "metadata"),
+      clauses.filter((clause) => clause.state !== "metadata"),
       () => clausesTab(contract, histories, params),
     ),
-    tab("Suites", suites, () => suitesTab(contract, histories)),
-    tab("Incidents", incidents, () => incidentsTab(contract)),
-    tab("Deliveries", deliveries, () => deliveriesTab(contract)),
-    tab("Versions", versions, () => versionsTab(contract)),
-    tab(
+    // Shared links name this tab as the JSON does.
+    { ...tabOf("Objects", suites, () => objectsTab(contract, histories)), name: "suites" },
+    tabOf("Incidents", incidents, () => incidentsTab(contract)),
+    tabOf("Deliveries", deliveries, () => deliveriesTab(contract)),
+    tabOf("Versions", versions, () => versionsTab(contract)),
+    tabOf(
       "Profiles",
-      suites.filter((each) => each.profile),
+      suites.filter((suite) => suite.profile),
       () => profilesTab(contract),
     ),
   ];
-  const chosen = tabs.find((each) => each.name === params.get("tab")) ?? tabs[0];
-  const links = tabs.map((each, index) =>
+  const chosen = tabs.find((tab) => tab.name === params.get("tab")) ?? tabs[0];
+  const links = tabs.map((tab, index) =>
     element(
       "a",
-      { href: hrefTo(currentRoute().path, { tab: index ? each.name : null }), "aria-current": String(each === chosen) },
-      each.label,
-      each.count > 0 && element("span", { class: "count" }, ` ${number(each.count)}`),
+      { href: hrefTo(currentRoute().path, { tab: index ? tab.name : null }), "aria-current": String(tab === chosen) },
+      tab.label,
+      tab.count > 0 && element("span", { class: "count" }, ` ${number(tab.count)}`),
     ),
   );
   return [
@@ -99,6 +100,6 @@ function contractPage(contract, loaded, params) {
  * @param {unknown[]} items
  * @param {() => import("../shared/dom.js").Child[]} draw
  */
-function tab(label, items, draw) {
+function tabOf(label, items, draw) {
   return { label, name: label.toLowerCase(), count: items.length, draw };
 }

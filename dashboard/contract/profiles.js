@@ -15,11 +15,11 @@ export function profilesTab({ suites }) {
  * @param {import("../types.js").Profile} profile
  */
 function profileOf(name, { latest, comparison }) {
-  const figures = ["Null", "Invalid", "Distinct"].map((each) => ({ name: each, class: "figure" }));
+  const figures = ["Null", "Invalid", "Distinct"].map((heading) => ({ name: heading, class: "figure" }));
   return section(
     name,
     aside(`${counted(latest.rows, "row")} · taken `, ago(latest.taken_at)),
-    ...(comparison?.alerts ?? []).map((each) => notice("warn", `Since the profile before, ${each.message}.`)),
+    ...(comparison?.alerts ?? []).map((alert) => notice("warn", `Since the profile before, ${alert.message}.`)),
     box(
       "card profile",
       table(`Profile of ${name}`, ["Column", "Type", ...figures, "Range"], latest.columns.map(cells)),

@@ -32,7 +32,11 @@ export function incidentsTab({ incidents }) {
   const openFirst = incidents.toSorted((one, other) => Number(!other.closed_at) - Number(!one.closed_at));
   const rows = openFirst.map(({ kind, suite, clause, severity, summary, opened_at, closed_at, muted }) => [
     badge(closed_at ? "resolved" : (STATE_OF_KIND.get(kind) ?? severity)),
-    box("", summary, aside(...joined([clause ? clauseLink(clause) : `suite ${suite}`, muted && `no alert: ${muted}`]))),
+    box(
+      "",
+      summary,
+      aside(...joined([clause ? clauseLink(clause) : `object ${suite}`, muted && `no alert: ${muted}`])),
+    ),
     box("", ago(opened_at), aside(exactly(opened_at))),
     closed_at
       ? `lasted ${duration(Date.parse(closed_at) - Date.parse(opened_at))}`

@@ -21,5 +21,5 @@ export function scheduleInWords(schedule) {
 function everySoMany(field, size, unit) {
   const values = field.split(",").map(Number);
   const step = size / values.length;
-  return values.every((each, index) => each === (values[0] ?? 0) + index * step) ? `Every ${step} ${unit}` : null;
+  return values.every((value, index) => value === (values[0] ?? 0) + index * step) ? `Every ${step} ${unit}` : null;
 }

@@ -3,9 +3,9 @@
 import { chartFrame } from "../shared/charts.js";
 import { box, button, element, styled, svg } from "../shared/dom.js";
 import { replaceKeepingFocus } from "../shared/focus.js";
-import { recall, remember } from "../shared/memory.js";
 import { labelOf, STATE_OF_LETTER } from "../shared/states.js";
 import { dayName, dayOf, exactly } from "../shared/times.js";
+import { loadUiState, saveUiState } from "../shared/ui-state.js";
 import { counted, number } from "../shared/words.js";
 
 /** @typedef {import("../types.js").Clause} Clause */
@@ -35,18 +35,18 @@ export function valueChart(clause, history, past) {
     value: past[span].observed[index] ?? null,
     unit: (past[span].units ? past[span].units[index] : latestUnit) ?? undefined,
   });
-  const runs = history.runs.at.map((at, index) => point("runs", index, exactly(at))).filter((each) => each.state);
+  const runs = history.runs.at.map((at, index) => point("runs", index, exactly(at))).filter((point) => point.state);
   const dates = history.days.at.map(dayOf);
   const [first = 0, last = 0] = [dates[0], dates.at(-1)];
   const days = Array.from({ length: last - first + 1 }, (_, n) =>
     point("days", dates.indexOf(first + n), dayName(first + n)),
   );
   const spans = Object.entries({ "By run": runs, "By day": days }).filter(
-    ([, points]) => points.filter((each) => each.state).length > 1,
+    ([, points]) => points.filter((point) => point.state).length > 1,
   );
   const holder = box("values");
   const show = (/** @type {number} */ chosen) => {
-    remember(`span ${clause.id}`, chosen);
+    saveUiState(`span ${clause.id}`, chosen);
     const switches = spans.map(([label], index) =>
       Object.assign(
         button(label, () => show(index)),
@@ -56,7 +56,7 @@ export function valueChart(clause, history, past) {
     const heading = box("heading", element("h3", {}, "Observed"), spans.length > 1 && box("switch", ...switches));
     replaceKeepingFocus(holder, heading, chart(clause, spans[chosen]?.[1] ?? []));
   };
-  if (spans.length) show(Math.min(recall(`span ${clause.id}`, 0), spans.length - 1));
+  if (spans.length) show(Math.min(loadUiState(`span ${clause.id}`, 0), spans.length - 1));
   return spans.length ? holder : null;
 }
 
@@ -67,7 +67,7 @@ export function valueChart(clause, history, past) {
 function chart({ id, unit, bounds = [] }, measured) {
   // A value in another unit has no place on this scale, but is still read out.
   const points = measured.map((point) => (point.unit === unit ? point : { ...point, value: null }));
-  const all = [...points.flatMap((each) => each.value ?? []), ...bounds];
+  const all = [...points.flatMap((point) => point.value ?? []), ...bounds];
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const across = (/** @type {number} */ index) => (100 * (index + 0.5)) / points.length;
   const down = (/** @type {number | null} */ value) =>
@@ -80,7 +80,7 @@ function chart({ id, unit, bounds = [] }, measured) {
   const line = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, svg("path", { d }));
   const rule = (/** @type {string} */ className, /** @type {number} */ value, prefix = "") =>
     styled(box(className, element("span", {}, prefix + inUnit(value, unit))), { top: `${down(value)}%` });
-  const isClear = (/** @type {number} */ value) => bounds.every((each) => Math.abs(down(each) - down(value)) > 14);
+  const isClear = (/** @type {number} */ value) => bounds.every((bound) => Math.abs(down(bound) - down(value)) > 14);
   const rules = [
     ...[...new Set(all.length ? [low, high] : [])].filter(isClear).map((value) => rule("rule", value)),
     ...bounds.map((value) => rule("rule limit", value, "limit ")),
@@ -96,7 +96,7 @@ function chart({ id, unit, bounds = [] }, measured) {
       const { name, state, value = null, unit: ownUnit } = measured[index] ?? {};
       return `${name}: ${state ? labelOf(state) : "not checked"}${value === null ? "" : `, ${inUnit(value, ownUnit)}`}`;
     },
-    start: points.findLastIndex((each) => each.state),
+    start: points.findLastIndex((point) => point.state),
     ends: [points[0]?.name ?? "", points.at(-1)?.name ?? ""],
     marks: [...rules, line, ...dots],
   });

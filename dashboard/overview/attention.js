@@ -3,7 +3,7 @@
 import { aside, box, code, disclosure, element, joined } from "../shared/dom.js";
 import { growingList, section } from "../shared/parts.js";
 import { contractHref } from "../shared/route.js";
-import { badge, coverage, icon, isBroken, isOverdue, rank, sinceNow, standingOf } from "../shared/states.js";
+import { badge, contractState, coverage, icon, isBroken, isOverdue, rank, sinceNow } from "../shared/states.js";
 import { ago, lasting } from "../shared/times.js";
 import { counted } from "../shared/words.js";
 
@@ -13,34 +13,34 @@ const SHOWN_AT_FIRST = 5;
 
 /** @param {Entry} contract */
 function sinceOf(contract) {
-  return (standingOf(contract) === "blocked" ? contract.blocked_since : sinceNow(contract)) ?? "";
+  return (contractState(contract) === "blocked" ? contract.blocked_since : sinceNow(contract)) ?? "";
 }
 
 /** @param {Entry[]} contracts */
 export function attention(contracts) {
-  const troubled = contracts
-    .map((contract) => ({ contract, standing: standingOf(contract), since: sinceOf(contract) }))
-    .filter(({ standing }) => isBroken(standing) || standing === "unverified")
-    .sort((one, other) => rank(one.standing) - rank(other.standing) || other.since.localeCompare(one.since));
-  if (!troubled.length) return null;
+  const problems = contracts
+    .map((contract) => ({ contract, state: contractState(contract), since: sinceOf(contract) }))
+    .filter(({ state }) => isBroken(state) || state === "unverified")
+    .sort((one, other) => rank(one.state) - rank(other.state) || other.since.localeCompare(one.since));
+  if (!problems.length) return null;
   return section(
     "Needs attention",
     "Worst first, then newest",
-    growingList("troubled", troubled, SHOWN_AT_FIRST, trouble),
+    growingList("problems", problems, SHOWN_AT_FIRST, problem),
   );
 }
 
-/** @param {{contract: Entry, standing: string, since: string}} found */
-function trouble({ contract, standing, since }) {
-  const finding = contract.finding?.state !== "warn" && standing !== "blocked" ? contract.finding : null;
+/** @param {{contract: Entry, state: string, since: string}} found */
+function problem({ contract, state, since }) {
+  const finding = contract.finding?.state !== "warn" && state !== "blocked" ? contract.finding : null;
   const href = contractHref(contract, { clause: finding?.clause });
   return box(
-    "trouble",
-    badge(standing),
+    "attention",
+    badge(state),
     box(
       "what",
       element("a", { href, class: "title" }, contract.name),
-      element("p", {}, ...(finding ? [code(finding.clause), " ", finding.reason] : [cause(contract, standing)])),
+      element("p", {}, ...(finding ? [code(finding.clause), " ", finding.reason] : [cause(contract, state)])),
       aside(...joined([coverage(contract), finding && contract.blocked_deliveries > 0 && "a delivery is blocked too"])),
     ),
     box("whose", contract.owner ?? contract.team, aside(contract.owner ? `team ${contract.team}` : "no owner named")),
@@ -50,10 +50,10 @@ function trouble({ contract, standing, since }) {
 
 /**
  * @param {Entry} contract
- * @param {string} standing
+ * @param {string} state
  */
-function cause(contract, standing) {
-  if (standing === "blocked") return "Its latest delivery was not released.";
+function cause(contract, state) {
+  if (state === "blocked") return "Its latest delivery was not released.";
   if (isOverdue(contract)) return "Its run is overdue, so its results are out of date.";
   if (!contract.counts.not_run) return "It has no clause that is checked.";
   return contract.results_final ? "Some clauses have not been run yet." : "It is being checked now.";

@@ -3,20 +3,20 @@ import { aside, box, element, joined, table } from "../shared/dom.js";
 import { replaceKeepingFocus } from "../shared/focus.js";
 import { choice, emptyPart, searchBox, section } from "../shared/parts.js";
 import { contractHref, hrefWith } from "../shared/route.js";
-import { badge, coverage, labelOf, rank, standingOf } from "../shared/states.js";
+import { badge, contractState, coverage, labelOf, rank } from "../shared/states.js";
 import { ago } from "../shared/times.js";
 import { counted, matches, number } from "../shared/words.js";
 import { daysUntilToday } from "./trends.js";
 
 /** @typedef {import("../types.js").IndexEntry} Entry */
-/** @typedef {{contract: Entry, standing: string}} Row */
+/** @typedef {{contract: Entry, state: string}} Row */
 
 const PAGE_SIZE = 50;
 const alphabetically = new Intl.Collator("en", { numeric: true }).compare;
 
 /** @type {Map<string, (one: Row, other: Row) => number>} */
 const ORDERS = new Map([
-  ["state", (one, other) => rank(one.standing) - rank(other.standing)],
+  ["state", (one, other) => rank(one.state) - rank(other.state)],
   ["name", (one, other) => alphabetically(one.contract.name, other.contract.name)],
   ["team", (one, other) => alphabetically(one.contract.team, other.contract.team)],
   ["checked", (one, other) => alphabetically(other.contract.checked_at ?? "", one.contract.checked_at ?? "")],
@@ -28,15 +28,15 @@ const ORDERS = new Map([
  */
 export function contractList(contracts, params) {
   const { name, isReversed } = orderIn(params);
-  const rows = contracts.map((contract) => ({ contract, standing: standingOf(contract) }));
+  const rows = contracts.map((contract) => ({ contract, state: contractState(contract) }));
   rows.sort((one, other) => (isReversed ? -1 : 1) * (ORDERS.get(name)?.(one, other) ?? 0));
-  const states = [...new Set(rows.map((each) => each.standing))].sort((one, other) => rank(one) - rank(other));
+  const states = [...new Set(rows.map((row) => row.state))].sort((one, other) => rank(one) - rank(other));
   const results = box("");
   const count = element("span", { role: "status" });
-  const redraw = (/** @type {URLSearchParams} */ asked) => {
-    const found = rows.filter((row) => isWanted(row, asked));
+  const redraw = (/** @type {URLSearchParams} */ searched) => {
+    const found = rows.filter((row) => isWanted(row, searched));
     count.textContent = `${found.length < rows.length ? `${number(found.length)} of ` : ""}${counted(rows.length, "contract")}`;
-    replaceKeepingFocus(results, found.length ? pageOf(found, asked) : nothingFound());
+    replaceKeepingFocus(results, found.length ? pageOf(found, searched) : nothingFound());
   };
   redraw(params);
   const options = states.map((state) => /** @type {[string, string]} */ ([state, labelOf(state)]));
@@ -50,19 +50,17 @@ export function contractList(contracts, params) {
 
 /** @param {URLSearchParams} params */
 function orderIn(params) {
-  const asked = params.get("sort") ?? "state";
-  return { name: asked.replace(/^-/, ""), isReversed: asked.startsWith("-") };
+  const sort = params.get("sort") ?? "state";
+  return { name: sort.replace(/^-/, ""), isReversed: sort.startsWith("-") };
 }
 
 /**
  * @param {Row} row
  * @param {URLSearchParams} params
  */
-function isWanted({ contract, standing }, params) {
+function isWanted({ contract, state }, params) {
   const { name, id, team, owner, domain, tags } = contract;
-  return (
-    (params.get("state") || standing) === standing && matches(params.get("q"), [name, id, team, owner, domain, ...tags])
-  );
+  return (params.get("state") || state) === state && matches(params.get("q"), [name, id, team, owner, domain, ...tags]);
 }
 
 function nothingFound() {
@@ -123,13 +121,13 @@ function sortable(name, order, params) {
 }
 
 /** @param {Row} row */
-function cells({ contract, standing }) {
+function cells({ contract, state }) {
   const { id, version, status, drifted, hidden_suites: hidden } = contract;
   const link = element("a", { href: contractHref(contract), class: "title" }, contract.name);
-  const remarks = [drifted > 0 && `${number(drifted)} drifted`, hidden > 0 && `${counted(hidden, "suite")} hidden`];
+  const remarks = [drifted > 0 && `${number(drifted)} overridden`, hidden > 0 && `${counted(hidden, "object")} hidden`];
   const counts = [...coverage(contract).split(" · "), ...remarks];
   return [
-    badge(standing),
+    badge(state),
     box(
       "",
       link,
@@ -141,7 +139,7 @@ function cells({ contract, standing }) {
       ),
     ),
     box("", contract.team, contract.domain && aside(contract.domain)),
-    box("", ...joined(counts.map((each) => each && element("span", { class: "unbroken" }, each)))),
+    box("", ...joined(counts.map((text) => text && element("span", { class: "unbroken" }, text)))),
     strip(daysUntilToday(contract), "days"),
     box("", ago(contract.checked_at), !contract.results_final && aside("running now")),
   ];

@@ -2,7 +2,7 @@ import { loadIndex } from "../shared/data.js";
 import { box, code, element, joined } from "../shared/dom.js";
 import { choice, emptyPage, emptyPart } from "../shared/parts.js";
 import { hrefWith } from "../shared/route.js";
-import { icon, isBroken, isOverdue, labelOf, standingOf, tally, toneOf } from "../shared/states.js";
+import { contractState, icon, isBroken, isOverdue, labelOf, tally, toneOf } from "../shared/states.js";
 import { ago } from "../shared/times.js";
 import { counted, number, sum } from "../shared/words.js";
 import { attention, refusedUploads } from "./attention.js";
@@ -14,9 +14,9 @@ import { byDimension, overTime } from "./trends.js";
 const TILES = ["critical", "fail", "blocked", "unverified", "warn", "pass"];
 /** @type {[string, (contract: Entry) => (string | null)[]][]} What the whole page can be narrowed by. */
 const SCOPES = [
-  ["team", (each) => [each.team]],
-  ["domain", (each) => [each.domain]],
-  ["tag", (each) => each.tags],
+  ["team", (contract) => [contract.team]],
+  ["domain", (contract) => [contract.domain]],
+  ["tag", (contract) => contract.tags],
 ];
 
 /** @returns {Promise<import("../types.js").View>} */
@@ -32,11 +32,11 @@ export async function overviewView() {
 function overview(index, params) {
   if (!index.contracts.length) return [noContracts(), refusedUploads(index.refusals)];
   const scopes = SCOPES.filter(([name]) => params.get(name));
-  const contracts = index.contracts.filter((each) =>
-    scopes.every(([name, valuesOf]) => valuesOf(each).includes(params.get(name))),
+  const contracts = index.contracts.filter((contract) =>
+    scopes.every(([name, valuesOf]) => valuesOf(contract).includes(params.get(name))),
   );
-  const live = contracts.filter((each) => standingOf(each) !== "retired");
-  const refusals = index.refusals.filter((each) => !params.get("team") || each.team === params.get("team"));
+  const live = contracts.filter((contract) => contractState(contract) !== "retired");
+  const refusals = index.refusals.filter((refusal) => !params.get("team") || refusal.team === params.get("team"));
   const scope = scopes.map(([name]) => `${name} ${params.get(name)}`).join(", ");
   const title = box("", element("h1", {}, headline(live)), ageOfData(live, scope));
   const top = box("top", title, box("controls", ...scopeChoices(index.contracts, params)));
@@ -61,9 +61,9 @@ function noContracts() {
 
 /** @param {Entry[]} contracts */
 function headline(contracts) {
-  const standings = contracts.map(standingOf);
-  const { unverified, warn } = tally(standings);
-  const broken = standings.filter(isBroken).length;
+  const states = contracts.map(contractState);
+  const { unverified, warn } = tally(states);
+  const broken = states.filter(isBroken).length;
   const ofAll = `of ${counted(contracts.length, "contract")}`;
   if (broken) return `${number(broken)} ${ofAll} ${broken === 1 ? "is" : "are"} broken`;
   if (unverified) return `${number(unverified)} ${ofAll} could not be verified`;
@@ -76,16 +76,16 @@ function headline(contracts) {
  * @param {string} scope
  */
 function ageOfData(contracts, scope) {
-  const times = contracts.flatMap((each) => each.checked_at ?? []).sort();
+  const times = contracts.flatMap((contract) => contract.checked_at ?? []).sort();
   const spread = Date.parse(times.at(-1) ?? "") - Date.parse(times[0] ?? "");
   const overdue = contracts.filter(isOverdue).length;
-  const hidden = sum(contracts.map((each) => each.hidden_suites));
+  const hidden = sum(contracts.map((contract) => contract.hidden_suites));
   const parts = [
     scope && `Only ${scope}`,
     times.length ? element("span", {}, "Newest result ", ago(times.at(-1))) : "Nothing has been checked yet",
     spread >= 60_000 && element("span", {}, "oldest ", ago(times[0])),
     overdue > 0 && `${number(overdue)} overdue`,
-    hidden > 0 && `${counted(hidden, "suite")} hidden from you`,
+    hidden > 0 && `${counted(hidden, "object")} hidden from you`,
   ];
   return element("p", { class: "lead" }, ...joined(parts));
 }
@@ -96,8 +96,8 @@ function ageOfData(contracts, scope) {
  */
 function scopeChoices(contracts, params) {
   return SCOPES.map(([name, valuesOf]) => {
-    const values = [...new Set(contracts.flatMap(valuesOf))].flatMap((each) => each || []).sort();
-    const options = values.map((each) => /** @type {[string, string]} */ ([each, each]));
+    const values = [...new Set(contracts.flatMap(valuesOf))].flatMap((value) => value || []).sort();
+    const options = values.map((value) => /** @type {[string, string]} */ ([value, value]));
     const isOfUse = values.length > 0 || params.has(name);
     return isOfUse && choice(name, `Filter by ${name}`, [["", `All ${name}s`], ...options]);
   });
@@ -108,7 +108,7 @@ function scopeChoices(contracts, params) {
  * @param {string | null} chosen
  */
 function tiles(contracts, chosen) {
-  const counts = tally(contracts.map(standingOf));
+  const counts = tally(contracts.map(contractState));
   const links = TILES.filter((state) => state !== "blocked" || counts.blocked).map((state) => {
     const count = counts[state] ?? 0;
     const attributes = {

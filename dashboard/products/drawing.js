@@ -32,8 +32,8 @@ export function shownState({ state, reachedBy }) {
  * @param {Vertex} [chosen]
  */
 export function drawing(vertices, chosen) {
-  const byKey = new Map(vertices.map((each) => [each.node.key, each]));
-  const edges = vertices.flatMap((each) => each.leaving).filter(({ from, to }) => byKey.has(to) && from !== to);
+  const byKey = new Map(vertices.map((vertex) => [vertex.node.key, vertex]));
+  const edges = vertices.flatMap((vertex) => vertex.leaving).filter(({ from, to }) => byKey.has(to) && from !== to);
   const { width, height, places, curves } = layOut([...byKey.keys()], edges);
   const lines = curves.map(({ edge, line, arrow }) => {
     const [from, to] = [byKey.get(edge.from), byKey.get(edge.to)];

@@ -1,6 +1,6 @@
 // The product graph, with each node's state and what each failure reaches.
 
-import { coverage, isBroken, rank, standingOf } from "../shared/states.js";
+import { contractState, coverage, isBroken, rank } from "../shared/states.js";
 
 /** @typedef {import("../types.js").Edge} Edge */
 
@@ -24,12 +24,12 @@ import { coverage, isBroken, rank, standingOf } from "../shared/states.js";
  * @returns {Vertices}
  */
 export function verticesOf({ nodes, edges }, contracts) {
-  const byKey = new Map(contracts.map((each) => [`contract:${each.id}`, each]));
+  const byKey = new Map(contracts.map((contract) => [`contract:${contract.id}`, contract]));
   /** @type {Vertices} */
   const all = new Map();
   for (const node of nodes) {
     const contract = byKey.get(node.key);
-    const state = contract ? standingOf(contract) : node.resolved ? "hidden" : "absent";
+    const state = contract ? contractState(contract) : node.resolved ? "hidden" : "absent";
     const covers = contract ? coverage(contract) : "";
     all.set(node.key, { node, contract, state, covers, leaving: [], entering: [], reaches: [], reachedBy: [] });
   }
@@ -90,22 +90,22 @@ function closure(start, all, next) {
  * @param {Vertices} all
  */
 export function upstream(start, all) {
-  return closure(start, all, (each) => each.entering.map((edge) => edge.from)).slice(1);
+  return closure(start, all, (vertex) => vertex.entering.map((edge) => edge.from)).slice(1);
 }
 
 /**
- * The parts that no edge joins, worst first. A contract that nothing touches is in none.
+ * The connected components, worst first. A contract with no edges is left out.
  * @param {Vertices} all
  */
-export function islands(all) {
-  const neighbours = (/** @type {Vertex} */ each) =>
-    [...each.entering, ...each.leaving].flatMap((edge) => [edge.from, edge.to]);
+export function components(all) {
+  const neighbours = (/** @type {Vertex} */ vertex) =>
+    [...vertex.entering, ...vertex.leaving].flatMap((edge) => [edge.from, edge.to]);
   const left = new Set([...all.values()].sort((one, other) => rank(one.state) - rank(other.state)));
   const found = [];
   for (const vertex of left) {
-    const island = closure(vertex, all, neighbours);
-    for (const member of island) left.delete(member);
-    if (island.length > 1 || vertex.node.kind === "product") found.push(island);
+    const component = closure(vertex, all, neighbours);
+    for (const member of component) left.delete(member);
+    if (component.length > 1 || vertex.node.kind === "product") found.push(component);
   }
   return found;
 }

@@ -49,12 +49,12 @@ function leftOf(column) {
 }
 
 /**
- * Each node goes to the right of all that feed it, but for the edges that close a cycle.
+ * Each node goes to the right of all that feed it, except along the edges that close a cycle.
  * @param {string[]} keys
  * @param {Link[]} edges
  */
 function columnsOf(keys, edges) {
-  const targets = (/** @type {string} */ key) => edges.filter((each) => each.from === key).map((each) => each.to);
+  const targets = (/** @type {string} */ key) => edges.filter((edge) => edge.from === key).map((edge) => edge.to);
   /** @type {string[]} */
   const order = [];
   const seen = new Set();
@@ -64,7 +64,7 @@ function columnsOf(keys, edges) {
     targets(key).forEach(visit);
     order.unshift(key);
   };
-  const fed = new Set(edges.map((each) => each.to));
+  const fed = new Set(edges.map((edge) => edge.to));
   const sources = keys.filter((key) => !fed.has(key));
   [...sources, ...keys].forEach(visit);
   const columns = new Map(keys.map((key) => [key, 0]));
@@ -87,20 +87,20 @@ function arrange(columns) {
     const side = sweep % 2 ? 1 : -1;
     for (const column of side < 0 ? columns : columns.toReversed()) {
       for (const slot of column) {
-        const beside = slot.neighbours.filter((each) => each.column === slot.column + side);
-        if (beside.length) slot.y = beside.reduce((total, each) => total + each.y, 0) / beside.length;
+        const beside = slot.neighbours.filter((neighbour) => neighbour.column === slot.column + side);
+        if (beside.length) slot.y = beside.reduce((total, neighbour) => total + neighbour.y, 0) / beside.length;
       }
       stack(column.sort((one, other) => one.y - other.y));
     }
   }
   const all = columns.flat();
-  const top = Math.min(...all.map((each) => each.y - each.height / 2));
+  const top = Math.min(...all.map((slot) => slot.y - slot.height / 2));
   for (const slot of all) slot.y -= top;
-  return Math.max(...all.map((each) => each.y + each.height / 2));
+  return Math.max(...all.map((slot) => slot.y + slot.height / 2));
 }
 
 /**
- * Parts slots that overlap, leaving the column's middle where it was.
+ * Separates slots that overlap, and leaves the column's middle where it was.
  * @param {Slot[]} column
  */
 function stack(column) {

@@ -1,11 +1,11 @@
 import { load, loadIndex } from "../shared/data.js";
 import { aside, box, code, element, joined, outsideLink } from "../shared/dom.js";
-import { choice, emptyPage, emptyPart, facts, growingList, notice, section } from "../shared/parts.js";
+import { choice, definitionList, emptyPage, emptyPart, growingList, notice, section } from "../shared/parts.js";
 import { contractHref } from "../shared/route.js";
 import { badge, isBroken, labelOf } from "../shared/states.js";
 import { counted, number } from "../shared/words.js";
 import { drawing, hrefOf, shownState } from "./drawing.js";
-import { downstream, islands, upstream, verticesOf } from "./graph.js";
+import { components, downstream, upstream, verticesOf } from "./graph.js";
 
 /** @typedef {import("./graph.js").Vertex} Vertex */
 /** @typedef {import("./graph.js").Vertices} Vertices */
@@ -26,15 +26,15 @@ export async function productsView() {
 
 /** @param {Vertices} all */
 function wholePage(all) {
-  const parts = islands(all);
+  const parts = components(all);
   if (!parts.length) {
     const advice = ["Upload one (ODPS) under ", code("contracts/<team>/"), ". Its ports join contracts into a graph."];
     return [emptyPage("No data products yet", ...advice)];
   }
   const joinedUp = parts.flat();
-  const products = joinedUp.filter((each) => each.node.kind === "product");
+  const products = joinedUp.filter((vertex) => vertex.node.kind === "product");
   const causes = joinedUp
-    .filter((each) => each.reaches.length)
+    .filter((vertex) => vertex.reaches.length)
     .sort((one, other) => other.reaches.length - one.reaches.length);
   let room = MOST_DRAWN;
   const drawn = parts.flatMap((part) => {
@@ -56,8 +56,8 @@ function wholePage(all) {
 
 /** @param {Vertex[]} products */
 function headline(products) {
-  const affected = products.filter((each) => isBroken(each.state) || each.reachedBy.length).length;
-  const unknown = products.filter((each) => ["unverified", "unchecked"].includes(each.state)).length;
+  const affected = products.filter((vertex) => isBroken(vertex.state) || vertex.reachedBy.length).length;
+  const unknown = products.filter((vertex) => ["unverified", "unchecked"].includes(vertex.state)).length;
   const ofAll = `of ${counted(products.length, "product")}`;
   if (affected) return `Failures reach ${number(affected)} ${ofAll}`;
   if (unknown) return `${number(unknown)} ${ofAll} could not be verified`;
@@ -78,18 +78,18 @@ function picker(vertices) {
 
 /** @param {Vertex[]} vertices */
 function links(vertices) {
-  const named = vertices.slice(0, MOST_NAMED).map((each) => element("a", { href: hrefOf(each) }, each.node.name));
+  const named = vertices.slice(0, MOST_NAMED).map((vertex) => element("a", { href: hrefOf(vertex) }, vertex.node.name));
   return joined([...named, vertices.length > MOST_NAMED && `and ${number(vertices.length - MOST_NAMED)} more`], ", ");
 }
 
 /** @param {Vertex} cause */
 function reach(cause) {
-  const ofKind = (/** @type {string} */ kind) => links(cause.reaches.filter((each) => each.node.kind === kind));
+  const ofKind = (/** @type {string} */ kind) => links(cause.reaches.filter((vertex) => vertex.node.kind === kind));
   return box(
     "reach",
     badge(cause.state),
     box("", element("a", { href: hrefOf(cause), class: "title" }, cause.node.name), aside(cause.covers)),
-    facts("inline stacked", [
+    definitionList("inline stacked", [
       ["Products", ...ofKind("product")],
       ["Contracts", ...ofKind("contract")],
     ]),
@@ -137,12 +137,12 @@ function onePage(vertex, all) {
     box("titled", element("h1", {}, node.name), badge(state)),
     element("p", { class: "lead" }, ...joined([...own, vertex.covers])),
   );
-  const controls = picker([...new Set([vertex, ...islands(all).flat()])]);
+  const controls = picker([...new Set([vertex, ...components(all).flat()])]);
   if (contract) controls.append(element("a", { href: contractHref(contract), class: "button" }, "Open the contract"));
   return [
     box("top", title, controls),
     node.purpose && element("p", { class: "purpose" }, node.purpose),
-    facts("inline", [
+    definitionList("inline", [
       ["Team", node.team],
       ["Owner", node.owner ?? contract?.owner],
       [
@@ -167,13 +167,13 @@ function onePage(vertex, all) {
  * @param {Vertex[]} vertices
  */
 function related(title, vertices) {
-  const row = (/** @type {Vertex} */ each) => {
-    const { name, kind, team } = each.node;
-    const about = aside(...joined([kind, team && `team ${team}`, each.covers]));
+  const row = (/** @type {Vertex} */ vertex) => {
+    const { name, kind, team } = vertex.node;
+    const about = aside(...joined([kind, team && `team ${team}`, vertex.covers]));
     return box(
       "reach",
-      badge(shownState(each)),
-      box("", element("a", { href: hrefOf(each), class: "title" }, name), about),
+      badge(shownState(vertex)),
+      box("", element("a", { href: hrefOf(vertex), class: "title" }, name), about),
     );
   };
   return vertices.length > 0 && section(title, "Nearest first", growingList(title, vertices, 10, row));

@@ -32,7 +32,7 @@ export function strip(letters, unit) {
   const paths = [...new Set(shown)].map((letter) => {
     const bar = (/** @type {number} */ index) =>
       (BARS[letter] ?? []).map(([top, height]) => `M${index * STRIP_STEP} ${top}h3.5v${height}h-3.5z`).join("");
-    const d = shown.map((each, index) => (each === letter ? bar(index) : "")).join("");
+    const d = shown.map((other, index) => (other === letter ? bar(index) : "")).join("");
     return svg("path", { d, "data-tone": STATE_OF_LETTER.get(letter) ?? "none" });
   });
   const counts = tally(shown.flatMap((letter) => STATE_OF_LETTER.get(letter) ?? []));
@@ -98,5 +98,5 @@ export function chartFrame({ label, count, describe, start, ends, marks }) {
     show(to);
   });
   show(start);
-  return box("chart", readout, plot, box("axis", ...ends.map((each) => element("span", {}, each))));
+  return box("chart", readout, plot, box("axis", ...ends.map((end) => element("span", {}, end))));
 }

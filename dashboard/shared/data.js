@@ -1,6 +1,6 @@
 import { fetchData } from "../session.js";
 
-const PATIENCE_SECONDS = 45;
+const TIMEOUT_SECONDS = 45;
 
 /** @type {Map<string, {text: string, value: unknown}>} */
 const loaded = new Map();
@@ -31,7 +31,7 @@ export async function loadIndex() {
  */
 export function loadText(path) {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`data/${path} did not answer`)), 1000 * PATIENCE_SECONDS);
+    const timer = setTimeout(() => reject(new Error(`data/${path} did not answer`)), 1000 * TIMEOUT_SECONDS);
     fetchData(path)
       .then((reply) => {
         if (!reply.ok && reply.status !== 404) throw new Error(`data/${path} answered ${reply.status}`);

@@ -1,6 +1,6 @@
 // The only ways in which the pages make elements. Strings become text nodes, so a contract's text is never markup.
 
-import { recall, remember } from "./memory.js";
+import { loadUiState, saveUiState } from "./ui-state.js";
 
 /** @typedef {Node | string | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | false | null | undefined>} Attributes */
@@ -41,7 +41,7 @@ export function svg(tag, attributes, ...children) {
 }
 
 /**
- * The policy forbids a style attribute, but not this.
+ * The content security policy forbids a style attribute, but allows setting properties.
  * @template {HTMLElement} T
  * @param {T} target
  * @param {Record<string, string | number>} properties
@@ -80,7 +80,7 @@ export function button(label, action) {
 }
 
 /**
- * An address from a document. One of any other kind stays text.
+ * A link to an address from a contract. Only http, https and mailto are linked; others stay text.
  * @param {string} label
  * @param {string | null} address
  */
@@ -91,7 +91,7 @@ export function outsideLink(label, address) {
 }
 
 /**
- * Its content is made when it is first opened.
+ * A <details> element whose content is built when it is first opened.
  * @param {string} key
  * @param {Child[]} summary
  * @param {() => Child[]} content
@@ -100,10 +100,10 @@ export function outsideLink(label, address) {
 export function disclosure(key, summary, content, startsOpen = false) {
   const made = element("details", {}, element("summary", { "data-key": key }, ...summary));
   const fill = () => made.open && made.childElementCount === 1 && made.append(box("disclosed", ...content()));
-  made.open = recall(key, startsOpen);
+  made.open = loadUiState(key, startsOpen);
   fill();
   made.addEventListener("toggle", () => {
-    remember(key, made.open);
+    saveUiState(key, made.open);
     fill();
   });
   return made;
@@ -123,12 +123,12 @@ export function disclosure(key, summary, content, startsOpen = false) {
  * @param {Child[][]} rows
  */
 export function table(caption, headings, rows) {
-  const columns = headings.map((each) => (typeof each === "string" ? { name: each } : each));
-  const heads = columns.map((each) =>
-    element("th", { scope: "col", class: each.class, "aria-sort": each.sort }, each.heading ?? each.name),
+  const columns = headings.map((heading) => (typeof heading === "string" ? { name: heading } : heading));
+  const heads = columns.map((column) =>
+    element("th", { scope: "col", class: column.class, "aria-sort": column.sort }, column.heading ?? column.name),
   );
   const cells = (/** @type {Child[]} */ row) =>
-    columns.map((each, index) => element("td", { class: each.class, "data-heading": each.name }, row[index]));
+    columns.map((column, index) => element("td", { class: column.class, "data-heading": column.name }, row[index]));
   return element(
     "table",
     { "aria-label": caption },

@@ -6,18 +6,18 @@ function nameOf(control) {
 }
 
 /**
- * Whoever is using the keyboard stays on the same control.
+ * Replaces the children, and keeps the keyboard focus on the same control.
  * @param {HTMLElement} parent
  * @param {...import("./dom.js").Child} children
  */
 export function replaceKeepingFocus(parent, ...children) {
   const focused = document.activeElement;
-  const namesakes = () =>
-    [...parent.querySelectorAll(FOCUSABLE)].filter((each) => focused && nameOf(each) === nameOf(focused));
-  const place = focused && focused !== parent && parent.contains(focused) ? namesakes().indexOf(focused) : -1;
-  parent.replaceChildren(...children.filter((each) => each !== false && each !== null && each !== undefined));
+  const sameControls = () =>
+    [...parent.querySelectorAll(FOCUSABLE)].filter((control) => focused && nameOf(control) === nameOf(focused));
+  const place = focused && focused !== parent && parent.contains(focused) ? sameControls().indexOf(focused) : -1;
+  parent.replaceChildren(...children.filter((child) => child !== false && child !== null && child !== undefined));
   if (place < 0) return;
-  const successor = /** @type {HTMLElement | null} */ (namesakes()[place] ?? parent.closest("main"));
+  const successor = /** @type {HTMLElement | null} */ (sameControls()[place] ?? parent.closest("main"));
   successor?.focus({ preventScroll: true });
   if (successor instanceof HTMLInputElement && focused instanceof HTMLInputElement) {
     successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);

@@ -1,9 +1,9 @@
 // What several views are built from.
 
 import { aside, box, button, element } from "./dom.js";
-import { recall, remember } from "./memory.js";
 import { amendAddress, currentRoute, hrefWith } from "./route.js";
 import { icon, toneOf } from "./states.js";
+import { loadUiState, saveUiState } from "./ui-state.js";
 import { number } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -53,7 +53,7 @@ export function chip(text, explanation) {
  * @param {string} className
  * @param {[string, ...Child[]][]} pairs
  */
-export function facts(className, pairs) {
+export function definitionList(className, pairs) {
   const given = pairs.filter(([, value]) => value);
   const made = given.map(([name, ...value]) => box("", element("dt", {}, name), element("dd", {}, ...value)));
   return element("dl", { class: className }, ...made);
@@ -72,18 +72,18 @@ export function growingList(key, items, atFirst, row) {
   const more = button("", () => {
     const first = list.childElementCount;
     grow(MORE_AT_A_TIME);
-    remember(`list ${key}`, list.childElementCount);
+    saveUiState(`list ${key}`, list.childElementCount);
     /** @type {HTMLElement | null | undefined} */ (list.children[first]?.querySelector("a, summary"))?.focus();
   });
   const grow = (/** @type {number} */ count) => {
     const from = list.childElementCount;
-    list.append(...items.slice(from, from + count).map((each, index) => element("li", {}, row(each, from + index))));
+    list.append(...items.slice(from, from + count).map((item, index) => element("li", {}, row(item, from + index))));
     const left = items.length - list.childElementCount;
     more.textContent = `Show more (${number(left)} left)`;
     more.hidden = left === 0;
   };
   more.className = "more";
-  grow(Math.max(atFirst, recall(`list ${key}`, 0)));
+  grow(Math.max(atFirst, loadUiState(`list ${key}`, 0)));
   return box("card", list, more);
 }
 

@@ -27,7 +27,7 @@ export function hrefWith(changes) {
 }
 
 /**
- * With no step for Back to undo, and no redraw. For what changes as one types.
+ * Changes the address without a redraw or a step in the Back history. For a search box.
  * @param {Changes} changes
  */
 export function amendAddress(changes) {

@@ -53,14 +53,14 @@ export function isOverdue(result) {
 }
 
 /** Whether anything that was drawn as current has since become overdue. */
-export function aDeadlineHasPassed() {
+export function hasDeadlinePassed() {
   const hasPassed = nextDeadline < Date.now();
   if (hasPassed) nextDeadline = Number.POSITIVE_INFINITY;
   return hasPassed;
 }
 
 /**
- * Judged here and not when published, so that a stack that has stopped does not stay green.
+ * An expired pass or warning is unverified. The page decides this, so that a stopped stack does not stay green.
  * @param {Result} result
  */
 export function stateNow(result) {
@@ -76,7 +76,7 @@ export function sinceNow(result) {
  * A contract whose table passes is still broken if its deliveries are not getting in.
  * @param {import("../types.js").About} contract
  */
-export function standingOf(contract) {
+export function contractState(contract) {
   if (contract.status.trim().toLowerCase() === "retired") return "retired";
   return contract.blocked_deliveries && !isBroken(contract.state) ? "blocked" : stateNow(contract);
 }
@@ -128,7 +128,7 @@ export function countsInWords(counts) {
 }
 
 /**
- * How many clauses a state covers.
+ * The number of clauses in each state, in words.
  * @param {import("../types.js").Totals} totals
  */
 export function coverage(totals) {

@@ -47,21 +47,21 @@ export function lasting(moment) {
 }
 
 export function refreshTimes() {
-  for (const each of document.querySelectorAll("time")) {
-    const words = PHRASES[each.dataset.phrase ?? ""]?.(Date.now() - Date.parse(each.dateTime));
-    if (words && words !== each.textContent) each.textContent = words;
+  for (const time of document.querySelectorAll("time")) {
+    const words = PHRASES[time.dataset.phrase ?? ""]?.(Date.now() - Date.parse(time.dateTime));
+    if (words && words !== time.textContent) time.textContent = words;
   }
 }
 
-/** @param {string | number} moment In the reader's zone, which it names. */
+/** @param {string | number} moment Shown in the user's time zone, with the zone's name. */
 export function exactly(moment) {
   const date = new Date(moment);
   return Number.isNaN(date.getTime()) ? String(moment) : MOMENT.format(date);
 }
 
 /**
- * History is kept by UTC day. This numbers them.
- * @param {string} [date] Else today.
+ * The number of a UTC day, which is the unit that history is kept in.
+ * @param {string} [date] Defaults to today.
  */
 export function dayOf(date) {
   return Math.floor((date ? Date.parse(date) : Date.now()) / DAY);

@@ -17,7 +17,7 @@ export function counted(count, noun, plural = `${noun}s`) {
 }
 
 /**
- * Only all is 100%, and only none is 0%.
+ * Never rounds up to 100% or down to 0%.
  * @param {number} part
  * @param {number} whole
  */
@@ -49,7 +49,7 @@ export function capitalised(text) {
 
 /** @param {number[]} values */
 export function sum(values) {
-  return values.reduce((total, each) => total + each, 0);
+  return values.reduce((total, value) => total + value, 0);
 }
 
 /**

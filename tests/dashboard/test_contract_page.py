@@ -45,7 +45,7 @@ def test_a_value_in_an_earlier_unit_is_read_out_and_not_plotted(visit, copied):
 
 def test_what_is_not_checked_as_written_is_said(visit):
     page = visit(ORDERS)
-    expect(clause(page, "orders.carrier:mostly_known")).to_contain_text("drifted")
+    expect(clause(page, "orders.carrier:mostly_known")).to_contain_text("overridden")
     expect(clause(page, "orders.carrier:mostly_known").locator(".observed")).to_have_text("12.5%expected less than 11%")
     expect(clause(page, "sla:retention")).to_contain_text("no query can prove")
     expect(clause(page, "orders.amount:minimum")).to_contain_text("refunds are negative")
@@ -58,7 +58,7 @@ def test_its_records_each_have_a_tab(visit):
     page = visit(ORDERS)
     expect(page.locator(".figures")).to_contain_text(re.compile(r"5\d\.\d GB\$0\.2\d, estimated"))
     for tab, words in {
-        "Suites": "Every 5 minutes",
+        "Objects": "Every 5 minutes",
         "Incidents": "no alert: snoozed",
         "Deliveries": "1,201 rows released, 3 quarantined",
         "Versions": "Breaks consumersorders.coupon",
@@ -72,10 +72,10 @@ def test_its_records_each_have_a_tab(visit):
     expect(visit("contracts/shop/stock").get_by_role("table", name="Deliveries")).to_contain_text("(line 3)")
 
 
-def test_an_unfinished_run_and_hidden_suites_are_warned_of(visit, copied):
+def test_an_unfinished_run_and_hidden_objects_are_warned_of(visit, copied):
     expect(visit("contracts/growth/segments").locator(".notice")).to_contain_text("A run of items is unfinished")
     copied.write(f"{ORDERS}.json", copied.read(f"{ORDERS}.json") | {"hidden_suites": 2})
-    expect(visit(ORDERS, copied).locator(".notice")).to_contain_text("2 suites of this contract are hidden from you")
+    expect(visit(ORDERS, copied).locator(".notice")).to_contain_text("2 objects of this contract are hidden from you")
 
 
 def test_sql_that_is_too_long_to_show_is_counted(visit, copied):
@@ -83,9 +83,9 @@ def test_sql_that_is_too_long_to_show_is_counted(visit, copied):
     contract["suites"][0]["latest_run"] |= {"queries": ["SELECT 1"], "reused_queries": [], "queries_left_out": 2}
     copied.write(f"{ORDERS}.json", contract)
     page = visit(ORDERS, copied)
-    page.get_by_role("link", name="Suites").click()
+    page.get_by_role("link", name="Objects").click()
     page.get_by_text("SQL of the latest run (3 queries)").click()
-    expect(page.locator(".suite").first).to_contain_text(re.compile("SELECT 1.*Too long to show here: 2 queries"))
+    expect(page.locator(".object").first).to_contain_text(re.compile("SELECT 1.*Too long to show here: 2 queries"))
 
 
 def test_the_download_is_the_contract_as_odcs(visit):

@@ -13,8 +13,8 @@ def test_what_is_broken_comes_first_with_since_when_and_whose(visit):
     expect(page.locator(".lead")).to_have_text(
         re.compile(r"Newest result \d minutes ago · oldest 3 days ago · 1 overdue")
     )
-    expect(page.locator(".trouble .badge")).to_have_text(["Critical", "Fail", "Blocked", "Unverified"])
-    orders = page.locator(".trouble").nth(1)
+    expect(page.locator(".attention .badge")).to_have_text(["Critical", "Fail", "Blocked", "Unverified"])
+    orders = page.locator(".attention").nth(1)
     for words in ("Shop orders", "the same order_id", "Checkout", "team shop", "for 3 days", "22 pass"):
         expect(orders).to_contain_text(words)
     expect(page.locator("article")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
@@ -66,7 +66,7 @@ def test_long_lists_come_a_part_at_a_time(visit, copied):
     page.get_by_role("link", name="Next").click()
     expect(names(page)).to_have_count(20)
     page.get_by_role("button", name="Show more (115 left)").click()
-    expect(page.locator(".trouble")).to_have_count(105)
+    expect(page.locator(".attention")).to_have_count(105)
 
 
 def test_a_retired_contract_is_listed_and_not_counted(visit, copied):

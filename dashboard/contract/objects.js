@@ -1,6 +1,6 @@
 import { strip } from "../shared/charts.js";
 import { aside, box, code, disclosure, element } from "../shared/dom.js";
-import { emptyPart, facts, notice, sqlBlock } from "../shared/parts.js";
+import { definitionList, emptyPart, notice, sqlBlock } from "../shared/parts.js";
 import { badge, coverage, stateNow } from "../shared/states.js";
 import { ago, dayOf } from "../shared/times.js";
 import { bytes, counted, dollars, number, sum } from "../shared/words.js";
@@ -15,7 +15,7 @@ const ENGINES = new Map([
 ]);
 
 /**
- * Null where no run measured it.
+ * The bytes and dollars of the last 30 days. Each is null if no run reported it.
  * @param {History[]} histories
  */
 export function spending(histories) {
@@ -32,9 +32,9 @@ export function spending(histories) {
  * @param {import("../types.js").Contract} contract
  * @param {import("../types.js").Histories} histories
  */
-export function suitesTab({ suites }, histories) {
-  if (!suites.length) return [emptyPart("It has no suite. Each object under ", code("schema"), " becomes one.")];
-  return suites.map((suite) => suiteCard(suite, histories.get(suite.name)));
+export function objectsTab({ suites }, histories) {
+  if (!suites.length) return [emptyPart("This contract has no objects. List its tables under ", code("schema"), ".")];
+  return suites.map((suite) => objectCard(suite, histories.get(suite.name)));
 }
 
 /**
@@ -56,7 +56,7 @@ export function sqlOf(run) {
   return {
     count: shown.length + leftOut,
     blocks: (/** @type {string} */ label) => [
-      ...shown.map((each) => sqlBlock(label, each)),
+      ...shown.map((query) => sqlBlock(label, query)),
       ...(leftOut ? [aside(rest)] : []),
     ],
   };
@@ -72,7 +72,7 @@ function snapshot({ kind, id }) {
  * @param {import("../types.js").Suite} suite
  * @param {History | undefined} history
  */
-function suiteCard(suite, history) {
+function objectCard(suite, history) {
   const run = suite.latest_run;
   const spent = spending(history ? [history] : []);
   const queries = sqlOf(run);
@@ -80,7 +80,7 @@ function suiteCard(suite, history) {
   const summary = `SQL of the latest run (${counted(queries.count, "query", "queries")})`;
   return element(
     "section",
-    { class: "card padded suite" },
+    { class: "card padded object" },
     box(
       "heading",
       element("h2", {}, suite.name),
@@ -90,11 +90,13 @@ function suiteCard(suite, history) {
     ),
     !target && notice("unverified", `It has no table: ${suite.unresolved}. A suite file can set its target.`),
     Boolean(run?.changed?.length) && notice("warn", `Data changed under the latest run: ${run?.changed?.join(", ")}.`),
-    facts("grid", [
+    definitionList("grid", [
       ["Table", target && code(target), run?.slice && aside("only where ", code(run.slice))],
       [
         "Schedule",
-        ...suite.schedules.map((each) => element("div", { title: each }, scheduleInWords(each) ?? code(each))),
+        ...suite.schedules.map((schedule) =>
+          element("div", { title: schedule }, scheduleInWords(schedule) ?? code(schedule)),
+        ),
       ],
       ["Latest run", ago(run?.as_of), run?.engine && aside(`on ${ENGINES.get(run.engine) ?? run.engine}`)],
       ["Snapshot", run?.snapshot && snapshot(run.snapshot)],
