@@ -117,10 +117,10 @@ class Execution:
             task = self._tasks[clause_id]
             if (
                 isinstance(metric_query := task.metric_query, ScanAggregates)
-                and metric_query.by_partition
+                and metric_query.state
                 and clause_id not in self._unread
             ):
-                merged = metric_query.by_partition.merge([*filter(None, task.parts.values())])
+                merged = metric_query.state.merge([*filter(None, task.parts.values())])
                 if isinstance(merged, Sql):
                     constants[clause_id] = metric_query, merged
                 elif merged is not None:
@@ -142,7 +142,7 @@ class Execution:
             self._outcomes |= {key: unverified(failure, self._tasks[key].read) for key in clause_ids}
             return []
         # A user's own SQL is the likeliest cause.
-        rules = [key for key in clause_ids if scan.metric_queries[key].alone]
+        rules = [key for key in clause_ids if scan.metric_queries[key].standalone]
         if 0 < len(rules) < len(clause_ids):
             return [scan.of([key for key in clause_ids if key not in rules]), scan.of(rules)]
         # These stop whatever reads their column, and say nothing of the other columns.
@@ -156,7 +156,7 @@ class Execution:
         if half := len(clause_ids) // 2:
             return [scan.of(clause_ids[:half]), scan.of(clause_ids[half:])]
         task = self._tasks[clause_ids[0]]
-        if alone := scan.metric_queries[clause_ids[0]].alone:
+        if alone := scan.metric_queries[clause_ids[0]].standalone:
             task.metric_query = alone
         elif scan.partition_listing:
             return [scan.ungrouped()]

@@ -40,12 +40,8 @@ class Task:
 
     def asked(self, metric_query: ScanAggregates, *, by_partition: bool = False) -> list[Sql]:
         """All the SQL that its values depend on."""
-        aggregates = (
-            metric_query.by_partition.aggregates
-            if by_partition and metric_query.by_partition
-            else metric_query.aggregates
-        )
-        asked = metric_query.timed.at_no_time if metric_query.timed else aggregates
+        aggregates = metric_query.state.aggregates if by_partition and metric_query.state else metric_query.aggregates
+        asked = metric_query.time_dependence.cache_key if metric_query.time_dependence else aggregates
         return [sql("by part" if by_partition else "whole"), *asked, metric_query.joined or TRUE, self.read[0].in_slice]
 
 
@@ -78,15 +74,17 @@ class Plan:
         return cached is not None
 
     def _load_total(self, task: Task, metric_query: ScanAggregates) -> bool:
-        if metric_query.by_partition:
+        if metric_query.state:
             task.cache.by_partition(
                 task.asked(metric_query, by_partition=True)
             )  # so that they are kept for the next change
-        if metric_query.alone and self._load_result(task, metric_query.alone):
-            task.metric_query = metric_query.alone
+        if metric_query.standalone and self._load_result(task, metric_query.standalone):
+            task.metric_query = metric_query.standalone
             return True
         cached = task.cache.answer(task.asked(metric_query))
-        if cached and (metric_query.timed is None or metric_query.timed.still_holds(cached.rows[0])):
+        if cached and (
+            metric_query.time_dependence is None or metric_query.time_dependence.is_still_valid(cached.rows[0])
+        ):
             task.total, task.measured_at = cached.rows[0], cached.measured_at
         return task.total is not None
 
@@ -94,16 +92,16 @@ class Plan:
         """Those that must be read. None if the check does not go by part."""
         table, is_worth_one_part = (
             self.rows.table,
-            metric_query.by_partition and metric_query.by_partition.outlasts_the_total,
+            metric_query.state and metric_query.state.outlives_result,
         )
-        is_wanted = metric_query.by_partition and task.cache.is_open and (table.partition_columns or is_worth_one_part)
+        is_wanted = metric_query.state and task.cache.is_open and (table.partition_columns or is_worth_one_part)
         partition_listing = table.partition_listing() if is_wanted else None
         if not (partition_listing and partition_listing.parts and (partition_listing.keys or is_worth_one_part)):
             return None
         self.partition_listing = partition_listing
         if cached := task.cache.by_partition(task.asked(metric_query, by_partition=True)):
             found = ((part.version, cached.rows.get(part.version)) for part in partition_listing.parts)
-            holds = metric_query.timed.still_holds if metric_query.timed else bool
+            holds = metric_query.time_dependence.is_still_valid if metric_query.time_dependence else bool
             task.parts = {version: row for version, row in found if row is not None and (not row or holds(row))}
             task.measured_at = cached.measured_at if len(task.parts) == len(partition_listing.parts) else None
         return frozenset(part for part in partition_listing.parts if part.version not in task.parts)
@@ -177,7 +175,7 @@ class Plan:
         ]
         planned_queries = [*map(self.plan_scan, self.scans_of_whole(unmerged))]
         if any(
-            isinstance(metric_query := self.tasks[key].metric_query, ScanAggregates) and metric_query.alone
+            isinstance(metric_query := self.tasks[key].metric_query, ScanAggregates) and metric_query.standalone
             for key in unmerged
         ):
             planned_queries.append(working_out([sql("NULL")]))  # its constants are not known yet
@@ -192,9 +190,7 @@ class Plan:
     def _may_not_merge(self, clause_id: str, scanned: set[str]) -> bool:
         task = self.tasks[clause_id]
         by_partition = (
-            task.metric_query.by_partition
-            if isinstance(task.metric_query, ScanAggregates) and task.total is None
-            else None
+            task.metric_query.state if isinstance(task.metric_query, ScanAggregates) and task.total is None else None
         )
         if by_partition is None or by_partition.always_merges:
             return False

@@ -162,7 +162,7 @@ class _Run:
             return Unmeasured(str(why))
         if isinstance(metric_query, Measurement | Unmeasured):
             return metric_query
-        cache = self._cache.cache(clause_id, [each.table for each in read], is_secret=metric_query.is_secret)
+        cache = self._cache.cache(clause_id, [each.table for each in read], is_secret=metric_query.is_sensitive)
         return Task(check, metric_query, read, cache)
 
     def _obstacle(self) -> str | None:

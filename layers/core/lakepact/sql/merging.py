@@ -1,4 +1,4 @@
-"""From an aggregate's values in the parts of a table to its value in the whole."""
+"""Merge an aggregate's values in several groups of rows into its value for them all."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -8,22 +8,24 @@ from typing import Any
 
 from lakepact.results.measurement import MAX_SAMPLES
 from lakepact.sql.builder import Sql
-from lakepact.sql.metric_query import ByPartition, Row
+from lakepact.sql.metric_query import MetricState, Row
 
-Merge = Callable[[list[Any]], Any]  # given the values that are not null
+Merge = Callable[[list[Any]], Any]  # takes the groups' values that are not null
 
 _EXACT = Context(prec=1000, traps=[])  # wide enough for the sum of any doubles
 
 
-def column_wise(aggregates: Sequence[Sql], merges: Sequence[Merge]) -> ByPartition:
-    def merge(rows: Sequence[Row]) -> Row:
-        return [each([row[at] for row in rows if row[at] is not None]) for at, each in enumerate(merges)]
+def state_of(aggregates: Sequence[Sql], merges: Sequence[Merge]) -> MetricState:
+    """For aggregates that each merge without regard to the others."""
 
-    return ByPartition(aggregates, merge)
+    def merge_groups(groups: Sequence[Row]) -> Row:
+        return [merge([group[at] for group in groups if group[at] is not None]) for at, merge in enumerate(merges)]
+
+    return MetricState(aggregates, merge_groups)
 
 
-def added(counts: Sequence[Sql]) -> ByPartition:
-    return column_wise(counts, [sum] * len(counts))
+def state_of_counts(counts: Sequence[Sql]) -> MetricState:
+    return state_of(counts, [sum] * len(counts))
 
 
 def first_text(texts: list[str]) -> str | None:
@@ -34,7 +36,8 @@ def last_text(texts: list[str]) -> str | None:
     return max(texts, default=None)
 
 
-def first_entries(arrays: list[str]) -> str:
+def first_samples(arrays: list[str]) -> str:
+    """Merges JSON arrays of encoded samples."""
     return json.dumps(sorted(entry for array in arrays for entry in json.loads(array) or ())[:MAX_SAMPLES])
 
 
@@ -43,7 +46,7 @@ def exact_sum(numbers: Sequence[Decimal]) -> Decimal:
 
 
 def of_numbers(function: str) -> Merge:
-    """Of numbers as text: their min, their max, or else their sum."""
+    """Merges numbers that are written as text: by min, by max, or else by their sum."""
 
     def merge(texts: list[str]) -> str | None:
         numbers = [*map(Decimal, texts)]

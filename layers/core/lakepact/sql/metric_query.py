@@ -1,4 +1,4 @@
-"""A probe: what to ask an engine for one check, and how to read the answer."""
+"""What to ask an engine for one metric, and how to read its answer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ Row = Sequence[Any]
 
 @dataclass(frozen=True)
 class SampleQuery:
-    """Run only if the check does not hold."""
+    """Runs only if the check is broken."""
 
     sql: Sql
     read: Callable[[Row], Sample]
@@ -20,49 +20,57 @@ class SampleQuery:
 
 @dataclass(frozen=True)
 class StandaloneQuery:
-    """A query of its own."""
+    """A query that cannot share the scan."""
 
     sql: Sql
     read: Callable[[Sequence[Row]], Outcome]
     samples: SampleQuery | None = None
-    is_secret: bool = False  # its answer may be a sensitive value, so it is never stored
-    passes: int = 1  # over a table, for each time that the text names it
+    offends: Sql | None = None  # as in ScanAggregates
+    is_sensitive: bool = False  # its answer may be a sensitive value, so it is never stored
+    passes: int = 1  # how often it reads a table, for each time that its text names the table
 
 
 @dataclass(frozen=True)
-class ByPartition:
-    """How to measure each part of a table alone, and get the whole table's values from those."""
+class MetricState:
+    """Aggregates to compute for each group of rows, and how to merge the groups' values.
+
+    Any grouping will do, such as by partition, day or segment, so long as no row is in two groups. To measure one
+    group, or one day of several partitions, merge just those.
+    """
 
     aggregates: Sequence[Sql]
-    # From a row for each part that has any. SQL is a constant for the engine to work out; None asks for a scan.
+    # Takes a row for each group that is not empty, and gives what `ScanAggregates.read` takes for their union.
+    # Unless `always_merges`, it may give a constant for the engine to evaluate, or None if only a scan can tell.
     merge: Callable[[Sequence[Row]], Row | Sql | None]
     always_merges: bool = True
-    outlasts_the_total: bool = False  # as max(day) outlasts its age, so it is worth keeping even for one part
+    # max(day) stays valid after an age made from it has not, so it is worth storing even if the table is one group.
+    outlives_result: bool = False
 
 
 @dataclass(frozen=True)
-class Timed:
-    """For aggregates that hold the as-of time, but whose values stay the same for a while."""
+class TimeDependence:
+    """Of aggregates that contain the as-of time, but whose stored values stay valid for a while."""
 
-    at_no_time: Sequence[Sql]
-    still_holds: Callable[[Row], bool]
+    cache_key: Sequence[Sql]  # the same aggregates at a fixed time
+    is_still_valid: Callable[[Row], bool]
 
 
 @dataclass(frozen=True)
 class ScanAggregates:
-    """Aggregates that share the suite's one scan."""
+    """Aggregates that share the table's one scan."""
 
     aggregates: Sequence[Sql]
-    read: Callable[[Row], Outcome | StandaloneQuery]  # a query, where the scan leaves a doubt
+    read: Callable[[Row], Outcome | StandaloneQuery]  # a query, if the scan alone cannot decide
+    state: MetricState | None = None  # without one, `aggregates` measure each group, but groups cannot be merged
     samples: SampleQuery | None = None
-    offends: Sql | None = None  # true in the rows that it counts
-    by_partition: ByPartition | None = None
-    timed: Timed | None = None
-    is_secret: bool = False
-    late_samples: Sql | None = None  # in place of the last aggregate, in a second scan, if the check does not hold
-    follow_up: Sql | None = None  # the query that `read` may ask for
-    alone: StandaloneQuery | None = None  # a user's rule as it was written, in case it fails among the others
-    joined: Sql | None = None  # scanned in place of the table: its rows, with what a join adds to each
+    # True in each offending row of the table. It may use a window or a subquery, so pass it through `select`.
+    offends: Sql | None = None
+    time_dependence: TimeDependence | None = None
+    is_sensitive: bool = False
+    late_samples: Sql | None = None  # takes the last aggregate's place in a second scan, if the check is broken
+    follow_up: Sql | None = None  # the query that `read` may ask for, so that its cost can be planned
+    standalone: StandaloneQuery | None = None  # a SQL rule as it was written, in case it fails in the shared scan
+    joined: Sql | None = None  # scanned in place of the table: its rows, with the columns that a join adds
 
 
 MetricQuery = ScanAggregates | StandaloneQuery | Outcome

@@ -37,17 +37,15 @@ class Scan:
         return next((metric_query.joined for metric_query in self.metric_queries.values()), None)
 
     def _is_by_partition(self, metric_query: ScanAggregates) -> bool:
-        return self.partition_listing is not None and metric_query.by_partition is not None
+        return self.partition_listing is not None and metric_query.state is not None
 
     def _is_totalled(self, metric_query: ScanAggregates) -> bool:
-        if self.partition_listing is None or metric_query.by_partition is None:
+        if self.partition_listing is None or metric_query.state is None:
             return True
-        return self.only is None and self.may_total and not metric_query.by_partition.always_merges
+        return self.only is None and self.may_total and not metric_query.state.always_merges
 
     def _aggregates_of(self, metric_query: ScanAggregates) -> list[Sql]:
-        by_partition = (
-            metric_query.by_partition.aggregates if metric_query.by_partition and self.partition_listing else ()
-        )
+        by_partition = metric_query.state.aggregates if metric_query.state and self.partition_listing else ()
         return [*by_partition, *(metric_query.aggregates if self._is_totalled(metric_query) else ())]
 
     @cached_property
@@ -85,8 +83,8 @@ class Scan:
         of_parts = {
             aggregate
             for metric_query in self.metric_queries.values()
-            if metric_query.by_partition
-            for aggregate in metric_query.by_partition.aggregates
+            if metric_query.state
+            for aggregate in metric_query.state.aggregates
         }
         # A user's expression may divide by what is zero in one part.
         columns = [
@@ -107,8 +105,8 @@ class Scan:
         for clause_id, metric_query in self.metric_queries.items():
             if whole and self._is_totalled(metric_query):
                 found.totals[clause_id] = [whole[places[aggregate]] for aggregate in metric_query.aggregates]
-            if metric_query.by_partition and self.partition_listing:
-                own = [places[aggregate] for aggregate in metric_query.by_partition.aggregates]
+            if metric_query.state and self.partition_listing:
+                own = [places[aggregate] for aggregate in metric_query.state.aggregates]
                 found.by_partition[clause_id] = {values: [row[at] for at in own] for values, row in parts.items()}
         return found
 

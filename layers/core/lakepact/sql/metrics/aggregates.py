@@ -13,8 +13,8 @@ from lakepact.model.timestamps import iso, read_moment, seconds_of
 from lakepact.model.types import FLOATS, ColumnType
 from lakepact.results.measurement import MASK, Measurement, Outcome
 from lakepact.sql.builder import FALSE, Sql, all_of, is_set, named, negated, sql, when
-from lakepact.sql.merging import added, column_wise, first_text, last_text, of_numbers
-from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, Timed
+from lakepact.sql.merging import first_text, last_text, of_numbers, state_of, state_of_counts
+from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, TimeDependence
 from lakepact.sql.metrics.constraints import as_timestamp, expecting, is_among, timestamp_literal
 from lakepact.sql.rows import Rows, offending
 from lakepact.sql.values.numbers import as_short_decimal
@@ -70,7 +70,7 @@ def aggregate(rows: Rows, metric: metrics.Aggregate) -> MetricQuery:
     aggregates, extreme = [result, rows.count(is_set(value.typed)), nans], {"min": first_text}.get(metric.function)
     merge = (extreme or last_text) if metric.is_moment else of_numbers(metric.function)
     return ScanAggregates(
-        aggregates, read, by_partition=column_wise(aggregates, [merge, sum, sum]), is_secret=field.is_sensitive
+        aggregates, read, state=state_of(aggregates, [merge, sum, sum]), is_sensitive=field.is_sensitive
     )
 
 
@@ -85,7 +85,7 @@ def values_not_found(rows: Rows, metric: metrics.ValuesNotFound) -> MetricQuery:
 
     conditions = [offending(rows, metric.field, partial(equals, text))[0] for text in metric.values]
     counts = [*map(rows.count, conditions), rows.count()]
-    return ScanAggregates(counts, read, by_partition=added(counts))
+    return ScanAggregates(counts, read, state=state_of_counts(counts))
 
 
 def age(rows: Rows, metric: metrics.Freshness, arrivals_until: datetime | None) -> MetricQuery:
@@ -124,9 +124,9 @@ def age(rows: Rows, metric: metrics.Freshness, arrivals_until: datetime | None) 
         return Measurement(f"the newest {field.path}, {shown}, is {words}{ignored}", amount)
 
     aggregates = aggregates_at(rows.as_of)
-    by_partition = column_wise(aggregates, [last_text, last_text, sum, first_text])
-    timed = Timed(aggregates_at(_EARLIEST), still_holds)
-    return ScanAggregates(aggregates, read, by_partition=by_partition, timed=timed, is_secret=field.is_sensitive)
+    state = state_of(aggregates, [last_text, last_text, sum, first_text])
+    timed = TimeDependence(aggregates_at(_EARLIEST), still_holds)
+    return ScanAggregates(aggregates, read, state=state, time_dependence=timed, is_sensitive=field.is_sensitive)
 
 
 def _age_of_arrival(rows: Rows, metric: metrics.Freshness, until: datetime | None) -> Outcome:

@@ -22,7 +22,7 @@ from lakepact.sql.builder import (
     sql,
     when,
 )
-from lakepact.sql.metric_query import ByPartition, MetricQuery, Row, SampleQuery, ScanAggregates, StandaloneQuery
+from lakepact.sql.metric_query import MetricQuery, MetricState, Row, SampleQuery, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.duplicates_duckdb import surplus_by_hash, surplus_of_integers
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.key_ranges import Ends, are_apart, ends_of
@@ -89,10 +89,8 @@ def duplicates(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:
     ranged = [value for field, value in zip(fields, values, strict=True) if not field.holds_sensitive]
     if metric.skips != "any null":  # a null lies in no range
         ranged = []
-    by_partition = _by_partition(aggregates, [ends for value in ranged if (ends := ends_of(value, rows.dialect))])
-    return ScanAggregates(
-        aggregates, lambda row: measured(row[3] - row[0], *row[1:]), samples, by_partition=by_partition
-    )
+    state = _state(aggregates, [ends for value in ranged if (ends := ends_of(value, rows.dialect))])
+    return ScanAggregates(aggregates, lambda row: measured(row[3] - row[0], *row[1:]), state, samples)
 
 
 def _hashes_alike(value: Value) -> bool:
@@ -114,7 +112,7 @@ def _counted_apart(
     return ScanAggregates([rows.count(lacks_part), rows.count(), rows.count(is_whole), *ends], read, follow_up=by_hash)
 
 
-def _by_partition(counts: list[Sql], columns: list[Ends]) -> ByPartition | None:
+def _state(counts: list[Sql], columns: list[Ends]) -> MetricState | None:
     """The parts' distinct counts add up only if no key is in two of them."""
 
     def merge(parts: Sequence[Row]) -> Row | None:
@@ -123,7 +121,7 @@ def _by_partition(counts: list[Sql], columns: list[Ends]) -> ByPartition | None:
         return [sum(part[at] for part in parts) for at in range(len(counts))]
 
     ends = [aggregate for column in columns for aggregate in column.aggregates]
-    return ByPartition([*counts, *ends], merge, always_merges=False) if columns else None
+    return MetricState([*counts, *ends], merge, always_merges=False) if columns else None
 
 
 def _duplicate_elements(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:

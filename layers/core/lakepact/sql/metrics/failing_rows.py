@@ -11,7 +11,7 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.results.measurement import Measurement, Outcome
 from lakepact.sql.builder import TRUE, Sql, all_of, is_set, named, negated, sql
-from lakepact.sql.merging import column_wise, first_entries
+from lakepact.sql.merging import first_samples, state_of
 from lakepact.sql.metric_query import Row, ScanAggregates
 from lakepact.sql.metrics.constraints import violates
 from lakepact.sql.metrics.predicates import condition_of
@@ -44,8 +44,8 @@ def counting_offenders(rows: Rows, offends: Sql, shown: Shown, what: str, consid
     counts = [rows.count(offends), rows.count(), rows.count(considered)]
     if not rows.dialect.is_billed:
         return ScanAggregates([*counts, NO_TEXT], read, offends=offends, late_samples=entries)
-    by_partition = column_wise([*counts, entries], [sum, sum, sum, first_entries])
-    return ScanAggregates(by_partition.aggregates, read, offends=offends, by_partition=by_partition)
+    state = state_of([*counts, entries], [sum, sum, sum, first_samples])
+    return ScanAggregates(state.aggregates, read, offends=offends, state=state)
 
 
 def offenders(rows: Rows, metric: metrics.Offenders, *, counts_considered: bool) -> ScanAggregates:

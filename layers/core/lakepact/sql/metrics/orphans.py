@@ -22,7 +22,7 @@ from lakepact.sql.builder import (
     sql,
     when,
 )
-from lakepact.sql.merging import column_wise, first_entries
+from lakepact.sql.merging import first_samples, state_of
 from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.rows import Rows, every_element
@@ -60,8 +60,8 @@ def orphans(rows: Rows, parent: Rows, metric: Orphans) -> MetricQuery:
         to_copy = query_to_copy(rows, all_of(is_whole, _is_unknown(keys, lasting_keys)))
     is_orphan = all_of(rows.table.is_whole_row, is_whole, is_null(identifier("_known0")))
     aggregates = [count_where(is_orphan), rows.count(), sampler.aggregate(is_orphan)]
-    by_partition = column_wise(aggregates, [sum, sum, first_entries])
-    return ScanAggregates(aggregates, read, by_partition=by_partition, joined=_beside_known(rows, keys, known))
+    state = state_of(aggregates, [sum, sum, first_samples])
+    return ScanAggregates(aggregates, read, state=state, joined=_beside_known(rows, keys, known))
 
 
 def _is_unknown(keys: list[Sql], known: Sql) -> Sql:

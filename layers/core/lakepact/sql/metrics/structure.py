@@ -9,7 +9,7 @@ from lakepact.model.fields import Field
 from lakepact.model.types import ALL_NULL, parse_type
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.sql.builder import FALSE, TRUE, count_where, negated
-from lakepact.sql.merging import added
+from lakepact.sql.merging import state_of_counts
 from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import counting_offenders
 from lakepact.sql.metrics.parse_hints import declared, hint
@@ -23,14 +23,14 @@ _NOT_APPLICABLE = Unmeasured("", "not_applicable")
 def table_present(rows: Rows) -> MetricQuery:
     # It rides on the scan, since a table that is listed may still not be readable.
     found = Measurement.yes_or_no(f"read {rows.table.label}", holds=True)
-    return ScanAggregates([rows.count()], lambda _: found, by_partition=added([rows.count()]))
+    return ScanAggregates([rows.count()], lambda _: found, state=state_of_counts([rows.count()]))
 
 
 def row_count(rows: Rows) -> MetricQuery:
     def read(row: Row) -> Outcome:
         return Measurement(f"it has {counted(row[0], 'row')}", Fraction(row[0]), rows=row[0], considered=row[0])
 
-    return ScanAggregates([rows.count()], read, by_partition=added([rows.count()]))
+    return ScanAggregates([rows.count()], read, state=state_of_counts([rows.count()]))
 
 
 def undeclared_columns(rows: Rows) -> MetricQuery:
@@ -66,7 +66,7 @@ def malformed_lines(rows: Rows) -> MetricQuery:
         )
 
     counts = [count_where(negated(rows.table.is_whole_row)), count_where(doubt.is_one if doubt else FALSE)]
-    return ScanAggregates(counts, read, by_partition=added(counts), follow_up=doubt.count_of_bad if doubt else None)
+    return ScanAggregates(counts, read, state=state_of_counts(counts), follow_up=doubt.count_of_bad if doubt else None)
 
 
 def unregistered_partitions(rows: Rows) -> MetricQuery:

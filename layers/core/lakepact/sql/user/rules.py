@@ -21,7 +21,7 @@ from lakepact.sql.rows import Rows
 from lakepact.sql.user.binding import View, bind_columns, for_engine, prepared, type_dates, view_for
 from lakepact.sql.user.current_time import at_fixed_time
 from lakepact.sql.user.disclosure import discloses_sensitive_value
-from lakepact.sql.user.shared_scan import aggregates_in, by_partition, over_all_rows
+from lakepact.sql.user.shared_scan import aggregates_in, over_all_rows, state_of_rule
 from lakepact.sql.user.translation.context import typed
 from lakepact.sql.user.views import undeclared_names
 from lakepact.words import counted, number
@@ -72,15 +72,15 @@ def query_value(rows: Rows, tables: Sequence[Rows], metric: QueryValue) -> Stand
         return _single_value(found, is_hidden=is_hidden)
 
     query = sql("WITH {} {}", joined(definitions), query) if definitions else query
-    alone = StandaloneQuery(query, read, is_secret=is_hidden, passes=max(1, _passes(tree)))
+    alone = StandaloneQuery(query, read, is_sensitive=is_hidden, passes=max(1, _passes(tree)))
     _, as_written = metric.query.read_by(rows.dialect.name)
     is_timed = at_fixed_time(as_written.copy(), rows.as_of) != as_written
     # Alone, a rule that chooses partitions by the time reads only those. In the shared scan it would read them all.
     if is_whole or metric.query.objects != (rows.object,) or (is_timed and _chooses_partitions(tree, rows)):
         return alone
     shared = _in_shared_scan(alone, tree, written_for, rows, views[view_name(0)], discloses)
-    if shared and shared.by_partition and is_timed:
-        return replace(shared, by_partition=replace(shared.by_partition, outlasts_the_total=True))
+    if shared and shared.state and is_timed:
+        return replace(shared, state=replace(shared.state, outlives_result=True))
     return shared or alone
 
 
@@ -119,9 +119,9 @@ def _in_shared_scan(
         return made_of(for_engine(node.copy(), written_for, rows, {}), values)
 
     try:
-        parts = by_partition(value, write) if is_mergeable else None
+        state = state_of_rule(value, write) if is_mergeable else None
         return ScanAggregates(
-            [write(value)], lambda row: alone.read([row]), by_partition=parts, is_secret=alone.is_secret, alone=alone
+            [write(value)], lambda row: alone.read([row]), state, is_sensitive=alone.is_sensitive, standalone=alone
         )
     except CannotVerify:
         return None

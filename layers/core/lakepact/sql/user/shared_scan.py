@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from lakepact.sql.builder import Sql, sql, string
 from lakepact.sql.merging import exact_sum
-from lakepact.sql.metric_query import ByPartition, Row
+from lakepact.sql.metric_query import MetricState, Row
 
 _COUNTS = (exp.Count, exp.CountIf)
 _MERGEABLE = (*_COUNTS, exp.Sum, exp.Avg, exp.Min, exp.Max)
@@ -67,7 +67,7 @@ def _is_plain(value: exp.Expr) -> bool:
     return bool(aggregates) and not any(isinstance(node, unknown) for node in outside)
 
 
-def by_partition(value: exp.Expr, write: Write) -> ByPartition | None:
+def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
     """In Trino's SQL. Each part also tells its types, which decide how Trino would have rounded the whole."""
     aggregates = aggregates_in(value)
     if not all(
@@ -90,7 +90,7 @@ def by_partition(value: exp.Expr, write: Write) -> ByPartition | None:
             )
         return Sql(write(constant).text)
 
-    return ByPartition([each for three in partials for each in three], merge, always_merges=False)
+    return MetricState([each for three in partials for each in three], merge, always_merges=False)
 
 
 def _partials(aggregate: exp.Expr, write: Write) -> tuple[Sql, Sql, Sql]:
