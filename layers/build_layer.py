@@ -5,10 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from standards import SUPPLIERS, copy_standards
+from standards import fetch_standards
 
 HERE = Path(__file__).parent
 LAMBDA_PYTHON = "3.13"
@@ -23,16 +22,13 @@ def pip_install(target: Path, *arguments: str) -> None:
 
 def build(layer: str, output: Path, *, for_this_machine: bool) -> None:
     site = output / "python"
-    lambda_options = ["--python-version", LAMBDA_PYTHON, *(f"--platform={each}" for each in LAMBDA_PLATFORMS)]
+    lambda_options = ["--python-version", LAMBDA_PYTHON, *(f"--platform={name}" for name in LAMBDA_PLATFORMS)]
     pip_install(site, "-r", str(HERE / layer / "requirements.txt"), *([] if for_this_machine else lambda_options))
     shutil.rmtree(site / "bin", ignore_errors=True)
     if layer == "core":
+        fetch_standards()
         left_out = shutil.ignore_patterns("cli", "local", "__pycache__")
         shutil.copytree(HERE / "core" / "lakepact", site / "lakepact", ignore=left_out)
-        with tempfile.TemporaryDirectory() as suppliers:
-            pins = [f"{name}=={version}" for name, version in SUPPLIERS.items()]
-            pip_install(Path(suppliers), "--ignore-requires-python", *pins)
-            copy_standards(site / "lakepact", [suppliers])
     compile_bytecode(site, sys.executable if for_this_machine else f"python{LAMBDA_PYTHON}")
 
 

@@ -12,6 +12,6 @@ BUNDLED = ["template.yaml", "functions", "dashboard", "examples"]
 
 class Hook(BuildHookInterface):  # type: ignore[misc]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        runpy.run_path(str(HERE / "standards.py"))["copy_standards"](HERE / "core" / "lakepact")
+        runpy.run_path(str(HERE / "standards.py"))["fetch_standards"]()
         if version != "editable":
             build_data["force_include"].update({name: f"lakepact/local/bundled/{name}" for name in BUNDLED})
