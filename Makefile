@@ -3,9 +3,8 @@ BIN := .venv/bin
 TRINO := $(or $(LAKEPACT_TRINO_HOME),$(HOME)/.cache/lakepact/trino)
 CONDA := $(shell command -v micromamba || command -v conda)
 NPM := $(shell command -v npm)
-# Compiling every module takes minutes, and Python compiles those that are used.
-PIP_FLAGS := --quiet --disable-pip-version-check --no-deps --no-compile
 UV_INSTALL := $(BIN)/uv pip install --quiet --no-deps
+# uv compiles no module, which would take minutes, so Python must be free to compile those that are used.
 unexport PYTHONDONTWRITEBYTECODE
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -82,12 +81,12 @@ $(BIN)/pip:
 	@$(PYTHON) -m venv .venv
 
 $(BIN)/uv: | $(BIN)/pip
-	@$(BIN)/pip install $(PIP_FLAGS) -c requirements/dev.txt uv
+	@$(BIN)/pip install --quiet --disable-pip-version-check -c requirements/dev.txt uv
 
 # What `make run` needs. The development tools join it in the same environment, at the same versions.
-.venv/.run: requirements/run.txt pyproject.toml | $(BIN)/pip
+.venv/.run: requirements/run.txt pyproject.toml | $(BIN)/uv
 	@echo "Installing Lakepact into .venv"
-	@$(BIN)/pip install $(PIP_FLAGS) -r requirements/run.txt -e .
+	@$(UV_INSTALL) --python .venv -r requirements/run.txt -e .
 	@touch $@
 
 .venv/.installed: requirements/dev.txt pyproject.toml | $(BIN)/uv
