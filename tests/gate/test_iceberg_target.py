@@ -18,7 +18,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitStateUnknownException
 from pyiceberg.transforms import MonthTransform
 
-from lakepact.gate.iceberg import appending
+from lakepact.gate.iceberg import deliveries
 from tests.support.commands import command_line, lakepact, lakepact_process
 from tests.support.engines import write_parquet
 
@@ -132,6 +132,50 @@ def test_it_is_remembered_after_its_snapshot_has_expired(gate, lake):
     assert (lake.rows(), gate.report["iceberg"]["snapshot_id"]) == ([(1,), (2,)], None)
 
 
+def expire_all_but_the_newest(table):
+    table.maintenance.expire_snapshots().by_ids([old.snapshot_id for old in table.snapshots()[:-1]]).commit()
+
+
+def test_no_delivery_is_forgotten_when_the_property_is_full(gate, lake, monkeypatch):
+    monkeypatch.setattr(deliveries, "PER_PROPERTY", 3)
+    for n in range(1, 6):
+        gate.deliver(f"n\n{n}\n", *TARGET)
+    expire_all_but_the_newest(lake.table)
+    assert [len(listed.split()) for _, listed in sorted(lake.table.properties.items())] == [1, 2, 2]
+    for n in (1, 4, 5):
+        assert gate.deliver(f"n\n{n}\n", *TARGET)
+        assert gate.report["iceberg"]["is_new"] is False
+    assert lake.rows() == [(n,) for n in range(1, 6)]
+
+
+@pytest.fixture
+def cut_short(gate, lake):
+    """As 0.1.0 left a table after 10,000 more deliveries: its property no longer names the first two."""
+    for n in (1, 2):
+        gate.deliver(f"n\n{n}\n", *TARGET)
+    with lake.table.transaction() as transaction:
+        transaction.set_properties({"lakepact.deliveries": " ".join(f"{n:020x}" for n in range(10_000))})
+
+
+def test_deliveries_that_the_first_release_forgot_are_recovered_from_snapshots(gate, lake, cut_short):
+    for n in (1, 3):
+        assert gate.deliver(f"n\n{n}\n", *TARGET)
+    expire_all_but_the_newest(lake.table)
+    assert gate.deliver("n\n2\n", *TARGET)
+    assert lake.rows() == [(1,), (2,), (3,)]
+    assert sum(len(listed.split()) for listed in lake.table.properties.values()) == 10_003
+
+
+def test_a_delivery_that_may_have_been_forgotten_is_unverified(gate, lake, cut_short):
+    expire_all_but_the_newest(lake.table)
+    assert (gate.deliver("n\n1\n", *TARGET), gate.exit_code, lake.rows()) == (None, 3, [(1,), (2,)])
+    assert "property lakepact.deliveries to lakepact.deliveries.1" in gate.clauses["t:present"]["reason"]
+    with lake.table.transaction() as transaction:
+        transaction.set_properties({"lakepact.deliveries.1": lake.table.properties["lakepact.deliveries"]})
+        transaction.remove_properties("lakepact.deliveries")
+    assert gate.deliver("n\n3\n", *TARGET)
+
+
 @pytest.mark.parametrize(("rival", "rows"), [("n\n1\n", [(1,)]), ("n\n2\n", [(1,), (2,)])])
 def test_a_gate_that_is_beaten_to_the_commit_looks_again(gate, lake, monkeypatch, rival, rows):
     commit = SqlCatalog.commit_table
@@ -144,7 +188,7 @@ def test_a_gate_that_is_beaten_to_the_commit_looks_again(gate, lake, monkeypatch
 
     monkeypatch.setattr(SqlCatalog, "commit_table", after_a_rival)
     assert gate.deliver("n\n1\n", *TARGET)
-    assert (lake.rows(), len(appending._deliveries(lake.table))) == (rows, len(rows))
+    assert (lake.rows(), len(lake.table.properties["lakepact.deliveries"].split())) == (rows, len(rows))
 
 
 def test_a_commit_whose_answer_is_lost_is_not_repeated(gate, lake, monkeypatch):

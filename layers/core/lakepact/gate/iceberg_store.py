@@ -60,8 +60,8 @@ class IcebergStore:
             if gained != manifest["rows"]["released"] - held["rows"]["released"]:
                 raise CannotVerify(
                     f"{self._table.name} has this delivery as release {held_id}, with rows that this release has not; "
-                    f"delete those rows, take {_delivery_of(manifest)} out of the table property lakepact.deliveries, "
-                    "and gate the file again"
+                    f"delete those rows, take {_delivery_of(manifest)} out of the table's lakepact.deliveries "
+                    "properties, and gate the file again"
                 )
             if gained:
                 self._table.check_fit(rest, manifest["release_id"])

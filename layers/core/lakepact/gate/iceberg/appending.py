@@ -1,7 +1,6 @@
 """Append a release to a table in one commit, once for each delivery.
 
-The commit itself records the delivery, in a table property, which outlives the snapshot. It holds only if the table's
-newest snapshot is still the one that was there when that property was read.
+The commit itself records the delivery. It succeeds only if nobody has committed since that record was read.
 """
 
 import random
@@ -20,15 +19,15 @@ from pyiceberg.catalog import Catalog, load_catalog
 from pyiceberg.table import Table, TableProperties
 
 from lakepact.errors import CannotVerify
+from lakepact.gate.iceberg import deliveries
 from lakepact.gate.iceberg.catalogs import TableSettings
 from lakepact.gate.iceberg.fitting import Fitting, schema_for
 from lakepact.gate.reports import Appended
 
-DELIVERIES, DELIVERY, RELEASE = "lakepact.deliveries", "lakepact.delivery", "lakepact.release"
-REMEMBERED = 10_000  # Glue keeps a copy of each property, of at most 512,000 characters
+DELIVERY, RELEASE = deliveries.SUMMARY_KEY, "lakepact.release"
 ATTEMPTS = 8
 
-_USER = re.compile(r"(?<=://)[^/]*:[^/]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*:[^/]*@")
 
 
 class IcebergTable:
@@ -41,13 +40,13 @@ class IcebergTable:
         with self._calling(), parquet.ParquetFile(data) as file:
             if self._catalog.table_exists(self._identifier):
                 table = self._catalog.load_table(self._identifier)
-                if delivery in _deliveries(table):
+                if deliveries.holds(table, delivery):
                     return
                 schema = table.schema().as_arrow()
                 keys = [table.schema().find_column_name(field.source_id) for field in table.spec().fields]
             else:
                 schema, keys = schema_for(file.schema_arrow), []
-            floats = [each.name for each in schema if each.name in keys and pa.types.is_floating(each.type)]
+            floats = [field.name for field in schema if field.name in keys and pa.types.is_floating(field.type)]
             for batch in self._fitted(file, schema):
                 if found := [name for name in floats if batch.column(name).is_nan().true_count]:
                     raise CannotVerify(f"it is partitioned by {found[0]}, which has a NaN")
@@ -56,16 +55,16 @@ class IcebergTable:
         """`adding_to` is a release of this delivery that the table holds, and `data` the rest. Raises CannotVerify."""
         with self._calling(), parquet.ParquetFile(data) as file:
             for attempt in range(ATTEMPTS):
-                table = self._loaded_or_made(file.schema_arrow)
-                if delivery in _deliveries(table):
-                    held = self._commit_of(table, delivery, is_new=False)
-                    if adding_to is None or held.release_id != adding_to:
-                        return held
+                table = self._load_or_create(file.schema_arrow)
+                if deliveries.holds(table, delivery):
+                    existing = self._commit_of(table, delivery, is_new=False)
+                    if adding_to is None or existing.release_id != adding_to:
+                        return existing
                 with suppress(exceptions.CommitFailedException):
                     self._commit(table, file, delivery, release_id)
                     return replace(self._commit_of(table, delivery, is_new=True), rows=file.metadata.num_rows)
                 time.sleep(random.uniform(0, 0.1 * 2**attempt))
-            raise CannotVerify(f"other writers came first {ATTEMPTS} times")
+            raise CannotVerify(f"other writers committed first, {ATTEMPTS} times in a row")
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
@@ -81,15 +80,15 @@ class IcebergTable:
             return load_catalog(self._settings.catalog, **self._settings.properties)
         return load_catalog(self._settings.catalog, **self._settings.properties)
 
-    def _loaded_or_made(self, release: pa.Schema) -> Table:
+    def _load_or_create(self, release: pa.Schema) -> Table:
         if not self._catalog.table_exists(self._identifier):
             if not self._catalog.namespace_exists(self._identifier[:-1]):
-                self._make_namespace()
+                self._create_namespace()
             with suppress(exceptions.TableAlreadyExistsError):
                 self._catalog.create_table(self._identifier, schema_for(release))
         return self._catalog.load_table(self._identifier)
 
-    def _make_namespace(self) -> None:
+    def _create_namespace(self) -> None:
         try:
             self._catalog.create_namespace(self._identifier[:-1])
         except Exception:  # a SQL catalog that loses a race raises its database's own error
@@ -108,16 +107,11 @@ class IcebergTable:
         with table.transaction() as transaction:
             summary = {DELIVERY: delivery, RELEASE: release_id}
             transaction.append(rows if table.spec().is_unpartitioned() else rows.read_all(), summary)
-            known = [*dict.fromkeys([*_deliveries(table), delivery])]
-            transaction.set_properties({DELIVERIES: " ".join(known[-REMEMBERED:])})
+            transaction.set_properties(deliveries.properties_with(table, delivery))
 
     def _commit_of(self, table: Table, delivery: str, *, is_new: bool) -> Appended:
-        location = _USER.sub("", table.location())
+        location = _CREDENTIALS.sub("", table.location())
         for snapshot in reversed(table.snapshots()):
             if snapshot.summary and snapshot.summary[DELIVERY] == delivery:
                 return Appended(self.name, location, snapshot.summary[RELEASE], str(snapshot.snapshot_id), is_new)
         return Appended(self.name, location, None, None, is_new)
-
-
-def _deliveries(table: Table) -> list[str]:
-    return table.properties.get(DELIVERIES, "").split()
