@@ -29,8 +29,8 @@ from lakepact.local import cloud, trino
 from lakepact.model.targets import Access
 from lakepact.model.types import VARCHAR, parse_type
 from lakepact.results.runs import SuiteRun
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.sources.files.parquet import connect
 from lakepact.sources.glue.client import Lake
 from lakepact.sources.glue.scratch_tables import PARQUET_STORAGE, define_table, table_input

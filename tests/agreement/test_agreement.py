@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from tests.agreement.oracle import AS_OF, UNSPECIFIED, answers
 from tests.agreement.strategies import examples
 from tests.support.contracts import Results, compiled

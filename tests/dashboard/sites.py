@@ -20,8 +20,8 @@ from lakepact.products.graph import graph_of
 from lakepact.products.summaries import contract_summary, product_summary
 from lakepact.profiling.comparison import compare
 from lakepact.profiling.profile import take_profile
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract, objects_read_by
-from lakepact.runner.suite import RunContext
 from tests.support.documents import document
 from tests.support.schemas import valid
 

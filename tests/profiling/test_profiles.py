@@ -11,7 +11,7 @@ from lakepact.errors import CannotVerify
 from lakepact.model.targets import LocalFiles
 from lakepact.profiling.comparison import Limits, compare
 from lakepact.profiling.profile import take_profile
-from lakepact.runner.suite import RunContext
+from lakepact.runner.context import RunContext
 from lakepact.storage.measurements import FolderStore
 from tests.support.contracts import AS_OF, compiled, contract_text, settings
 from tests.support.engines import SCRATCH, write_parquet

@@ -3,8 +3,8 @@
 from lakepact.api import as_of_time
 from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.storage.measurements import FolderStore
 from tests.sources.glue.tables import UsersLake
 from tests.support.contracts import AS_OF, Results, compiled

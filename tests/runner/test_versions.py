@@ -68,7 +68,7 @@ def test_a_partition_has_changed_if_athena_would_read_it_otherwise(lake, change,
     assert before.has_changed() == bool(changed)
     after = opened(lake)
     assert {
-        part.values[0] for part in {*after.partition_listing().parts} - {*before.partition_listing().parts}
+        part.values[0] for part in {*after.partition_listing().partitions} - {*before.partition_listing().partitions}
     } == changed
     assert (after.version == before.version) == (not changed)
 
@@ -130,4 +130,4 @@ def test_a_second_partition_on_one_folder_of_parquet_is_a_change(cloud, tmp_path
     before = opened(lake)
     lake.partition("t/dt=01", "latest")
     assert before.has_changed()
-    assert opened(lake).partition_listing().parts != before.partition_listing().parts
+    assert opened(lake).partition_listing().partitions != before.partition_listing().partitions

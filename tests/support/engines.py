@@ -11,8 +11,8 @@ from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.sources.files.parquet import connect
 from tests.support.contracts import AS_OF, Results, compiled
 

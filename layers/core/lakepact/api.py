@@ -12,8 +12,8 @@ from lakepact.errors import Refused
 from lakepact.lint.loading import accept_file
 from lakepact.model.timestamps import read_moment
 from lakepact.results.reports import CheckResult
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import DataArgument, assign_data, check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.storage.measurements import FolderStore
 
 SCRATCH_DATABASE = "LAKEPACT_SCRATCH_DATABASE"

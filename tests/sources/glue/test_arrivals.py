@@ -8,8 +8,8 @@ from pyiceberg.catalog.glue import GlueCatalog
 
 from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.storage.measurements import FolderStore
 from tests.sources.glue.tables import FRESH, ID
 from tests.support.contracts import Results, compiled

@@ -9,8 +9,8 @@ from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles, S3Path
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.runner.suite import RunContext
 from lakepact.stack.access_policy import AccessPolicy
 from lakepact.stack.teams import SCHEMA, read_teams
 from tests.support.contracts import Results, compiled, contract_text

@@ -16,8 +16,8 @@ from lakepact.gate.pipeline import Delivery, gate, unread
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.gate.reports import GateReport
 from lakepact.lint.collecting import team_of_file
+from lakepact.runner.context import RunContext
 from lakepact.runner.contract import DataArgument, assign_data, object_named, objects_read_by
-from lakepact.runner.suite import RunContext
 from lakepact.sources.files.listing import DataFile, reading
 from lakepact.sources.files.skipped_files import find_whole_set
 from lakepact.words import listed

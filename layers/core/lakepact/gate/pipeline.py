@@ -24,7 +24,8 @@ from lakepact.results.measurement import Sample
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult
-from lakepact.runner.suite import RunContext, unverified_run
+from lakepact.runner.context import RunContext
+from lakepact.runner.suite import unverified_run
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
 from lakepact.sql.builder import select, sql, string
 from lakepact.sql.rows import Rows

@@ -18,7 +18,8 @@ from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Target
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult, State
-from lakepact.runner.suite import RunContext, run_suite
+from lakepact.runner.context import RunContext
+from lakepact.runner.suite import run_suite
 from lakepact.sql.builder import Sql, all_of, any_of
 from lakepact.sql.metric_query import ScanAggregates
 from lakepact.sql.metrics.builders import metric_query_for

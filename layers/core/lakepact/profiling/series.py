@@ -14,7 +14,7 @@ from lakepact.profiling.drafting.trials import compiled, settle
 from lakepact.profiling.profile import take_profile
 from lakepact.profiling.profile_folder import PREVIOUS, ProfileSeries
 from lakepact.results.reports import FORMAT_VERSION
-from lakepact.runner.suite import RunContext
+from lakepact.runner.context import RunContext
 
 
 @dataclass(frozen=True)

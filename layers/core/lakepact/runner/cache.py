@@ -1,11 +1,11 @@
-"""What earlier runs of a suite measured.
+"""What earlier runs measured: loaded once before a run is planned, and saved once after it is judged.
 
-An answer is filed under the SQL that asked for it and the versions of the tables that it read, so whatever could change
-it leads to another place. Limits are not part of that: every answer is judged anew.
+An entry's key is a digest of its SQL and of the versions of the tables that it read, so anything that could change
+the entry changes the key. Thresholds are not in the key: cached values are judged again on every run.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -19,138 +19,127 @@ from lakepact.sql.partitions import digest
 from lakepact.sql.table import Table
 from lakepact.storage.measurements import MeasurementStore, load_state, save_state
 
-# What may give another answer on the same data. The clock is not here: it is a literal by now.
+_LAYOUT = 2  # of the stored content. Any other counts as empty
+_NUMBERS = (float, Decimal)
+# Functions that may give another result on the same data. The clock is not among them: it is a literal by now.
 _UNREPEATABLE = re.compile(r"\b((rand|random|uuid|shuffle)\s*\(|current_(user|groups|role)\b)", re.IGNORECASE)
 
 
+def _now() -> str:
+    return iso(datetime.now(UTC))
+
+
 @dataclass(frozen=True)
-class CachedState:
-    measured_at: str
+class CachedRows:
     rows: Sequence[Row]
+    measured_at: str = field(default_factory=_now)
 
 
 @dataclass(frozen=True)
 class CachedPartitions:
-    measured_at: str  # of the newest
-    rows: Mapping[str, Row]  # by a part's version; empty where it has no rows
+    states: Mapping[str, Sequence[Row]]  # by the partition's version: a row for each of its groups
+    measured_at: str = field(default_factory=_now)  # of the newest
 
 
-@dataclass
-class CheckCache:
-    """One check's view of the memory. It is empty, and stays so, unless the check's answers may be reused."""
-
-    tables: Sequence[Table]
-    is_open: bool
-    _answers: Mapping[str, CachedState]
-    _by_partition: Mapping[str, CachedPartitions]
-    keys: set[str] = field(default_factory=set)  # that the check still has a use for
-    new: dict[str, CachedState] = field(default_factory=dict)
-    new_by_partition: dict[str, CachedPartitions] = field(default_factory=dict)
-
-    def answer(self, asked: Sequence[Sql]) -> CachedState | None:
-        return self._answers.get(self._key(asked, self.tables))
-
-    def save(self, asked: Sequence[Sql], rows: Sequence[Row]) -> None:
-        if key := self._key(asked, self.tables):
-            self.new[key] = CachedState(iso(datetime.now(UTC)), rows)
-
-    def by_partition(self, asked: Sequence[Sql]) -> CachedPartitions | None:
-        """Of the first table. The others must be the same as a whole."""
-        return self._by_partition.get(self._key(asked, self.tables[1:]))
-
-    def save_by_partition(self, asked: Sequence[Sql], rows: Mapping[str, Row]) -> None:
-        if key := self._key(asked, self.tables[1:]):
-            self.new_by_partition[key] = CachedPartitions(iso(datetime.now(UTC)), rows)
-
-    def distrust(self) -> None:
-        self.is_open, self.keys, self.new, self.new_by_partition = False, set(), {}, {}
-
-    def _key(self, asked: Sequence[Sql], unchanged: Sequence[Table]) -> str:
-        if not self.is_open:
-            return ""
-        texts = [each.text for each in asked] + sorted(binding.value.text for binding in bindings_of(*asked))
-        if any(map(_UNREPEATABLE.search, texts)):
-            return ""
-        for at, table in enumerate(self.tables):  # an Iceberg table's relation names its snapshot
-            texts = [text.replace(table.relation.text, f"\0{at}") for text in texts]
-        definitions = [(table.label, table.version.definition) for table in self.tables if table.version]
-        key = digest(texts, definitions, [table.version.data for table in unchanged if table.version])[:32]
-        self.keys.add(key)
-        return key
+Entries = Mapping[str, CachedRows | CachedPartitions]  # by key
 
 
+@dataclass(frozen=True)
 class StateCache:
-    def __init__(self, store: MeasurementStore | None, key: str, *, is_full: bool) -> None:
-        self._store, self._key = store, key
-        content = load_state(store, key) if store and not is_full else None
-        self._keys: dict[str, list[str]] = content["clauses"] if content else {}
-        self._answers, self._by_partition = _read(content) if content else ({}, {})
-        self._check_caches: dict[str, CheckCache] = {}
+    """The entries of one object's checks, or of its profile. With no store it is empty, and gives no keys."""
 
-    def cache(self, clause_id: str, tables: Sequence[Table], *, is_secret: bool) -> CheckCache:
-        are_versioned = all(table.version and table.version.is_reusable for table in tables)
-        is_open = self._store is not None and are_versioned and not is_secret
-        self._check_caches[clause_id] = CheckCache(tables, is_open, self._answers, self._by_partition)
-        return self._check_caches[clause_id]
+    store: MeasurementStore | None = None
+    name: str = ""
+    entries: Entries = field(default_factory=dict)
+    keys_by_owner: Mapping[str, list[str]] = field(default_factory=dict)  # an owner is a clause, or a profile's column
 
-    def save(self, not_due: Collection[str], in_doubt: Collection[str]) -> None:
-        """Keeps what this run's checks, and those that were not due, can use. Nothing new of the clauses in doubt."""
-        trusted = [cache for clause_id, cache in self._check_caches.items() if clause_id not in in_doubt]
-        answers = self._answers | {key: cached for cache in trusted for key, cached in cache.new.items()}
-        by_partition = self._by_partition | {
-            key: cached for cache in trusted for key, cached in cache.new_by_partition.items()
-        }
-        wanted: dict[str, Iterable[str]] = {key: keys for key, keys in self._keys.items() if key in not_due}
-        wanted |= {clause_id: cache.keys for clause_id, cache in self._check_caches.items()}
-        clauses = {
-            key: held
-            for key, keys in wanted.items()
-            if (held := sorted(key for key in keys if key in answers or key in by_partition))
-        }
-        if self._store and (clauses != self._keys or any(cache.new or cache.new_by_partition for cache in trusted)):
-            save_state(self._store, self._key, _written(clauses, answers, by_partition))
+    def key(self, inputs: Sequence[Sql], tables: Sequence[Table], *, by_partition: bool = False) -> str | None:
+        """None if the result cannot be reused. A key by partition leaves out the version of the first table's data."""
+        versions = [table.version for table in tables if table.version and table.version.is_reusable]
+        if self.store is None or len(versions) < len(tables):
+            return None
+        texts = [part.text for part in inputs] + sorted(binding.value.text for binding in bindings_of(*inputs))
+        if any(map(_UNREPEATABLE.search, texts)):
+            return None
+        for at, table in enumerate(tables):  # an Iceberg table's relation names its snapshot
+            texts = [text.replace(table.relation.text, f"\0{at}") for text in texts]
+        definitions = [(table.label, version.definition) for table, version in zip(tables, versions, strict=True)]
+        return digest(by_partition, texts, definitions, [version.data for version in versions[by_partition:]])[:32]
+
+    def rows(self, key: str | None) -> CachedRows | None:
+        return entry if key and isinstance(entry := self.entries.get(key), CachedRows) else None
+
+    def partitions(self, key: str | None) -> CachedPartitions | None:
+        return entry if key and isinstance(entry := self.entries.get(key), CachedPartitions) else None
 
 
-def _written(
-    clauses: dict[str, list[str]], answers: dict[str, CachedState], by_partition: dict[str, CachedPartitions]
-) -> Json:
-    used = {key for keys in clauses.values() for key in keys}
-    parts = sorted({version for key in used & by_partition.keys() for version in by_partition[key].rows})
+def load_cache(store: MeasurementStore | None, name: str, *, is_full: bool) -> StateCache:
+    """A full run reuses nothing, but still saves what it measures."""
+    content = load_state(store, name) if store and not is_full else None
+    if content is None or content.get("layout") != _LAYOUT:
+        return StateCache(store, name)
+    entries: dict[str, CachedRows | CachedPartitions] = {}
+    for key, entry in content["rows"].items():
+        entries[key] = CachedRows(_decoded(entry["rows"]), entry["at"])
+    for key, entry in content["states"].items():
+        states = zip(content["partitions"], entry["rows"], strict=True)
+        entries[key] = CachedPartitions(
+            {version: _decoded(rows) for version, rows in states if rows is not None}, entry["at"]
+        )
+    return StateCache(store, name, entries, content["owners"])
+
+
+def save_cache(
+    loaded: StateCache, used: Mapping[str, Entries], *, not_due: Collection[str] = (), unstable: Collection[str] = ()
+) -> None:
+    """Keeps the entries that each owner used or measured, and those of the owners that did not run. Drops the rest.
+
+    An unstable owner's tables changed during the run, so nothing new is saved for it.
+    """
+    if loaded.store is None:
+        return
+    keys = {owner: owned for owner, owned in loaded.keys_by_owner.items() if owner in not_due}
+    entries = {key: loaded.entries[key] for owned in keys.values() for key in owned}
+    for owner, found in used.items():
+        trusted = {key: loaded.entries[key] for key in found if key in loaded.entries} if owner in unstable else found
+        if trusted:
+            keys[owner] = sorted(trusted)
+            entries.update(trusted)
+    if (keys, entries) != (loaded.keys_by_owner, loaded.entries):
+        save_state(loaded.store, loaded.name, _content(keys, entries))
+
+
+def _content(keys_by_owner: Mapping[str, list[str]], entries: Entries) -> Json:
+    """The partitions' versions are listed once, and each entry has its states in that order."""
+    by_partition = {key: entry for key, entry in entries.items() if isinstance(entry, CachedPartitions)}
+    versions = sorted({version for entry in by_partition.values() for version in entry.states})
     return {
-        "clauses": clauses,
-        "answers": {
-            key: {"at": cached.measured_at, "rows": [[*map(_encoded, row)] for row in cached.rows]}
-            for key, cached in answers.items()
-            if key in used
+        "layout": _LAYOUT,
+        "owners": keys_by_owner,
+        "rows": {
+            key: {"at": entry.measured_at, "rows": _encoded(entry.rows)}
+            for key, entry in entries.items()
+            if isinstance(entry, CachedRows)
         },
-        "parts": parts,
-        "by_part": {
-            key: {"at": cached.measured_at, "rows": [*map(cached.rows.get, parts)]}
-            for key, cached in by_partition.items()
-            if key in used
+        "partitions": versions,
+        "states": {
+            key: {
+                "at": entry.measured_at,
+                "rows": [_encoded(entry.states[version]) if version in entry.states else None for version in versions],
+            }
+            for key, entry in by_partition.items()
         },
     }
 
 
-def _read(content: Json) -> tuple[dict[str, CachedState], dict[str, CachedPartitions]]:
-    def by_version(rows: list[Row | None]) -> dict[str, Row]:
-        return {version: row for version, row in zip(content["parts"], rows, strict=True) if row is not None}
-
-    return (
-        {
-            key: CachedState(each["at"], [[*map(_decoded, row)] for row in each["rows"]])
-            for key, each in content["answers"].items()
-        },
-        {key: CachedPartitions(each["at"], by_version(each["rows"])) for key, each in content["by_part"].items()},
-    )
-
-
-def _encoded(value: Any) -> Any:
+def _encoded(rows: Sequence[Row]) -> list[list[Any]]:
     """JSON would round a decimal, and has no NaN."""
-    return {type(value).__name__.lower(): str(value)} if isinstance(value, float | Decimal) else value
+    return [[{type(cell).__name__: str(cell)} if type(cell) in _NUMBERS else cell for cell in row] for row in rows]
 
 
-def _decoded(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return float(value["float"]) if "float" in value else Decimal(value["decimal"])
+def _decoded(rows: list[list[Any]]) -> list[Row]:
+    return [[_number(cell) if isinstance(cell, dict) else cell for cell in row] for row in rows]
+
+
+def _number(cell: Json) -> float | Decimal:
+    return float(cell["float"]) if "float" in cell else Decimal(cell["Decimal"])

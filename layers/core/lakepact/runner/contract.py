@@ -10,7 +10,8 @@ from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.results.explanations import Explanation
 from lakepact.results.reports import CheckReport
-from lakepact.runner.suite import RunContext, explain_suite, run_suite, unverified_run
+from lakepact.runner.context import RunContext
+from lakepact.runner.suite import explain_suite, run_suite, unverified_run
 from lakepact.words import did_you_mean, listed
 
 # A path, with the object that it is for if the caller said.

@@ -1,225 +1,168 @@
-"""What a run must still ask for, given what is stored, and the most that this can cost."""
+"""Plan an object's checks: which need no query, which share the scan, and which need a query of their own."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from lakepact.checks.metrics import Check
-from lakepact.results.cost import dollars_for
-from lakepact.results.measurement import Measurement
+from lakepact.checks.metrics import Check, QueryValue
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.verdicts import broken_thresholds
-from lakepact.runner.cache import CheckCache
-from lakepact.runner.cost import PlannedQuery
-from lakepact.sql.builder import TRUE, Sql, joined, sql
-from lakepact.sql.metric_query import MetricQuery, Row, SampleQuery, ScanAggregates, StandaloneQuery
-from lakepact.sql.partitions import Partition, PartitionListing
+from lakepact.runner.cache import Entries, StateCache
+from lakepact.runner.cost import PlannedQuery, bytes_in
+from lakepact.runner.scan_plan import ScanPlan, plan_request, plan_scans, scan_query
+from lakepact.sql.builder import Sql
+from lakepact.sql.metric_query import MetricQuery, ScanAggregates, StandaloneQuery
+from lakepact.sql.metrics.builders import metric_query_for
 from lakepact.sql.rows import Rows
-from lakepact.sql.scan import Scan
+from lakepact.sql.scan import ScanRequest
 from lakepact.sql.table import Table
-from lakepact.words import counted
-
-# A longer choice of partitions leaves the checks too little room, and saves little.
-MAX_CHOICE_BYTES = 20_000
 
 
-@dataclass
-class Task:
-    """One check that needs data."""
+@dataclass(frozen=True)
+class PlannedCheck:
+    """A check that needs data."""
 
+    clause_id: str
     check: Check
     metric_query: ScanAggregates | StandaloneQuery
-    read: Sequence[Rows]  # the objects that it reads; for a scan, its own first
-    cache: CheckCache
-    total: Row | None = None  # a scan's values for the whole table
-    parts: dict[str, Row] = field(default_factory=dict)  # and for each part, by its version
-    measured_at: str | None = None  # if all of it was stored
+    inputs: Sequence[Rows]  # the objects that it reads. For a scan, its own is first
+    spare_entries: Entries = field(default_factory=dict)  # of the cache: unused in this run, but worth keeping
 
-    def is_broken_by(self, found: MetricQuery) -> bool:
+    @property
+    def tables(self) -> list[Table]:
+        return [rows.table for rows in self.inputs]
+
+    def is_broken_by(self, found: MetricQuery | None) -> bool:
         return isinstance(found, Measurement) and bool(broken_thresholds(self.check, found))
 
-    def asked(self, metric_query: ScanAggregates, *, by_partition: bool = False) -> list[Sql]:
-        """All the SQL that its values depend on."""
-        aggregates = metric_query.state.aggregates if by_partition and metric_query.state else metric_query.aggregates
-        asked = metric_query.time_dependence.cache_key if metric_query.time_dependence else aggregates
-        return [sql("by part" if by_partition else "whole"), *asked, metric_query.joined or TRUE, self.read[0].in_slice]
+    def cache_key(self, query: Sql, cache: StateCache) -> str | None:
+        return None if self.metric_query.is_sensitive else cache.key([query], self.tables)
+
+    def query(self, query: Sql, purpose: str = "checking", passes: int = 1) -> PlannedQuery:
+        """One that serves this check alone."""
+        tables = {table.relation.text: table for table in self.tables}
+        reads = [table for text, table in tables.items() for _ in range(max(1, query.text.count(text)))]
+        return PlannedQuery(query, f"{purpose} {self.clause_id}", lambda: (size := bytes_in(reads)) and size * passes)
 
 
+@dataclass(frozen=True)
 class Plan:
-    def __init__(self, rows: Rows, tasks: dict[str, Task]) -> None:
-        self.rows, self.tasks = rows, tasks
-        self.partition_listing: PartitionListing | None = None  # if any check goes by part
-        self.scans: list[Scan] = []
-        wanted: dict[tuple[Sql | None, frozenset[Partition] | None], dict[str, ScanAggregates]] = defaultdict(dict)
-        grouped = set()
-        for clause_id, task in tasks.items():
-            if isinstance(metric_query := task.metric_query, StandaloneQuery):
-                self._load_result(task, metric_query)
-                continue
-            if self._load_total(task, metric_query):
-                continue
-            missing = self._load_partitions(task, metric_query)
-            if missing != frozenset():
-                only = missing if missing and self._can_choose(missing) else None
-                wanted[metric_query.joined, only][clause_id] = metric_query
-                grouped |= {(metric_query.joined, only)} if missing else set()
-        for (relation, only), metric_queries in sorted(wanted.items(), key=lambda each: each[0][0] is not None):
-            partition_listing = self.partition_listing if (relation, only) in grouped else None
-            chosen = partition_listing.chosen_with(only) if partition_listing and only else None
-            self.scans += Scan(rows, metric_queries, partition_listing, chosen).within_limits()
+    rows: Rows
+    from_metadata: Mapping[str, Outcome]  # by clause id, as are the checks and the scans' requests
+    checks: Mapping[str, PlannedCheck]
+    scans: ScanPlan
+    cache: StateCache
 
-    def _load_result(self, task: Task, metric_query: StandaloneQuery) -> bool:
-        cached = task.cache.answer([metric_query.sql])
-        task.measured_at = cached.measured_at if cached else None
-        return cached is not None
+    def certain_queries(self) -> list[PlannedQuery]:
+        standalone = [
+            check.query(query.sql, passes=query.passes)
+            for check in self.checks.values()
+            if isinstance(query := check.metric_query, StandaloneQuery) and not self._is_cached(check, query.sql)
+        ]
+        return [*map(scan_query, self.scans.scans), *standalone]
 
-    def _load_total(self, task: Task, metric_query: ScanAggregates) -> bool:
-        if metric_query.state:
-            task.cache.by_partition(
-                task.asked(metric_query, by_partition=True)
-            )  # so that they are kept for the next change
-        if metric_query.standalone and self._load_result(task, metric_query.standalone):
-            task.metric_query = metric_query.standalone
-            return True
-        cached = task.cache.answer(task.asked(metric_query))
-        if cached and (
-            metric_query.time_dependence is None or metric_query.time_dependence.is_still_valid(cached.rows[0])
-        ):
-            task.total, task.measured_at = cached.rows[0], cached.measured_at
-        return task.total is not None
+    def possible_queries(self) -> list[PlannedQuery]:
+        """Run only if earlier results call for them. Retries after a failure are not among them."""
+        queries = self.scans.possible_queries()
+        for check in self.checks.values():
+            query, found = check.metric_query, self._cached_outcome(check)
+            is_open = not isinstance(found, Measurement)
+            follow_up = query.follow_up if is_open and isinstance(query, ScanAggregates) else None
+            samples = query.samples.sql if query.samples and (is_open or check.is_broken_by(found)) else None
+            for later, purpose in ((follow_up, "checking"), (samples, "sampling")):
+                if later and not self._is_cached(check, later):
+                    queries.append(check.query(later, purpose))
+        return queries
 
-    def _load_partitions(self, task: Task, metric_query: ScanAggregates) -> frozenset[Partition] | None:
-        """Those that must be read. None if the check does not go by part."""
-        table, is_worth_one_part = (
-            self.rows.table,
-            metric_query.state and metric_query.state.outlives_result,
-        )
-        is_wanted = metric_query.state and task.cache.is_open and (table.partition_columns or is_worth_one_part)
-        partition_listing = table.partition_listing() if is_wanted else None
-        if not (partition_listing and partition_listing.parts and (partition_listing.keys or is_worth_one_part)):
-            return None
-        self.partition_listing = partition_listing
-        if cached := task.cache.by_partition(task.asked(metric_query, by_partition=True)):
-            found = ((part.version, cached.rows.get(part.version)) for part in partition_listing.parts)
-            holds = metric_query.time_dependence.is_still_valid if metric_query.time_dependence else bool
-            task.parts = {version: row for version, row in found if row is not None and (not row or holds(row))}
-            task.measured_at = cached.measured_at if len(task.parts) == len(partition_listing.parts) else None
-        return frozenset(part for part in partition_listing.parts if part.version not in task.parts)
-
-    def _can_choose(self, parts: frozenset[Partition]) -> bool:
-        if self.partition_listing is None or len(parts) == len(self.partition_listing.parts):
-            return False
-        return len(self.partition_listing.choosing(parts).text.encode()) <= MAX_CHOICE_BYTES
-
-    def plan_scan(self, scan: Scan) -> PlannedQuery:
-        of_parts = f" {counted(len(scan.only), 'partition')}" if scan.only else ""
-        others = [rows.table for key in scan.metric_queries for rows in self.tasks[key].read[1:]] if scan.joined else []
-
-        def most_bytes() -> int | None:
-            own = sum(part.size for part in scan.only) if scan.only else _size(self.rows.table)
-            return _sum([own, *map(_size, others[:1])])
-
-        return PlannedQuery(
-            scan.query, f"scanning{of_parts} for {counted(len(scan.metric_queries), 'check')}", most_bytes
-        )
-
-    def plan_query(self, clause_id: str, query: Sql, doing: str = "checking", passes: int = 1) -> PlannedQuery:
-        """A check's own query."""
-
-        def most_bytes() -> int | None:
-            tables = {rows.table.relation.text: rows.table for rows in self.tasks[clause_id].read}
-            times = {text: passes * max(1, query.text.count(text)) for text in tables}
-            return _sum([size and size * times[text] for text, table in tables.items() for size in [_size(table)]])
-
-        return PlannedQuery(query, f"{doing} {clause_id}", most_bytes)
-
-    def scans_of_whole(self, clause_ids: Sequence[str]) -> Iterator[Scan]:
-        by_relation: dict[Sql | None, dict[str, ScanAggregates]] = defaultdict(dict)
-        for clause_id in clause_ids:
-            if isinstance(metric_query := self.tasks[clause_id].metric_query, ScanAggregates):
-                by_relation[metric_query.joined][clause_id] = metric_query
-        return (
-            scan for metric_queries in by_relation.values() for scan in Scan(self.rows, metric_queries).within_limits()
-        )
-
-    def queries_of(self, clause_ids: Sequence[str]) -> list[Sql]:
-        """Those that would measure the checks with nothing stored."""
-        own = (
-            metric_query.sql
-            for key in clause_ids
-            if isinstance(metric_query := self.tasks[key].metric_query, StandaloneQuery)
-        )
-        return [*(scan.query for scan in self.scans_of_whole(clause_ids)), *own]
-
-    @property
-    def certain(self) -> list[PlannedQuery]:
-        own = {
-            key: task.metric_query for key, task in self.tasks.items() if isinstance(task.metric_query, StandaloneQuery)
-        }
+    def reused(self) -> list[str]:
+        """The clauses that need no scan."""
         return [
-            *map(self.plan_scan, self.scans),
-            *(
-                self.plan_query(key, metric_query.sql, passes=metric_query.passes)
-                for key, metric_query in own.items()
-                if not self.tasks[key].measured_at
-            ),
+            clause_id
+            for clause_id, check in self.checks.items()
+            if (
+                self._is_cached(check, check.metric_query.sql)
+                if isinstance(check.metric_query, StandaloneQuery)
+                else self.scans.requests[clause_id].cached.reused_from
+            )
         ]
 
-    @property
-    def possible(self) -> list[PlannedQuery]:
-        """Asked only if the answers so far call for them. Retries after a failure are not among them."""
-        read_whole = {key for scan in self.scans if scan.only is None for key in scan.metric_queries}
-        scanned = {key for scan in self.scans for key in scan.metric_queries}
-        unmerged = [
-            key for key, task in self.tasks.items() if key not in read_whole and self._may_not_merge(key, scanned)
+    def uncached_queries(self, clause_ids: Collection[str]) -> list[Sql]:
+        """Those that would measure these clauses with an empty cache."""
+        scans = self.scans.whole_table_scans(clause_id for clause_id in clause_ids if clause_id in self.scans.requests)
+        queries = (self.checks[clause_id].metric_query for clause_id in clause_ids)
+        return [
+            *(scan.query for scan in scans),
+            *(query.sql for query in queries if isinstance(query, StandaloneQuery)),
         ]
-        planned_queries = [*map(self.plan_scan, self.scans_of_whole(unmerged))]
-        if any(
-            isinstance(metric_query := self.tasks[key].metric_query, ScanAggregates) and metric_query.standalone
-            for key in unmerged
-        ):
-            planned_queries.append(working_out([sql("NULL")]))  # its constants are not known yet
-        for key, task in self.tasks.items():
-            follow_up, samples = self._afterwards(task)
-            for query, doing in ((follow_up, "checking"), (samples and samples.sql, "sampling")):
-                planned_queries += (
-                    [self.plan_query(key, query, doing)] if query and not task.cache.answer([query]) else []
-                )
-        return planned_queries
 
-    def _may_not_merge(self, clause_id: str, scanned: set[str]) -> bool:
-        task = self.tasks[clause_id]
-        by_partition = (
-            task.metric_query.state if isinstance(task.metric_query, ScanAggregates) and task.total is None else None
-        )
-        if by_partition is None or by_partition.always_merges:
-            return False
-        return clause_id in scanned or not isinstance(by_partition.merge([*filter(None, task.parts.values())]), list)
+    def _is_cached(self, check: PlannedCheck, query: Sql) -> bool:
+        return self.cache.rows(check.cache_key(query, self.cache)) is not None
 
-    def _afterwards(self, task: Task) -> tuple[Sql | None, SampleQuery | None]:
-        if isinstance(metric_query := task.metric_query, StandaloneQuery):
-            cached = task.cache.answer([metric_query.sql])
-            found: MetricQuery | None = metric_query.read(cached.rows) if cached else None
-        else:
-            found = metric_query.read(task.total) if task.total else None
-        if not isinstance(found, Measurement):
-            return metric_query.follow_up if isinstance(metric_query, ScanAggregates) else None, metric_query.samples
-        return None, metric_query.samples if task.is_broken_by(found) else None
+    def _cached_outcome(self, check: PlannedCheck) -> MetricQuery | None:
+        if isinstance(query := check.metric_query, StandaloneQuery):
+            cached = self.cache.rows(check.cache_key(query.sql, self.cache))
+            return query.read(cached.rows) if cached else None
+        rows = self.scans.requests[check.clause_id].cached.rows
+        return query.read(rows[0]) if rows else None
 
 
-def working_out(constants: Sequence[Sql]) -> PlannedQuery:
-    return PlannedQuery(sql("SELECT {}", joined(constants)), "working out rules from stored values", lambda: 0)
+def plan_checks(
+    checks: Mapping[str, Check],
+    rows: Rows,
+    open_rows: Callable[[SchemaObject], Rows],
+    cache: StateCache,
+    arrivals_until: datetime | None,
+) -> Plan:
+    """Opens any other table that a check reads, and runs no query."""
+    found = {key: _plan_check(key, check, rows, open_rows, arrivals_until) for key, check in checks.items()}
+    planned = {key: _as_cached(check, cache) for key, check in found.items() if isinstance(check, PlannedCheck)}
+    from_metadata = {key: outcome for key, outcome in found.items() if not isinstance(outcome, PlannedCheck)}
+    requests = {
+        key: _scan_request(check, check.metric_query)
+        for key, check in planned.items()
+        if isinstance(check.metric_query, ScanAggregates)
+    }
+    return Plan(rows, from_metadata, planned, plan_scans(rows, requests, cache), cache)
 
 
-def most_dollars(planned_queries: Sequence[PlannedQuery]) -> Decimal | None:
-    sizes = [planned.most_bytes() for planned in planned_queries]
-    return None if None in sizes else sum((dollars_for(size or 0) for size in sizes), Decimal(0))
+def _plan_check(
+    clause_id: str, check: Check, rows: Rows, open_rows: Callable[[SchemaObject], Rows], arrivals_until: datetime | None
+) -> PlannedCheck | Outcome:
+    def open_input(schema_object: SchemaObject) -> Rows:
+        inputs.append(open_rows(schema_object))
+        return inputs[-1]
+
+    inputs = [] if isinstance(check.metric, QueryValue) else [rows]
+    try:
+        query = metric_query_for(check, rows, open_input, arrivals_until)
+    except CannotVerify as why:
+        return Unmeasured(str(why))
+    return query if isinstance(query, Measurement | Unmeasured) else PlannedCheck(clause_id, check, query, inputs)
 
 
-def _size(table: Table) -> int | None:
-    partition_listing = table.partition_listing()
-    return partition_listing.size if partition_listing else None
+def _as_cached(check: PlannedCheck, cache: StateCache) -> PlannedCheck:
+    """A rule that failed in the shared scan was run as it is written. If that result is cached, it is used."""
+    query = check.metric_query
+    if (
+        isinstance(query, ScanAggregates)
+        and query.standalone
+        and cache.rows(check.cache_key(query.standalone.sql, cache))
+    ):
+        spare = plan_request(check.inputs[0], _scan_request(check, query), cache).cached.cache_entries
+        return replace(check, metric_query=query.standalone, spare_entries=spare)
+    return check
 
 
-def _sum(sizes: list[int | None]) -> int | None:
-    return None if None in sizes else sum(filter(None, sizes))
+def _scan_request(check: PlannedCheck, query: ScanAggregates) -> ScanRequest:
+    return ScanRequest(
+        query.aggregates,
+        state=query.state,
+        time_dependence=query.time_dependence,
+        joined=query.joined,
+        other_tables=check.tables[1:],
+        is_user_sql=query.standalone is not None,
+        is_sensitive=query.is_sensitive,
+        may_store=lambda row: not isinstance(query.read(row), Unmeasured),  # else it may be any value of the data
+    )

@@ -1,4 +1,4 @@
-"""A table as parts that can be read, and can change, apart: its partitions, as far as SQL can name them."""
+"""A table's partitions, as far as SQL can name them. Each can change, and be read, without the others."""
 
 import hashlib
 import json
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from lakepact.sql.builder import Sql, all_of
 
-# Past this, measurements for each part cost more to fetch and to keep than they save.
+# Past this, a state for each partition costs more to fetch and to store than it saves.
 MAX_PARTITIONS = 20_000
 
-Values = tuple[str | None, ...]
+KeyValues = tuple[str | None, ...]  # of a partition or a group, as text
 
 
 def digest(*inputs: object) -> str:
@@ -20,61 +20,61 @@ def digest(*inputs: object) -> str:
 
 @dataclass(frozen=True)
 class Version:
-    """Equal versions of a table give equal answers."""
+    """Equal versions of a table give equal query results."""
 
     definition: str  # a digest of how its files are read
-    data: str  # and of which those are
-    is_reusable: bool = True  # unless what a query sees depends on more than that
+    data: str  # a digest of which files it has
+    is_reusable: bool = True  # false if what a query sees depends on more, such as the clock
 
 
 @dataclass(frozen=True)
 class PartitionKey:
-    value: Sql  # in a row. As text, it is one of a part's values
-    among: Callable[[Collection[str | None]], Sql]  # true in the parts with these values, in a form that prunes
+    value: Sql  # of a row. Cast to text, it equals the value of the row's partition
+    is_in: Callable[[Collection[str | None]], Sql]  # true in the partitions with these values, in a form that prunes
 
 
 @dataclass(frozen=True)
 class Partition:
-    values: Values
+    values: KeyValues
     version: str
     size: int  # the most bytes that one pass over it can read
-    has_deletions: bool = False  # so it may have files, and no rows
+    has_deletions: bool = False  # so it may have files but no rows
 
 
 @dataclass(frozen=True)
 class PartitionListing:
-    keys: tuple[PartitionKey, ...]
-    parts: tuple[Partition, ...]
+    keys: tuple[PartitionKey, ...]  # with none, the whole table is one partition
+    partitions: tuple[Partition, ...]
 
     @staticmethod
     def of(keys: Sequence[PartitionKey | None], partitions: Iterable[Partition]) -> "PartitionListing":
-        """Partitions that differ only in a key that is None make one part."""
+        """A key that SQL cannot name is None. Partitions that differ only in such keys are combined."""
         partitions = list(partitions)
         used = [at for at, key in enumerate(keys) if key]
-        while len({tuple(each.values[at] for at in used) for each in partitions}) > MAX_PARTITIONS:
+        while len({tuple(partition.values[at] for at in used) for partition in partitions}) > MAX_PARTITIONS:
             used.pop()
-        groups: dict[Values, list[Partition]] = defaultdict(list)
+        groups: dict[KeyValues, list[Partition]] = defaultdict(list)
         for partition in partitions:
             groups[tuple(partition.values[at] for at in used)].append(partition)
-        parts = (
+        combined = (
             Partition(
                 values,
-                digest(values, sorted(each.version for each in group))[:32],
-                sum(each.size for each in group),
-                any(each.has_deletions for each in group),
+                digest(values, sorted(partition.version for partition in group))[:32],
+                sum(partition.size for partition in group),
+                any(partition.has_deletions for partition in group),
             )
             for values, group in groups.items()
         )
-        return PartitionListing(tuple(filter(None, (keys[at] for at in used))), tuple(parts))
+        return PartitionListing(tuple(filter(None, (keys[at] for at in used))), tuple(combined))
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self.parts)
+        return sum(partition.size for partition in self.partitions)
 
-    def choosing(self, parts: Collection[Partition]) -> Sql:
-        return all_of(*(key.among({part.values[at] for part in parts}) for at, key in enumerate(self.keys)))
+    def filter_for(self, wanted: Collection[Partition]) -> Sql:
+        return all_of(*(key.is_in({partition.values[at] for partition in wanted}) for at, key in enumerate(self.keys)))
 
-    def chosen_with(self, parts: Collection[Partition]) -> frozenset[Partition]:
-        """Each key is tested alone, so asking for some parts may bring others."""
-        wanted = [{part.values[at] for part in parts} for at in range(len(self.keys))]
-        return frozenset(part for part in self.parts if all(map(set.__contains__, wanted, part.values)))
+    def matched_by_filter_for(self, wanted: Collection[Partition]) -> frozenset[Partition]:
+        """The filter tests each key alone, so it may match more partitions than were wanted."""
+        values = [{partition.values[at] for partition in wanted} for at in range(len(self.keys))]
+        return frozenset(other for other in self.partitions if all(map(set.__contains__, values, other.values)))

@@ -1,160 +1,149 @@
-"""One pass over a table, or over some of its parts, for many checks."""
+"""One query that computes many aggregates of a table, each grouped by any keys.
 
-from collections.abc import Iterator, Mapping, Sequence
+A request gets rows as GROUP BY would give them: the values of its keys as text, then its aggregates. With no keys that
+is one row. A scan that has the table's partitions groups by their keys as well, and gives each partition's state.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lakepact.sql.builder import TRUE, Binding, Sql, all_of, bindings_of, identifier, joined, named, select, sql
-from lakepact.sql.metric_query import Row, ScanAggregates
-from lakepact.sql.partitions import Partition, PartitionListing, Values
+from lakepact.sql.builder import TRUE, Binding, Sql, all_of, any_of, bindings_of, identifier, joined, named, select, sql
+from lakepact.sql.metric_query import MetricState, Row, TimeDependence
+from lakepact.sql.partitions import KeyValues, Partition, PartitionListing
 from lakepact.sql.rows import Rows
+from lakepact.sql.table import Table
 
 # Athena takes 262,144 bytes, and Trino compiles 2,000 aggregates but not 4,000.
 MAX_QUERY_BYTES = 240_000
 MAX_AGGREGATES = 1000
 
-_ROOM_FOR_A_GUARD = 80  # bytes around an aggregate that is wanted only of the whole table
+_GUARD_BYTES = 80  # around an aggregate that only some grouping sets need
+
+_GroupingSet = frozenset[Sql]
+
+
+@dataclass(frozen=True)
+class ScanRequest:
+    """What one check, or one column of a profile, asks of a scan."""
+
+    aggregates: Sequence[Sql]
+    group_by: Sequence[Sql] = ()  # any expressions, but no bare number, which SQL takes for a column's position
+    state: MetricState | None = None  # with one, unchanged partitions need not be read again
+    time_dependence: TimeDependence | None = None
+    joined: Sql | None = None  # scanned in place of the table
+    other_tables: Sequence[Table] = ()  # that `joined` reads
+    is_user_sql: bool = False  # so it is the first suspect when a scan fails
+    is_sensitive: bool = False  # if its values or its keys may be. Nothing of it is then stored
+    may_store: Callable[[Row], bool] = lambda _: True  # given one group's aggregates
 
 
 @dataclass(frozen=True)
 class ScanResult:
-    """For each check, by clause id."""
+    """By the name of the request."""
 
-    totals: dict[str, Row]
-    by_partition: dict[str, dict[Values, Row]]
+    rows: dict[str, list[Row]]
+    states: dict[str, dict[KeyValues, list[Row]]]  # for each partition that has rows: group keys, then the state
 
 
 @dataclass(frozen=True)
 class Scan:
     rows: Rows
-    metric_queries: Mapping[str, ScanAggregates]  # all with the same `joined`
-    partition_listing: PartitionListing | None = None  # with one, each part is measured alone
-    only: frozenset[Partition] | None = None
-    may_total: bool = True  # beside its parts, measure the whole where those might not give it
+    requests: Mapping[str, ScanRequest]  # all with the same `joined`
+    listing: PartitionListing | None = None  # with one, each request that has a state gets it for each partition
+    only: frozenset[Partition] | None = None  # None reads every partition
+    with_fallback: bool = True  # beside a state that might not merge, compute the request's aggregates too
 
     @property
     def joined(self) -> Sql | None:
-        return next((metric_query.joined for metric_query in self.metric_queries.values()), None)
-
-    def _is_by_partition(self, metric_query: ScanAggregates) -> bool:
-        return self.partition_listing is not None and metric_query.state is not None
-
-    def _is_totalled(self, metric_query: ScanAggregates) -> bool:
-        if self.partition_listing is None or metric_query.state is None:
-            return True
-        return self.only is None and self.may_total and not metric_query.state.always_merges
-
-    def _aggregates_of(self, metric_query: ScanAggregates) -> list[Sql]:
-        by_partition = metric_query.state.aggregates if metric_query.state and self.partition_listing else ()
-        return [*by_partition, *(metric_query.aggregates if self._is_totalled(metric_query) else ())]
-
-    @cached_property
-    def _aggregates(self) -> list[Sql]:
-        """Equal ones are computed once."""
-        return list(
-            dict.fromkeys(
-                aggregate
-                for metric_query in self.metric_queries.values()
-                for aggregate in self._aggregates_of(metric_query)
-            )
-        )
-
-    @cached_property
-    def _keys(self) -> list[Sql]:
-        is_grouped = self.partition_listing and any(map(self._is_by_partition, self.metric_queries.values()))
-        return (
-            [named(key.value) for key in self.partition_listing.keys] if self.partition_listing and is_grouped else []
-        )
-
-    @cached_property
-    def _where(self) -> Sql:
-        return all_of(
-            self.partition_listing.choosing(self.only) if self.partition_listing and self.only else TRUE,
-            self.rows.in_slice,
-        )
+        return next((request.joined for request in self.requests.values()), None)
 
     @cached_property
     def query(self) -> Sql:
-        relation, keys = self.joined or self.rows.table.relation, joined(self._keys)
-        if not self._keys:
-            return select(self._aggregates, relation, self._where)
-        has_total = any(map(self._is_totalled, self.metric_queries.values()))
-        is_total = sql("grouping({}) > 0", keys) if has_total else sql("FALSE")
-        of_parts = {
-            aggregate
-            for metric_query in self.metric_queries.values()
-            if metric_query.state
-            for aggregate in metric_query.state.aggregates
+        relation, texts = self.joined or self.rows.table.relation, [*map(_as_text, self._keys)]
+        if len(self._grouping_sets) <= 1:
+            query = select([*self._aggregates, *texts], relation, self._where)
+            return sql("{} GROUP BY {}", query, joined(self._keys)) if self._keys else query
+        grouping = sql("grouping({})", joined(self._keys))
+        states = {
+            aggregate for request in self.requests.values() if request.state for aggregate in request.state.aggregates
         }
-        # A user's expression may divide by what is zero in one part.
-        columns = [
-            aggregate if aggregate in of_parts else sql("IF({}, {})", is_total, aggregate)
-            for aggregate in self._aggregates
-        ]
-        texts = [sql("CAST({} AS VARCHAR)", key) for key in self._keys]
-        groups = sql("GROUPING SETS (({}), ())", keys) if has_total else keys
-        return sql("{} GROUP BY {}", select([*columns, is_total, *texts], relation, self._where), groups)
 
-    def read(self, answer: Sequence[Row]) -> ScanResult:
-        places, count = {each: at for at, each in enumerate(self._aggregates)}, len(self._aggregates)
-        whole = next((row for row in answer if not self._keys or row[count]), None)
-        parts = {tuple(row[count + 1 :]): row for row in answer if row is not whole}
-        if self.partition_listing and not self._keys and whole:
-            parts = {(): whole}
-        found = ScanResult({}, {})
-        for clause_id, metric_query in self.metric_queries.items():
-            if whole and self._is_totalled(metric_query):
-                found.totals[clause_id] = [whole[places[aggregate]] for aggregate in metric_query.aggregates]
-            if metric_query.state and self.partition_listing:
-                own = [places[aggregate] for aggregate in metric_query.state.aggregates]
-                found.by_partition[clause_id] = {values: [row[at] for at in own] for values, row in parts.items()}
-        return found
+        def column(aggregate: Sql, wanted_in: set[_GroupingSet]) -> Sql:
+            if aggregate in states or len(wanted_in) == len(self._grouping_sets):
+                return aggregate
+            # A user's expression may divide by what is zero in a group that it was not asked for.
+            is_wanted = any_of(*(sql("{} = {}", grouping, number) for number in sorted(map(self._number, wanted_in))))
+            return sql("IF({}, {})", is_wanted, aggregate)
 
-    def of(self, clause_ids: Sequence[str]) -> "Scan":
-        return replace(self, metric_queries={key: self.metric_queries[key] for key in clause_ids})
+        columns = [column(*entry) for entry in self._aggregates.items()]
+        sets = (sql("({})", joined(key for key in self._keys if key in keys)) for keys in self._grouping_sets)
+        query = select([*columns, *texts, grouping], relation, self._where)
+        return sql("{} GROUP BY GROUPING SETS ({})", query, joined(sets))
 
-    def ungrouped(self) -> "Scan":
-        return Scan(self.rows, self.metric_queries)
+    def read(self, returned: Sequence[Row]) -> ScanResult:
+        positions = {column: at for at, column in enumerate([*self._aggregates, *map(_as_text, self._keys)])}
+        by_number: dict[int, list[Row]] = defaultdict(list)
+        for row in returned:
+            by_number[row[-1] if len(self._grouping_sets) > 1 else 0].append(row)
 
-    def within_limits(self) -> Iterator["Scan"]:
+        def selected(keys: Sequence[Sql], aggregates: Sequence[Sql]) -> list[Row]:
+            wanted = [positions[column] for column in (*map(_as_text, keys), *aggregates)]
+            return [[row[at] for at in wanted] for row in by_number[self._number(frozenset(keys))]]
+
+        result, width = ScanResult({}, {}), len(self._partition_keys)
+        for name, request in self.requests.items():
+            keys = [*map(named, request.group_by)]
+            if self._computes_aggregates(request):
+                result.rows[name] = selected(keys, request.aggregates)
+            if self.listing and request.state:
+                states = result.states[name] = {}
+                for row in selected([*self._partition_keys, *keys], request.state.aggregates):
+                    states.setdefault(tuple(row[:width]), []).append(row[width:])
+        return result
+
+    def of(self, names: Sequence[str]) -> "Scan":
+        return replace(self, requests={name: self.requests[name] for name in names})
+
+    def unpartitioned(self) -> "Scan":
+        return Scan(self.rows, self.requests)
+
+    def within_limits(self, max_distinct_counts: int = MAX_AGGREGATES) -> Iterator["Scan"]:
         """As few scans as fit in a query each."""
         frame = select(self._keys * 3, self.joined or self.rows.table.relation, self._where)
         room = MAX_QUERY_BYTES - min(len(frame.text.encode()), MAX_QUERY_BYTES // 2)
-        beside = 2 + (_ROOM_FOR_A_GUARD + len(joined(self._keys).text.encode()) if self._keys else 0)
+        overhead = 2 + (_GUARD_BYTES + len(joined(self._keys).text.encode()) if self._keys else 0)
         batch: list[str] = []
         sizes: dict[Sql | Binding, int] = {}
-        size = 0
-        for clause_id, metric_query in self.metric_queries.items():
-            aggregates = self._aggregates_of(metric_query)
-            needed: dict[Sql | Binding, int] = {
-                aggregate: len(aggregate.text.encode()) + beside for aggregate in aggregates
-            }
+        size = distinct_counts = 0
+        for name, request in self.requests.items():
+            aggregates = [aggregate for _, aggregate in self._needs(request)]
+            needed: dict[Sql | Binding, int] = {column: len(column.text.encode()) + overhead for column in aggregates}
             needed |= {binding: len(binding.value.text.encode()) + 20 for binding in bindings_of(*aggregates)}
-            more = sum(length for part, length in needed.items() if part not in sizes)
-            if batch and (size + more > room or len(sizes) + len(needed) > MAX_AGGREGATES):
+            more = sum(length for expression, length in needed.items() if expression not in sizes)
+            is_full = size + more > room or len(sizes) + len(needed) > MAX_AGGREGATES
+            if batch and (is_full or distinct_counts + _counts_distinct(request) > max_distinct_counts):
                 yield self.of(batch)
-                batch, sizes, size, more = [], {}, 0, sum(needed.values())
-            batch.append(clause_id)
+                batch, sizes, size, distinct_counts, more = [], {}, 0, 0, sum(needed.values())
+            batch.append(name)
             sizes |= needed
             size += more
+            distinct_counts += _counts_distinct(request)
         if batch:
             yield self.of(batch)
 
     def lighter(self) -> list["Scan"]:
-        """To try when it has run out of resources. Distinct counts hold every value, so each goes apart."""
-        heavy = [
-            key
-            for key, metric_query in self.metric_queries.items()
-            if any("DISTINCT " in aggregate.text for aggregate in metric_query.aggregates)
-        ]
-        if heavy and len(self.metric_queries) > 1:
-            light = [key for key in self.metric_queries if key not in heavy]
-            return [self.of(keys) for keys in (light, *([key] for key in heavy)) if keys]
-        simpler = (replace(self, may_total=False), self.ungrouped()) if len(self.metric_queries) == 1 else ()
-        return [each for each in simpler if each.query != self.query][:1]
+        """Scans to try if this one runs out of resources. A distinct count holds every value, so each runs alone."""
+        heavy = [name for name, request in self.requests.items() if _counts_distinct(request)]
+        if heavy and len(self.requests) > 1:
+            light = [name for name in self.requests if name not in heavy]
+            return [self.of(names) for names in (light, *([name] for name in heavy)) if names]
+        simpler = (replace(self, with_fallback=False), self.unpartitioned()) if len(self.requests) == 1 else ()
+        return [scan for scan in simpler if scan.query != self.query][:1]
 
     def reading_every_column(self) -> Sql:
-        """To tell a table that cannot be read from a check that fails. Parquet answers counts from its footers."""
+        """To tell an unreadable table from a failing check. Counts alone would be answered from Parquet's footers."""
         declared = {field.column.lower() for field in self.rows.object.fields}
         readings = [
             sql(
@@ -164,3 +153,55 @@ class Scan:
             if name.lower() in declared
         ]
         return replace(self.rows, in_slice=self._where).select([self.rows.count(), *readings[:MAX_AGGREGATES]])
+
+    def _computes_aggregates(self, request: ScanRequest) -> bool:
+        if self.listing is None or request.state is None:
+            return True
+        return self.only is None and self.with_fallback and not request.state.always_merges
+
+    def _needs(self, request: ScanRequest) -> list[tuple[_GroupingSet, Sql]]:
+        """Each aggregate that the request needs computed, with the keys to group it by."""
+        keys = frozenset(map(named, request.group_by))
+        state = request.state.aggregates if self.listing and request.state else ()
+        final = request.aggregates if self._computes_aggregates(request) else ()
+        by_partition = keys.union(self._partition_keys)
+        return [*((by_partition, aggregate) for aggregate in state), *((keys, aggregate) for aggregate in final)]
+
+    @cached_property
+    def _aggregates(self) -> dict[Sql, set[_GroupingSet]]:
+        """Equal ones are computed once."""
+        found: dict[Sql, set[_GroupingSet]] = defaultdict(set)
+        for request in self.requests.values():
+            for keys, aggregate in self._needs(request):
+                found[aggregate].add(keys)
+        return found
+
+    @cached_property
+    def _grouping_sets(self) -> list[_GroupingSet]:
+        return sorted({keys for wanted_in in self._aggregates.values() for keys in wanted_in}, key=self._number)
+
+    def _number(self, keys: _GroupingSet) -> int:
+        """What SQL's grouping() gives in a set's rows: a bit for each key that the set leaves out."""
+        return sum(1 << at for at, key in enumerate(reversed(self._keys)) if key not in keys)
+
+    @cached_property
+    def _partition_keys(self) -> list[Sql]:
+        has_state = any(request.state for request in self.requests.values())
+        return [named(key.value) for key in self.listing.keys] if self.listing and has_state else []
+
+    @cached_property
+    def _keys(self) -> list[Sql]:
+        requested = (named(key) for request in self.requests.values() for key in request.group_by)
+        return list(dict.fromkeys([*self._partition_keys, *requested]))
+
+    @cached_property
+    def _where(self) -> Sql:
+        return all_of(self.listing.filter_for(self.only) if self.listing and self.only else TRUE, self.rows.in_slice)
+
+
+def _as_text(key: Sql) -> Sql:
+    return sql("CAST({} AS VARCHAR)", key)
+
+
+def _counts_distinct(request: ScanRequest) -> bool:
+    return any("DISTINCT " in aggregate.text for aggregate in request.aggregates)

@@ -9,7 +9,7 @@ from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.profiling.comparison import compare
 from lakepact.profiling.profile import take_profile
-from lakepact.runner.suite import RunContext
+from lakepact.runner.context import RunContext
 from lakepact.stack.stored_contracts import StoredContract
 
 LOOKS_BACK = timedelta(days=400)

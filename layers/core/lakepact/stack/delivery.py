@@ -27,7 +27,7 @@ from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
 from lakepact.results.reports import needing_attention
 from lakepact.results.verdicts import tally
-from lakepact.runner.suite import RunContext
+from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
 from lakepact.stack.delivery_keys import is_delivery
 from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys, team_of

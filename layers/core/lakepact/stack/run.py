@@ -13,7 +13,8 @@ from lakepact.formats import Json
 from lakepact.results.masking import without_examples
 from lakepact.results.reports import identity
 from lakepact.results.runs import SuiteRun
-from lakepact.runner.suite import RunContext, run_suite, unverified_run
+from lakepact.runner.context import RunContext
+from lakepact.runner.suite import run_suite, unverified_run
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.daily_profiles import profile_if_due
 from lakepact.stack.keys import samples_key

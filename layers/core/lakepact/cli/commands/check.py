@@ -57,8 +57,8 @@ def command(
     from lakepact.cli.arguments import data_arguments
     from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
+    from lakepact.runner.context import RunContext
     from lakepact.runner.contract import assign_data, check_contract, explain_contract, require_snapshots
-    from lakepact.runner.suite import RunContext
     from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output):

@@ -42,7 +42,7 @@ def command(
     from lakepact.profiling.drafting.trials import settle
     from lakepact.profiling.drafting.writing import as_yaml
     from lakepact.results.verdicts import overall
-    from lakepact.runner.suite import RunContext
+    from lakepact.runner.context import RunContext
 
     with refusals_reported("text"), unreadable_reported():
         settings = {"encoding": encoding, "quote": quote, "sheet": sheet}

@@ -53,8 +53,8 @@ def take(
     from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
     from lakepact.profiling.series import Storing, names_a_contract, profile_contract, profile_data
+    from lakepact.runner.context import RunContext
     from lakepact.runner.contract import assign_data
-    from lakepact.runner.suite import RunContext
     from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output), unreadable_reported():

@@ -44,7 +44,7 @@ class RunCheckpoint:
             if is_listed and table.version and (partition_listing := table.partition_listing()):
                 keys, parts = (
                     [key.value.text for key in partition_listing.keys],
-                    [*map(astuple, partition_listing.parts)],
+                    [*map(astuple, partition_listing.partitions)],
                 )
                 self._listings.setdefault(name, {"data": table.version.data, "keys": keys, "parts": parts})
         noted = {"snapshots": self.snapshots, "listings": self._listings, "failures": self.failures}

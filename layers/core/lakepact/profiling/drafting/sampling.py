@@ -13,7 +13,7 @@ from lakepact.model.types import ColumnType
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.columns import LONGEST_VALUE, DraftColumn
 from lakepact.profiling.drafting.readings import PADDED_NUMBER
-from lakepact.runner.suite import RunContext
+from lakepact.runner.context import RunContext
 from lakepact.sources.files.headers import name_in
 from lakepact.sources.files.json_files import decode
 from lakepact.sql.builder import TRUE, Sql, all_of, any_of, is_in, negated, sql, string

@@ -14,7 +14,8 @@ from lakepact.profiling.drafting.draft import Draft
 from lakepact.profiling.drafting.readings import STRING
 from lakepact.profiling.drafting.sampling import sampled_columns
 from lakepact.results.verdicts import ClauseResult
-from lakepact.runner.suite import RunContext, run_suite
+from lakepact.runner.context import RunContext
+from lakepact.runner.suite import run_suite
 
 PATIENT_TRIALS = 5  # after these, a column that is still misread is a string
 

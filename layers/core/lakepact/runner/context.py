@@ -1,0 +1,81 @@
+"""What the objects of one run of a contract share: the engines, the as-of time, the cache and the opened tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from lakepact.engines.engine import Engine, EngineFor
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import Target
+from lakepact.model.types import ColumnType
+from lakepact.runner.cache import StateCache, load_cache
+from lakepact.sources.glue.known_commits import with_known_commits
+from lakepact.sources.glue.listed_table import ListedTable, Needs
+from lakepact.sql.partitions import digest
+from lakepact.sql.rows import Rows
+from lakepact.sql.table import Table
+from lakepact.storage.measurements import MeasurementStore
+
+
+@dataclass
+class RunContext:
+    """Opens each table once, however many objects and checks read it."""
+
+    engine_for: EngineFor
+    as_of: datetime
+    is_replay: bool = False  # the as-of time was asked for, so files that arrived after it do not count
+    targets: Mapping[SchemaObject, Target] = field(default_factory=dict)  # in place of the objects' own
+    progress: Callable[[str], None] = lambda _: None
+    store: MeasurementStore | None = None  # with none, every run reads everything
+    is_full: bool = False  # reuse nothing from the store
+    _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
+    _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
+
+    def target_of(self, of: SchemaObject) -> Target:
+        return self.targets.get(of, of.target)
+
+    def load_cache(self, engine: Engine, *identity: object) -> StateCache:
+        """Only where bytes are billed: elsewhere a scan costs less than keeping track."""
+        return load_cache(self.store if engine.dialect.is_billed else None, digest(*identity), is_full=self.is_full)
+
+    def rows(self, engine: Engine, of: SchemaObject, compared: frozenset[str] = frozenset()) -> Rows:
+        """A column in `compared` is read with every digit, even where that takes more work."""
+        if (engine, of) not in self._tables:
+            self.progress(f"{of.name}: opening")
+            self._tables[engine, of] = _table_or_error(
+                lambda: with_known_commits(engine.open(self.target_of(of), of), self.store)
+            )
+        if isinstance(table := self._tables[engine, of], ListedTable):
+            if (engine, of, compared) not in self._inspected:
+                in_slice = partial(self._partitions_in_slice, of) if of.slice else None
+                needs = Needs(self.store, in_slice, compared)
+                self._inspected[engine, of, compared] = _table_or_error(partial(table.inspect, table, needs))
+            table = self._inspected[engine, of, compared]
+        if isinstance(table, CannotVerify):
+            raise table
+        rounded = table.rounded if isinstance(table, ListedTable) else frozenset()
+        rows = Rows(of, table, engine.dialect, self.as_of, rounded=rounded)
+        if of.slice is None:
+            return rows
+        from lakepact.sql.user.slices import narrowed  # sqlglot is slow to import
+
+        try:
+            return narrowed(rows, of.slice)
+        except CannotVerify as why:
+            raise CannotVerify(f"the lakepact.where of {of.name} cannot be applied: {why}") from None
+
+    def _partitions_in_slice(
+        self, of: SchemaObject, keys: Mapping[str, ColumnType], partitions: Sequence[Mapping[str, str | None]]
+    ) -> set[int]:
+        from lakepact.sources.glue.partitions_in_slice import partitions_in_slice  # sqlglot is slow to import
+
+        return partitions_in_slice(of, self.as_of, keys, partitions)
+
+
+def _table_or_error(open_table: Callable[[], Table]) -> Table | CannotVerify:
+    try:
+        return open_table()
+    except CannotVerify as why:
+        return why
