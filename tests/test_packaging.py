@@ -1,11 +1,14 @@
 """The wheel works in a clean environment, away from this checkout."""
 
+import hashlib
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 import yaml
@@ -34,7 +37,8 @@ def test_the_wheel_checks_files_alone_and_runs_the_stack_with_its_extra(tmp_path
     (wheel,), program = (tmp_path / "dist").glob("*.whl"), tmp_path / "env" / "bin" / "lakepact"
     install(wheel)
     assert run(program, "--version") == f"lakepact {__version__}\n"
-    assert {"py.typed", "LICENSE"} <= {each.name for each in (tmp_path / "env").glob("lib/*/*/lakepact*/**/*")}
+    shipped = {path.name for path in (tmp_path / "env").glob("lib/*/*/lakepact*/**/*")}
+    assert {"py.typed", "LICENSE", "NOTICE", "LICENSE.Apache-2.0", "LICENSE.dcs"} <= shipped
 
     contract, table = tmp_path / "contracts" / "sales" / "t.yaml", tmp_path / "lake" / "shop" / "t" / "t.csv"
     text = contract_text("[{name: id, unique: true}]", servers=[{"server": "lake", "type": "athena", "schema": "shop"}])
@@ -52,8 +56,27 @@ def test_the_wheel_checks_files_alone_and_runs_the_stack_with_its_extra(tmp_path
     shutil.rmtree(tmp_path / "env")
 
 
+@pytest.mark.slow
+def test_the_standards_are_taken_once_and_only_from_a_wheel_with_the_pinned_hash(tmp_path):
+    fetch_standards = runpy.run_path(str(ROOT / "layers" / "standards.py"))["fetch_standards"]
+    wheel, pins, folder = tmp_path / "schemas-1-py3-none-any.whl", tmp_path / "pins.txt", tmp_path / "standards"
+    with ZipFile(wheel, "w") as archive:
+        archive.writestr("dataproduct/schemas/odps-9.schema.json", "{}")
+        archive.writestr("schemas-1.dist-info/WHEEL", "Wheel-Version: 1.0")
+        archive.writestr("schemas-1.dist-info/METADATA", "Name: schemas\nVersion: 1\nRequires-Python: <3")
+    pins.write_text(f"{wheel} --hash=sha256:{'0' * 64}\n")
+    with pytest.raises(subprocess.CalledProcessError):
+        fetch_standards(folder, pins)
+    assert not folder.exists()
+    pins.write_text(f"{wheel} --hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}\n")
+    fetch_standards(folder, pins)
+    wheel.unlink()
+    fetch_standards(folder, pins)
+    assert sorted(os.listdir(folder)) == ["LICENSE.Apache-2.0", "NOTICE", "odps-9.json"]
+
+
 def test_the_pre_commit_hook_takes_and_accepts_the_examples_documents():
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    files = [each for each in (ROOT / "examples").rglob("*") if re.search(hook["files"], each.as_posix())]
+    files = [path for path in (ROOT / "examples").rglob("*") if re.search(hook["files"], path.as_posix())]
     assert len(files) >= 4
     assert lakepact(*hook["entry"].split()[1:], *files).exit_code == 0
