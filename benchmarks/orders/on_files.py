@@ -56,9 +56,9 @@ class Bench:
 
 def against_floor(report: Report, work: str, found: dict[str, Usage], time: float, memory: float | None) -> None:
     floor = found["Floor"]
-    times = {name: each.seconds / floor.seconds for name, each in found.items()}
+    times = {name: usage.seconds / floor.seconds for name, usage in found.items()}
     report.row(f"{work}: time", time, "×", times, Floor=f"{floor.seconds:.1f} s")
-    peaks = {name: each.mebibytes / floor.mebibytes for name, each in found.items()}
+    peaks = {name: usage.mebibytes / floor.mebibytes for name, usage in found.items()}
     report.row(f"{work}: peak memory", memory, "×", peaks, Floor=f"{floor.mebibytes:,.0f} MiB")
 
 
@@ -79,7 +79,7 @@ def main() -> int:
             )
         if given.only in (None, "start"):
             bare = bench.compare({"import": [sys.executable, "-c", "import duckdb"]})["import"].seconds
-            over = {name: each.seconds - bare for name, each in bench.every_tool(bench.data(2000)).items()}
+            over = {name: usage.seconds - bare for name, usage in bench.every_tool(bench.data(2000)).items()}
             report.row("2,000 rows: time over `import duckdb`", 0.7, "s", over)
         if given.only in (None, "growth"):
             small, large = bench.data(rows // 10), bench.data(rows)

@@ -105,7 +105,7 @@ def contract(server: Json, table: str = "orders", *, unique_number: bool = True,
 
 
 def _suffixes(copies: int) -> list[str]:
-    return ["", *(f"_{each}" for each in range(1, copies))]
+    return ["", *(f"_{copy}" for copy in range(1, copies))]
 
 
 def widened(source: Path, path: Path, copies: int) -> Path:

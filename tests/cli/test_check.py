@@ -39,10 +39,10 @@ def test_text_leads_with_what_broke_and_sends_no_control_character():
     ("data", "exit_code", "tag"), [("good.csv", 0, None), ("bad.csv", 1, "failure"), ("none.csv", 3, "error")]
 )
 def test_json_and_junit_agree_with_the_exit_code(data, exit_code, tag):
-    as_json, as_junit = (lakepact("check", "c.yaml", data, "--format", each) for each in ("json", "junit"))
+    as_json, as_junit = (lakepact("check", "c.yaml", data, "--format", output) for output in ("json", "junit"))
     assert (as_json.exit_code, as_junit.exit_code) == (exit_code, exit_code)
     counts, suite = valid("check", as_json.json)["counts"], ElementTree.fromstring(as_junit.stdout).find("testsuite")
-    assert {each.tag for each in suite.findall("testcase/*")} == {"skipped", tag} - {None}
+    assert {element.tag for element in suite.findall("testcase/*")} == {"skipped", tag} - {None}
     totals = {key: int(suite.get(key)) for key in ("failures", "errors", "skipped")}
     assert totals == {"failures": counts.get("fail", 0), "errors": counts.get("unverified", 0), "skipped": 1}
 
@@ -73,7 +73,9 @@ def test_a_contract_with_no_check_is_not_green():
     ],
 )
 def test_a_wrong_call_is_refused_in_every_format(arguments, cause):
-    text, as_json, as_junit = (lakepact("check", *arguments, "--format", each) for each in ("text", "json", "junit"))
+    text, as_json, as_junit = (
+        lakepact("check", *arguments, "--format", output) for output in ("text", "json", "junit")
+    )
     assert {text.exit_code, as_json.exit_code, as_junit.exit_code} == {2}
     assert cause in text.output
     assert cause in valid("lint", as_json.json)["diagnostics"][0]["message"]
@@ -142,7 +144,7 @@ def test_lint_gives_the_ledger_and_the_artifact_record():
 def test_lint_reports_on_every_file_and_fails_if_one_is_refused():
     Path("product.yaml").write_text("{apiVersion: v1.0.0, kind: DataProduct, id: p, status: active}")
     done = lakepact("lint", "c.yaml", "good.csv", "product.yaml", "--format", "json")
-    families = [(valid("lint", each)["artifact"]["family"], each["accepted"]) for each in done.json]
+    families = [(valid("lint", report)["artifact"]["family"], report["accepted"]) for report in done.json]
     assert (done.exit_code, families) == (2, [("odcs", True), ("unknown", False), ("odps", True)])
     assert "enforced      t:primaryKey: id is unique and never null" in lakepact("lint", "c.yaml").stdout
 
@@ -169,7 +171,7 @@ def test_the_library_raises_for_what_failed_and_for_what_was_not_verified(data, 
 def test_the_library_applies_suite_files():
     lenient = "{kind: Suite, id: s, contract: case, clauses: {'t.code:maxLength': {severity: warn}}}"
     Path("s.yaml").write_text(lenient)
-    assert [library.check("c.yaml", "bad.csv", suites=each).state for each in ("s.yaml", [])] == ["warn", "fail"]
+    assert [library.check("c.yaml", "bad.csv", suites=suites).state for suites in ("s.yaml", [])] == ["warn", "fail"]
     with pytest.raises(library.Refused, match="not a suite file"):
         library.check("c.yaml", "bad.csv", suites=[Path("c.yaml")])
 

@@ -159,8 +159,8 @@ def test_jobs_may_share_a_site_and_lose_nothing(job):
     ids = ["case", "case", "../b", "C c"]
     calls = [job.arguments(contract_text(REQUIRED, id=key), GOOD, name) for key, name in zip(ids, names, strict=True)]
     running = [subprocess.Popen(command_line(*call), stdout=subprocess.DEVNULL) for call in calls]
-    assert [each.wait(timeout=120) for each in running] == [0] * 4
-    assert {key: each["team"] for key, each in job.entries.items()} == {
+    assert [process.wait(timeout=120) for process in running] == [0] * 4
+    assert {key: entry["team"] for key, entry in job.entries.items()} == {
         "case": "sales",
         "../b": "local",
         "C c": "local",

@@ -59,7 +59,7 @@ def test_values_that_can_mean_different_things_have_different_fingerprints(one, 
 def test_scalars_follow_yaml_1_2_and_keep_their_spelling():
     root = parse("[NO, on, 2026-01-01, 1:30, 007, 1.10, 1e3, True, ~, '1', !!str 2]")
     assert root.plain() == ["NO", "on", "2026-01-01", "1:30", 7, 1.1, 1000.0, True, None, "1", "2"]
-    assert [each.text for each in root.items[4:6]] == ["007", "1.10"]
+    assert [item.text for item in root.items[4:6]] == ["007", "1.10"]
 
 
 def test_merges_yield_to_own_keys_and_to_earlier_merges():

@@ -57,7 +57,7 @@ def run():
             replaced = f"REPLACE ({CHANGES[changed]} AS {changed})" if changed else ""
             connection.execute(f"CREATE OR REPLACE VIEW t AS SELECT * {replaced} FROM ({ROWS}) v(a, b, C, s, l)")
             rows = connection.execute(query).fetchall()
-            return [each[0] for each in connection.description], rows
+            return [column[0] for column in connection.description], rows
 
         yield on_rows
 
@@ -76,8 +76,8 @@ def test_what_is_derived(run, query, columns, rows):
     assert lineage.gap is None
     assert ([*map(spelled, lineage.columns.values())], spelled(lineage.rows)) == (columns, rows)
     for position, origins in enumerate(lineage.columns.values()):
-        for unnamed in COLUMNS.keys() - {each.column for each in origins | lineage.rows}:
-            before, after = ([repr(row[position]) for row in run(query, each)[1]] for each in (None, unnamed))
+        for unnamed in COLUMNS.keys() - {origin.column for origin in origins | lineage.rows}:
+            before, after = ([repr(row[position]) for row in run(query, changed)[1]] for changed in (None, unnamed))
             assert sorted(before) == sorted(after)
 
 

@@ -64,7 +64,7 @@ def assert_whole(gate):
         or (gate.out / "quarantine" / gate.latest.name / "rows.parquet").exists()
     )
     for release in (gate.out / "releases").iterdir():
-        assert sorted(each.name for each in release.iterdir()) == ["data.parquet", "manifest.json"]
+        assert sorted(file.name for file in release.iterdir()) == ["data.parquet", "manifest.json"]
 
 
 def test_a_gate_killed_at_any_step(gate, tmp_path):
@@ -75,7 +75,7 @@ def test_a_gate_killed_at_any_step(gate, tmp_path):
     subprocess.run([sys.executable, "-c", KILLED_AT_EACH_STEP], check=True, capture_output=True, env=environment)
 
     survivors = []
-    for gate.out in sorted(Path().glob("killed-*"), key=lambda each: int(each.name[7:])):
+    for gate.out in sorted(Path().glob("killed-*"), key=lambda folder: int(folder.name[7:])):
         assert_whole(gate)
         survivors += gate.released()
         assert gate.deliver(None, name="new.csv")["is_latest"]

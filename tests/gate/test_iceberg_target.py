@@ -248,7 +248,7 @@ def test_a_new_table_takes_every_type_of_a_release(gate, lake):
         "NULL": None,
     }
     write_parquet(
-        Path("d.parquet"), f"SELECT 'a' AS id, {', '.join(f'{each} AS c{at}' for at, each in enumerate(values))}"
+        Path("d.parquet"), f"SELECT 'a' AS id, {', '.join(f'{value} AS c{at}' for at, value in enumerate(values))}"
     )
     assert gate.deliver(None, *TARGET, name="d.parquet"), gate.clauses["t:present"]
     assert lake.rows() == [("a", *values.values())]

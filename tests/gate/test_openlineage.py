@@ -48,16 +48,16 @@ def rebuilt(value, of):
     if origin is types.UnionType:
         return rebuilt(value, arguments[0])
     if origin is list:
-        return [rebuilt(each, arguments[0]) for each in value]
+        return [rebuilt(item, arguments[0]) for item in value]
     if origin is dict:
         if attr.has(arguments[1]) and issubclass(arguments[1], facet_v2.BaseFacet):
             assert all(issubclass(FACETS[key], arguments[1]) for key in value)
-            return {key: rebuilt(each, FACETS[key]) for key, each in value.items()}
-        return {key: rebuilt(each, arguments[1]) for key, each in value.items()}
+            return {key: rebuilt(facet, FACETS[key]) for key, facet in value.items()}
+        return {key: rebuilt(member, arguments[1]) for key, member in value.items()}
     if attr.has(of):
         hints = typing.get_type_hints(of)
-        given = {key: each for key, each in value.items() if not key.endswith("schemaURL")}  # it sets its own
-        return of(**{key.lstrip("_"): rebuilt(each, hints[key]) for key, each in given.items()})
+        given = {key: member for key, member in value.items() if not key.endswith("schemaURL")}  # it sets its own
+        return of(**{key.lstrip("_"): rebuilt(member, hints[key]) for key, member in given.items()})
     assert issubclass(of, Enum) or type(value) is of
     return of(value)
 
@@ -129,7 +129,7 @@ def test_a_check_tells_the_result_of_every_check_and_no_value():
     assert (event["eventType"], event["job"]["name"], event["outputs"]) == ("FAIL", "case.check", [])
     assert event["inputs"][0].items() >= name_of(naming.LocalFileSystem(str(Path("orders.csv").absolute()))).items()
     assert event["inputs"][0]["facets"]["version"]["datasetVersion"] == report["suites"][0]["snapshot"]["id"]
-    assert {name: each["success"] for name, each in assertions(event).items()} == {
+    assert {name: assertion["success"] for name, assertion in assertions(event).items()} == {
         clause["id"]: clause["state"] == "pass" for clause in report["clauses"] if "suite" in clause
     }
     broken = assertions(event)["t.total:minimum"]
@@ -192,7 +192,7 @@ def test_a_project_gives_its_column_lineage_only_if_that_is_complete(gate):
         assert {field["name"] for field in fields} <= {event["inputs"][0]["name"]}
         return [(field["field"], how["type"], how["subtype"]) for field in fields for how in field["transformations"]]
 
-    assert {name: uses(each["inputFields"]) for name, each in lineage["fields"].items()} == {
+    assert {name: uses(column["inputFields"]) for name, column in lineage["fields"].items()} == {
         "id": [("code", "DIRECT", "IDENTITY")],
         "total": [("a", "DIRECT", "TRANSFORMATION"), ("b", "DIRECT", "TRANSFORMATION")],
         "note": [],

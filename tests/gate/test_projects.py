@@ -58,7 +58,7 @@ def test_no_path_leaves_the_project(project, changes, links):
     done = run(project, **changes)
     assert done.exit_code == 2
     assert "outside the project's folder" in done.json["diagnostics"][0]["message"]
-    assert sorted(each.name for each in outside.iterdir()) == ["b.csv", "contract.yaml"]
+    assert sorted(path.name for path in outside.iterdir()) == ["b.csv", "contract.yaml"]
 
 
 def test_the_contract_cannot_lead_outside_either(project):
@@ -74,7 +74,7 @@ def test_an_address_or_a_blank_is_no_path(project, key, path, cause):
     (error,) = run(project, **{key: path}).json["diagnostics"]
     assert error["path"] == f"/{key}"
     assert cause in error["message"]
-    assert sorted(each.name for each in project.iterdir()) == ["contract.yaml", "in", "project.yaml"]
+    assert sorted(path.name for path in project.iterdir()) == ["contract.yaml", "in", "project.yaml"]
 
 
 def test_a_misspelt_key_is_refused_with_its_line(project):

@@ -35,7 +35,7 @@ def test_a_quarantine_predicate_removes_every_offender_whatever_the_threshold(ga
         ("OFFENDER", "-1.50", ["t:sane"], 3),
         ("a", None, ["t:sane"], 4),
     ]
-    assert [each for each in gate.out.rglob("*.json") if "OFFENDER" in each.read_text()] == []
+    assert [file for file in gate.out.rglob("*.json") if "OFFENDER" in file.read_text()] == []
 
 
 def amounts(good, bad, written="-1"):
@@ -131,7 +131,7 @@ def test_a_value_that_does_not_parse_is_never_released_as_null(gate):
     assert release["rows"] == {"in": 3, "released": 2, "quarantined": 1}
     assert (gate.clauses["t.amount:type"]["state"], gate.released()) == ("warn", [("a", 1), ("c", None)])
     assert gate.quarantined("amount, lakepact_clauses", "elsewhere") == [("OFFENDER", ["t.amount:type"])]
-    assert [each for each in gate.out.rglob("*.json") if "OFFENDER" in each.read_text()] == []
+    assert [file for file in gate.out.rglob("*.json") if "OFFENDER" in file.read_text()] == []
     assert not (gate.out / "quarantine").exists()
 
 

@@ -57,7 +57,7 @@ def test_a_changed_date_format_blocks_and_names_column_line_and_value(gate):
     gate.contract(WELLS)
     assert gate.deliver(f"{MAY}0502,2026-05-01,1\n") is None
     assert gate.exit_code == 1
-    assert sorted(each.name for each in gate.out.glob("[!.]*")) == ["reports"]
+    assert sorted(path.name for path in gate.out.glob("[!.]*")) == ["reports"]
     kept = valid("gate", json.loads(Path(gate.report["report"]).read_text()))
     (broken,) = [clause for clause in kept["clauses"] if clause["state"] == "fail"]
     assert (broken["id"], broken["samples"][0]["line"], broken["samples"][0]["value"]) == (
@@ -190,7 +190,7 @@ def test_a_path_that_would_be_misread_is_refused(gate, arguments, cause):
     done = lakepact("gate", "contract.yaml", *arguments)
     assert done.exit_code == 2
     assert cause in done.output
-    assert sorted(each.name for each in Path().iterdir()) == ["contract.yaml", "d.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["contract.yaml", "d.csv"]
 
 
 def test_a_sensitive_partition_in_the_path_is_in_no_report(gate):
@@ -198,7 +198,7 @@ def test_a_sensitive_partition_in_the_path_is_in_no_report(gate):
     Path("email=ann@example.com").mkdir()
     for text in ("id\n1\n", ""):
         gate.deliver(text, name="email=ann@example.com/d.csv")
-    assert [each for each in gate.out.rglob("*.json") if "ann@" in each.read_text()] == []
+    assert [file for file in gate.out.rglob("*.json") if "ann@" in file.read_text()] == []
 
 
 def test_nested_json_is_typed_and_loses_no_key(gate):
@@ -242,7 +242,7 @@ def test_one_of_several_objects_is_gated_against_the_others(gate):
     assert (gate.deliver("customer\na\n"), gate.exit_code) == (None, 2)
     assert (gate.deliver(None, "--object", "orders"), gate.exit_code) == (None, 3)
     assert gate.deliver(None, "--object", "orders", "customers=customers.csv")["rows"]["released"] == 1
-    assert not [key for key, each in gate.clauses.items() if each.get("suite") == "customers"]
+    assert not [key for key, clause in gate.clauses.items() if clause.get("suite") == "customers"]
     assert (gate.deliver(None, "--object", "customers", name="customers.csv"), gate.exit_code) == (None, 2)
 
 

@@ -187,7 +187,7 @@ def test_signed_and_unsigned_integers_stay_exact_together(gate):
     for value, of in {2**64 - 1: "UBIGINT", -(2**62) - 1: "BIGINT"}.items():
         write_parquet(Path(f"in/{of}.parquet"), f"SELECT {value}::{of} AS a, [a] AS b")
     gate.deliver(None, name="in")
-    assert gate.released() == [(each, [each]) for each in (-(2**62) - 1, 2**64 - 1)]
+    assert gate.released() == [(n, [n]) for n in (-(2**62) - 1, 2**64 - 1)]
 
 
 def test_a_column_of_nulls_alone_is_released_with_its_declared_type(gate):

@@ -25,7 +25,9 @@ def built_function(folders, variables):
     """Yields a handler that passes each event to that process. Its log goes to the test's standard error."""
     command = [sys.executable, "-I", "-S", "-c", RUNTIME, *map(str, folders)]
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
 
         def handler(event, _):
             print(json.dumps(event), file=process.stdin, flush=True)

@@ -19,7 +19,7 @@ Family = Literal["odcs", "odps", "datacontract", "custom", "unknown"]
 ODCS_VERSIONS = ("3.0.0", "3.0.1", "3.0.2", "3.1.0", "3.2.0")
 # From a document's version to the version of the schema that covers it.
 _ODPS_SCHEMAS = {"0.9.0": "1.0.0", "1.0.0": "1.0.0", "1.1.0": "1.1.0"}
-_LEGACY_SCHEMAS = {each: each for each in ("0.9.0", "0.9.1", "0.9.2", "0.9.3", "1.1.0", "1.2.0", "1.2.1")}
+_LEGACY_SCHEMAS = {version: version for version in ("0.9.0", "0.9.1", "0.9.2", "0.9.3", "1.1.0", "1.2.0", "1.2.1")}
 # Besides UTF-8, stacks hold documents that earlier releases accepted in these, with no byte order mark.
 _STORED_ENCODINGS = ("windows-1252", "utf-16-le", "utf-16-be")
 
@@ -31,7 +31,7 @@ class Document:
     root: Node | None = None  # None if the text does not parse
     family: Family = "unknown"
     declared_version: str | None = None
-    read_as: str | None = None  # the version by whose rules it is valid
+    read_as: str | None = None  # the version of the standard under which it is valid
     fingerprint: str | None = None
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
@@ -46,7 +46,7 @@ def read_document(raw: bytes, source: str, encoding: str = "utf-8") -> Document:
     try:
         root = document.root = parse(decode(raw, encoding))
         document.family = _family(root)
-        _judge(document, root)
+        _validate(document, root)
     except Refused as refusal:
         document.diagnostics += refusal.diagnostics
     if document.root:
@@ -55,7 +55,7 @@ def read_document(raw: bytes, source: str, encoding: str = "utf-8") -> Document:
 
 
 def read_stored_document(raw: bytes, source: str, fingerprint: str) -> Document:
-    """One that a stack has accepted. The fingerprint that it was registered with proves its encoding."""
+    """Read a document that a stack accepted earlier. The right encoding is the one that gives its fingerprint."""
     document = read_document(raw, source)
     if document.root:
         return document
@@ -86,9 +86,9 @@ def _family(root: Node) -> Family:
     return "odcs" if kind == "DataContract" or {"apiVersion", "schema"} <= root.members.keys() else "unknown"
 
 
-def _judge(document: Document, root: Node) -> None:
+def _validate(document: Document, root: Node) -> None:
     if document.family == "custom":
-        document.read_as = _judge_suite(root)
+        document.read_as = _validate_suite_file(root)
         document.declared_version = root.get("format_version").text or None
         return
     if document.family == "unknown":
@@ -100,16 +100,16 @@ def _judge(document: Document, root: Node) -> None:
     if document.family != "datacontract" and declared.text == version and version[:1].isdigit():
         document.diagnostics.append(declared.remark(f"apiVersion {version} is read as v{version}", "warning"))
     if document.family == "odcs":
-        document.read_as = _judge_odcs(document, root, version)
+        document.read_as = _validate_odcs(document, root, version)
     elif document.family == "odps":
-        document.read_as = _judge_as(root, declared, "odps", version, _ODPS_SCHEMAS)
+        document.read_as = _validate_as(root, declared, "odps", version, _ODPS_SCHEMAS)
     else:
         advice = "the Data Contract Specification is deprecated; we recommend moving this contract to ODCS v3.2"
         document.diagnostics.append(declared.remark(advice, "warning"))
-        document.read_as = _judge_as(root, declared, "dcs", version, _LEGACY_SCHEMAS)
+        document.read_as = _validate_as(root, declared, "dcs", version, _LEGACY_SCHEMAS)
 
 
-def _judge_suite(root: Node) -> str:
+def _validate_suite_file(root: Node) -> str:
     if written := next((key for key in ("version", "apiVersion") if key in root.members), None):
         raise Refused(root.get(written).remark(f"a suite file has no {written}: the one uploaded last counts"))
     if errors := validate(root, suite_standard()):
@@ -127,7 +127,7 @@ def _errors_as(root: Node, declared: Node, family: str, schema_version: str) -> 
         declared.value = written
 
 
-def _judge_as(root: Node, declared: Node, family: str, version: str, schemas: dict[str, str]) -> str:
+def _validate_as(root: Node, declared: Node, family: str, version: str, schemas: dict[str, str]) -> str:
     if version not in schemas:
         raise Refused(declared.remark(f"version {declared.text!r} is not supported; use one of {', '.join(schemas)}"))
     if errors := _errors_as(root, declared, family, schemas[version]):
@@ -135,16 +135,14 @@ def _judge_as(root: Node, declared: Node, family: str, version: str, schemas: di
     return version
 
 
-def _judge_odcs(document: Document, root: Node, version: str) -> str:
+def _validate_odcs(document: Document, root: Node, version: str) -> str:
     declared, newest = root.get("apiVersion"), ODCS_VERSIONS[-1]
     parts = re.fullmatch(r"3\.([0-9]{1,9})\.([0-9]{1,9})", version)
     if not parts:
         problem = f"apiVersion {declared.text} is not supported" if declared.text else "apiVersion is missing"
         raise Refused(declared.remark(f"{problem}; Lakepact reads ODCS v{ODCS_VERSIONS[0]} to v{newest}"))
     if version not in ODCS_VERSIONS:
-        version = [odcs_version for odcs_version in ODCS_VERSIONS if int(odcs_version.split(".")[1]) <= int(parts[1])][
-            -1
-        ]
+        version = [known for known in ODCS_VERSIONS if int(known.split(".")[1]) <= int(parts[1])][-1]
         note = f"ODCS {declared.text} is newer than this Lakepact knows; it is read as v{version}"
         document.diagnostics.append(declared.remark(note, "warning"))
     errors = _errors_as(root, declared, "odcs", version)

@@ -32,7 +32,7 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,3})?")
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s,:{}\[\]]+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|timestamp|merge)")
-_SLIPS = {
+_COMMON_MISTAKES = {
     "\t": "indent with spaces, not tabs",
     "\u00a0": "there is a no-break space here, where YAML needs a plain one",
     "```": "remove the Markdown fence",
@@ -104,7 +104,7 @@ def _yaml_tokens(text: str) -> Iterator[_Token]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         nearby = "".join(text.split("\n")[max(0, line - 2) : line])
-        fix = next((f"; {advice}" for mark, advice in _SLIPS.items() if mark in nearby), "")
+        fix = next((f"; {advice}" for mark, advice in _COMMON_MISTAKES.items() if mark in nearby), "")
         raise _refusal(f"not valid YAML or JSON: {error.problem}{start}{fix}", line) from None
     except (yaml.YAMLError, UnicodeError):
         control = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -208,18 +208,18 @@ class _Builder:
         return merged | members
 
     def _merge(self, source: Node, pointer: str, merged: dict[str, Node]) -> None:
-        for each in source.items or [source]:
-            if not isinstance(each.value, dict):
+        for mapping in source.items or [source]:
+            if not isinstance(mapping.value, dict):
                 raise _refusal("<< merges a map, or a list of maps", source.line)
-            for key, member in self._copy(each, pointer).members.items():
+            for key, member in self._copy(mapping, pointer).members.items():
                 merged.setdefault(key, member)
 
     def _copy(self, source: Node, pointer: str) -> Node:
         node = self._new(pointer, source.line, source.text)
         if isinstance(source.value, dict):
-            node.value = {key: self._copy(each, child_pointer(pointer, key)) for key, each in source.value.items()}
+            node.value = {key: self._copy(member, child_pointer(pointer, key)) for key, member in source.value.items()}
         elif isinstance(source.value, list):
-            node.value = [self._copy(each, child_pointer(pointer, i)) for i, each in enumerate(source.value)]
+            node.value = [self._copy(item, child_pointer(pointer, i)) for i, item in enumerate(source.value)]
         else:
             node.value, node.spelling = source.value, source.spelling
         return node

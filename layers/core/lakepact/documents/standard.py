@@ -1,4 +1,4 @@
-"""One version of one standard, as a JSON Schema that can judge a document."""
+"""One version of one standard, as a JSON Schema that validates documents."""
 
 import json
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Standard:
         return list(self._validator.iter_errors(data))
 
     def _unevaluated(self, _: Any, allowed: Any, instance: Any, schema: Schema) -> Iterator[ValidationError]:
-        """In place of jsonschema's own, which validates each branch again and blames every key of one that fails."""
+        """Replaces jsonschema's keyword, which validates each branch again and blames all keys of a failing one."""
         if allowed is False and isinstance(instance, dict):
             unknown = instance.keys() - self.keys_of(schema, instance, with_conditions=False)
             if unknown and unknown - self.keys_of(schema, instance):
@@ -58,7 +58,7 @@ class Standard:
 
 
 def _required(_: Any, keys: list[str], instance: Any, __: Schema) -> Iterator[ValidationError]:
-    """As jsonschema's own, but the message is the bare key."""
+    """Like jsonschema's keyword, but the message is the bare key."""
     if isinstance(instance, dict):
         # ODCS v3.0.0 and v3.0.1 define an Athena server's `stagingDir` and then require `staging_dir`.
         wanted = ("stagingDir" if key == "staging_dir" else key for key in keys)

@@ -1,4 +1,4 @@
-"""Judge a document by a standard, and say what is wrong in words that let its author fix it."""
+"""Validate a document against a standard, and say what is wrong in words that let its author fix it."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -31,8 +31,8 @@ _LIMIT_WORDS = {
     "minProperties": "must have at least {} entries",
     "uniqueItems": "must not hold the same entry twice",
 }
-# What people bring from other formats, and what ODCS calls it.
-_OTHER_NAMES = {
+# Words from other formats, and what ODCS calls the same thing.
+_ODCS_NAMES = {
     "fields": "properties",
     "columns": "properties",
     "models": "schema",
@@ -56,7 +56,7 @@ _OTHER_NAMES = {
     "links": "authoritativeDefinitions",
     "filesystem": "local",
 }
-_PLACES = {
+_RIGHT_PLACES = {
     "quality": "on an object under `schema`, or on one of its properties",
     "primaryKey": "on each property of the key, as `primaryKey: true`",
     "info": "at the top level, taken apart into `name`, `version`, `status` and `description`",
@@ -100,7 +100,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _untyped_options(root: Node, error: ValidationError) -> Node | None:
-    """Without a logicalType, the schema holds the options to the rules of every type at once."""
+    """Without a logicalType, the schema applies the rules of every type to the options at once."""
     path = list(error.absolute_path)
     if "logicalTypeOptions" in path:
         owner = root.at(path[: path.index("logicalTypeOptions")])
@@ -129,7 +129,7 @@ def _message(node: Node, error: ValidationError) -> str:
         case "type":
             return _wrong_type(node, _as_list(wanted))
         case "enum" | "const":
-            allowed = [str(each) for each in _as_list(wanted)]
+            allowed = [str(value) for value in _as_list(wanted)]
             return f"{_shown(node)} is not one of {listed(allowed, 50)}{_suggestion(node.text, allowed)}"
         case "pattern":
             return f"{error.instance!r} does not have the form {wanted}"
@@ -153,7 +153,7 @@ def _wrong_type(node: Node, types: Iterable[str]) -> str:
         fix = "; start each entry with a dash, or put them in [ ]"
     elif node.value is None:
         fix = "; give it a value or remove the key"
-    return f"expected {' or '.join(_TYPE_WORDS[each] for each in wanted)}, found {_shown(node)}{fix}"
+    return f"expected {' or '.join(_TYPE_WORDS[kind] for kind in wanted)}, found {_shown(node)}{fix}"
 
 
 def _shown(node: Node) -> str:
@@ -164,7 +164,7 @@ def _shown(node: Node) -> str:
 
 def _suggestion(word: str, known: Iterable[str]) -> str:
     known = list(known)
-    return did_you_mean(_OTHER_NAMES[word] if _OTHER_NAMES.get(word) in known else word, known)
+    return did_you_mean(_ODCS_NAMES[word] if _ODCS_NAMES.get(word) in known else word, known)
 
 
 def _unknown_keys(node: Node, error: ValidationError, standard: Standard) -> Iterator[Diagnostic]:
@@ -173,13 +173,13 @@ def _unknown_keys(node: Node, error: ValidationError, standard: Standard) -> Ite
     elsewhere, unused = standard.keys_of(schema) - known, known - node.members.keys()
     for key in [key for key in node.members if key not in known]:
         if key in elsewhere:
-            deciders = [f"{each}: {node.get(each).text}" for each in ("type", "logicalType") if each in node.members]
+            deciders = [f"{name}: {node.get(name).text}" for name in ("type", "logicalType") if name in node.members]
             fix = f" with {deciders[0]}" if deciders else " without a `type` or a `metric` that takes it"
             fix += "; remove it, or move it under customProperties" if deciders else ""
         elif suggestion := _suggestion(key, unused):
             fix = suggestion
-        elif key in _PLACES:
-            fix = f"; it belongs {_PLACES[key]}"
+        elif key in _RIGHT_PLACES:
+            fix = f"; it belongs {_RIGHT_PLACES[key]}"
         elif "customProperties" in known:
             fix = "; keys of your own go under customProperties"
         else:
@@ -198,12 +198,12 @@ def _alternatives(root: Node, error: ValidationError, standard: Standard) -> Ite
         yield node.remark(f"this {problem} one of {listed(choices)}")
         return
     failures: dict[Any, list[ValidationError]] = {}
-    for each in error.context or ():
-        failures.setdefault(each.relative_schema_path[0], []).append(each)
+    for cause in error.context or ():
+        failures.setdefault(cause.relative_schema_path[0], []).append(cause)
     plausible = [errors for errors in failures.values() if not any(map(_rules_out_branch, errors))]
     if plausible:
-        for each in min(plausible, key=len):
-            yield from _explain(root, each, standard)
+        for cause in min(plausible, key=len):
+            yield from _explain(root, cause, standard)
     elif types := [kind for each in error.context or () if each.validator == "type" for kind in _types(each)]:
         yield node.remark(_wrong_type(node, types))
     else:

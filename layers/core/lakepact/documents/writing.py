@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?$")
 
 
 class LongNumber(float):
-    """One with more digits than a float has. Only the writers here keep them."""
+    """A number with more digits than a float holds. Only `as_json` and `as_yaml` write them all."""
 
     digits: str
 
@@ -29,18 +29,18 @@ def long_number(text: str) -> float:
 
 
 def portable(node: Node, key: str | None = None, *, of_any_type: bool = False) -> Any:
-    """As plain values. One whose spelling matters becomes that text."""
+    """The tree as plain values. A scalar whose spelling matters, such as `007`, becomes text."""
     of_any_type = of_any_type or key in _OF_ANY_TYPE
     if isinstance(node.value, dict):
-        members = {name: portable(each, name, of_any_type=of_any_type) for name, each in node.value.items()}
+        members = {name: portable(member, name, of_any_type=of_any_type) for name, member in node.value.items()}
         if node.get("property").text.lower() == "lakepact.nullvalues":  # where an unquoted NULL is that word
             spellings = node.get("value")
             members["value"] = [
-                each.spelling or each.text for each in ([spellings] if spellings.is_scalar else spellings.items)
+                item.spelling or item.text for item in ([spellings] if spellings.is_scalar else spellings.items)
             ]
         return members
     if isinstance(node.value, list):
-        return [portable(each, of_any_type=of_any_type) for each in node.value]
+        return [portable(item, of_any_type=of_any_type) for item in node.value]
     if node.value is None or isinstance(node.value, str):
         return node.value
     is_a_value = key in (None, "value") or not isinstance(node.value, float)
@@ -52,10 +52,10 @@ def portable(node: Node, key: str | None = None, *, of_any_type: bool = False) -
 def as_json(value: Any, indent: str = "") -> str:
     inner = f"{indent}  "
     if isinstance(value, dict) and value:
-        members = (f"{inner}{as_json(key)}: {as_json(each, inner)}" for key, each in value.items())
+        members = (f"{inner}{as_json(key)}: {as_json(member, inner)}" for key, member in value.items())
         return "{\n" + ",\n".join(members) + f"\n{indent}}}"
     if isinstance(value, list) and value:
-        return "[\n" + ",\n".join(inner + as_json(each, inner) for each in value) + f"\n{indent}]"
+        return "[\n" + ",\n".join(inner + as_json(item, inner) for item in value) + f"\n{indent}]"
     if isinstance(value, LongNumber):
         return value.digits
     text = json.dumps(value, ensure_ascii=False)
@@ -63,7 +63,7 @@ def as_json(value: Any, indent: str = "") -> str:
 
 
 class PlainDumper(yaml.SafeDumper):
-    """With no aliases, and with lists indented under their keys."""
+    """Writes no aliases, and indents lists under their keys."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True

@@ -48,9 +48,9 @@ class _Tracer:
     def __init__(self, tree: exp.Expr, table: str, columns: dict[str, str]) -> None:
         if tree.find(exp.Columns, exp.PositionalColumn):
             raise _Gap("it picks columns by pattern or by position")
-        if any(each.recursive for each in tree.find_all(exp.With)):
+        if any(cte.recursive for cte in tree.find_all(exp.With)):
             raise _Gap("it is recursive")
-        if any(each.name == table and each.alias_column_names for each in tree.find_all(exp.Table)):
+        if any(source.name == table and source.alias_column_names for source in tree.find_all(exp.Table)):
             raise _Gap("it renames the source's columns by position")
         self._table, self._spelling = table, {name.lower(): name for name in columns}
         try:
@@ -110,12 +110,12 @@ class _Tracer:
             if join.method or join.args.get("using"):
                 raise _Gap("a join does not say on which columns")
             yield (self._value(join.args["on"], scope) if join.args.get("on") else set()), "join"
-        for array in (each for each in walk_in_scope(query) if isinstance(each, exp.Explode | exp.Unnest)):
+        for array in (node for node in walk_in_scope(query) if isinstance(node, exp.Explode | exp.Unnest)):
             yield self._arguments(array, scope), "join"  # a row is repeated for each element
 
     def _whole_row(self, scope: Scope, *, without_aggregates: bool = False) -> set[Origin]:
         selects = scope.expression.selects if isinstance(scope.expression, exp.Select) else []
-        skipped = {at for at, each in enumerate(selects) if without_aggregates and each.find(exp.AggFunc)}
+        skipped = {at for at, select in enumerate(selects) if without_aggregates and select.find(exp.AggFunc)}
         positions = set(range(len(self.names(scope)))) - skipped
         return set[Origin]().union(*(self.output(scope, position) for position in positions))
 
@@ -131,15 +131,11 @@ class _Tracer:
             raise _Gap("it takes a whole row as one value")
         found = self._arguments(node, scope)
         if isinstance(node, exp.Window) and node.args.get("alias"):
-            found |= set[Origin]().union(
-                *(self._arguments(named_window, scope) for named_window in _named_windows(scope))
-            )
+            found |= set[Origin]().union(*(self._arguments(window, scope) for window in _named_windows(scope)))
         return _at_least("aggregation" if isinstance(node, exp.AggFunc) else "transformation", found)
 
     def _arguments(self, node: exp.Expr, scope: Scope) -> set[Origin]:
-        return set[Origin]().union(
-            *(self._value(iter_expression, scope) for iter_expression in node.iter_expressions())
-        )
+        return set[Origin]().union(*(self._value(child, scope) for child in node.iter_expressions()))
 
     def _column(self, column: exp.Column, scope: Scope) -> set[Origin]:
         owner: Scope | None = scope

@@ -24,7 +24,9 @@ class Lineage:
         return Lineage({name: frozenset([Origin(name, "identity")]) for name in names})
 
     def of(self, column: str) -> list[Origin]:
-        return sorted(next((each or () for name, each in self.columns.items() if name.lower() == column.lower()), ()))
+        return sorted(
+            next((origins or () for name, origins in self.columns.items() if name.lower() == column.lower()), ())
+        )
 
     def to_json(self) -> dict[str, Any]:
         def listed(origins: frozenset[Origin] | None) -> list[dict[str, str]] | None:

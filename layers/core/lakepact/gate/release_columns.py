@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from lakepact.documents.node import Node
-from lakepact.gate.release_types import Stored, choices, stored_as, usable
+from lakepact.gate.release_types import Stored, candidate_types, stored_as, usable_type
 from lakepact.model.fields import Field, Role
 from lakepact.model.types import ALL_NULL, ColumnType
 from lakepact.sql.builder import FALSE, TRUE, Sql, any_of, identifier, is_set, select, sql, string, when
@@ -14,24 +14,29 @@ from lakepact.sql.table import ANY
 from lakepact.sql.values.mixed_types import changed_by_merging
 from lakepact.sql.values.reading import Value, interpret, is_from_text, is_parsed
 
-NOT_KEPT = "lakepact: a value would not be stored as it is"
+VALUE_CHANGED = "lakepact: a value would not be stored as it is"
 
 
 @dataclass(frozen=True)
-class Risk:
+class Conversion:
     """A field whose values are converted on their way into the release."""
 
     field: Field
     types: tuple[ColumnType, ...]  # the usual one first
     store: Callable[[Value, ColumnType], Stored]
-    is_merged: bool = False  # by files that disagree on its type
+    is_merged: bool = False  # the delivery's files disagree on its type
 
     def changes(self, rows: Rows, of: ColumnType) -> tuple[Sql, Sql]:
-        """Whether a row has a value that the type would change, and the first such."""
+        """Whether a row has a value that the type would change, and the first such value."""
         return offending(rows, self.field, lambda value: self.store(value, of).is_changed, of_any_type=True)
 
     def rounds(self, rows: Rows) -> Sql:
-        return offending(rows, self.field, lambda each: self.store(each, self.types[0]).is_rounded, of_any_type=True)[0]
+        return offending(rows, self.field, lambda value: self.store(value, self.types[0]).is_rounded, of_any_type=True)[
+            0
+        ]
+
+    def is_lossy(self, rows: Rows) -> Sql:
+        return any_of(self.changes(rows, self.types[0])[0], self.rounds(rows))
 
 
 class ReleaseColumns:
@@ -39,18 +44,18 @@ class ReleaseColumns:
 
     def __init__(self, rows: Rows, widened: Mapping[Field, ColumnType]) -> None:
         self._rows, self._widened = rows, widened
-        self.risks: list[Risk] = []
+        self.conversions: list[Conversion] = []
         declared = {field.column.lower(): field for field in rows.object.fields}
         undeclared = [_undeclared(rows, name) for name, _ in rows.table.columns.parts if name.lower() not in declared]
         self._values = {field.column: self._column(field) for field in [*declared.values(), *undeclared]}
 
     def query(self, *, is_guarded: bool) -> Sql:
-        """A guarded one stops with NOT_KEPT at the first doubtful value, which saves most deliveries a scan."""
+        """A guarded query fails with VALUE_CHANGED at the first lossy value. That spares most deliveries a scan."""
         rows = self._rows
-        doubts = any_of(*(any_of(risk.changes(rows, risk.types[0])[0], risk.rounds(rows)) for risk in self.risks))
-        guard = sql("CASE WHEN {} THEN {} ELSE TRUE END", doubts, rows.dialect.failure(string(NOT_KEPT)))
+        is_lossy = any_of(*(conversion.is_lossy(rows) for conversion in self.conversions))
+        guard = sql("CASE WHEN {} THEN {} ELSE TRUE END", is_lossy, rows.dialect.failure(string(VALUE_CHANGED)))
         columns = (sql("{} AS {}", value, identifier(name)) for name, value in self._values.items())
-        return select(columns, rows.table.relation, guard if is_guarded and doubts != FALSE else TRUE)
+        return select(columns, rows.table.relation, guard if is_guarded and is_lossy != FALSE else TRUE)
 
     def _column(self, field: Field) -> Sql:
         stored = self._rows.stored_type(field)
@@ -62,27 +67,29 @@ class ReleaseColumns:
 
     def _note_merging(self, field: Field, merged: ColumnType) -> None:
         found = [layout.columns.find(field.column) for layout in self._rows.table.layouts]
-        if others := {each[1] for each in found if each} - {merged, ANY}:
+        if others := {column[1] for column in found if column} - {merged, ANY}:
             column = identifier(field.column)
             changed = any_of(*(changed_by_merging(column, own, merged, field) for own in sorted(others, key=str)))
-            self.risks.append(Risk(field, (merged,), lambda *_: Stored(column, changed), is_merged=True))
+            self.conversions.append(Conversion(field, (merged,), lambda *_: Stored(column, changed), is_merged=True))
 
     def _convert(self, field: Field, value: Value, physical: ColumnType | None) -> Sql:
         if value.type.is_container:
-            self._watch(field, (value.type,), lambda each, _: Stored(each.typed, each.is_misfit))
+            self._note_conversion(field, (value.type,), lambda found, _: Stored(found.typed, found.is_misfit))
             return self._container(field, value, physical)
         if _is_text(physical):
-            self._watch(field, (value.type,), lambda each, _: Stored(each.shown, each.is_misfit))
+            self._note_conversion(field, (value.type,), lambda each, _: Stored(each.shown, each.is_misfit))
             return value.shown
-        declared = usable(physical, field)
-        types = choices(field, value.type, declared)
+        declared = usable_type(physical, field)
+        types = candidate_types(field, value.type, declared)
         store = partial(stored_as, field, dialect=self._rows.dialect, is_declared=declared is not None)
-        self._watch(field, types, store)
+        self._note_conversion(field, types, store)
         return store(value, self._widened.get(field, types[0])).sql
 
-    def _watch(self, field: Field, types: tuple[ColumnType, ...], store: Callable[[Value, ColumnType], Stored]) -> None:
+    def _note_conversion(
+        self, field: Field, types: tuple[ColumnType, ...], store: Callable[[Value, ColumnType], Stored]
+    ) -> None:
         if field.logical_type or field.children:
-            self.risks.append(Risk(field, types, store))
+            self.conversions.append(Conversion(field, types, store))
 
     def _container(self, field: Field, value: Value, physical: ColumnType | None) -> Sql:
         rows, dialect = self._rows, self._rows.dialect
@@ -93,7 +100,7 @@ class ReleaseColumns:
 
         if value.type.kind == "struct":
             members = {name: field.child(name) for name, _ in value.type.parts}
-            parts = [inner(each, name, rows.member(value, each)) for name, each in members.items()]
+            parts = [inner(member, name, rows.member(value, member)) for name, member in members.items()]
             return when(is_set(value.typed), dialect.struct(parts, value.type))
         role: Role = "item" if value.type.kind == "array" else "value"
         child = field.element(role)

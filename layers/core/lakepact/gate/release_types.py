@@ -23,7 +23,7 @@ class Stored:
     is_rounded: Sql = FALSE  # as the contract asks, by declaring a type that rounds
 
 
-def usable(physical: ColumnType | None, field: Field) -> ColumnType | None:
+def usable_type(physical: ColumnType | None, field: Field) -> ColumnType | None:
     """The physical type, if the field's parsed values can be stored as that."""
     if physical is None or physical.is_container or field.logical_type is None:
         return None
@@ -31,7 +31,7 @@ def usable(physical: ColumnType | None, field: Field) -> ColumnType | None:
     return physical if belongs or physical == ColumnType("decimal") else None
 
 
-def choices(field: Field, parsed: ColumnType, declared: ColumnType | None) -> tuple[ColumnType, ...]:
+def candidate_types(field: Field, parsed: ColumnType, declared: ColumnType | None) -> tuple[ColumnType, ...]:
     """The usual type first, then those to fall back on if that would change a value."""
     is_whole = parsed.kind in INTEGER_RANGES
     if declared and (declared.kind in ("hugeint", "uhugeint") or declared == ColumnType("decimal")):
@@ -79,8 +79,8 @@ def _surely(condition: Sql) -> Sql:
 def _number_differs(digits: Sql, stored: Sql, wanted: ColumnType) -> Sql:
     """Rounding never moves a number by a factor of ten, so the significant digits alone tell."""
     written, kept = (
-        sql("trim(regexp_replace(CAST({} AS VARCHAR), '[eE].*|[^0-9]', '', 'g'), '0')", each)
-        for each in (digits, stored)
+        sql("trim(regexp_replace(CAST({} AS VARCHAR), '[eE].*|[^0-9]', '', 'g'), '0')", number)
+        for number in (digits, stored)
     )
     differs = sql("({} <> {})", written, kept)
     if wanted.kind in FLOATS:  # most numbers are short, and spared the comparison

@@ -21,13 +21,13 @@ def without(table: Table, removed: Sql) -> Table:
     return replace(table, relation=sql("({})", kept), lasting_relation=None)
 
 
-def _apart(name: str) -> str:
-    """Quarantined rows that are mended and delivered again already have our columns."""
+def _delivered_name(name: str) -> str:
+    """Quarantined rows that are fixed and delivered again already have the lakepact_ columns."""
     return f"delivered_{name}" if _OURS.fullmatch(name) else name
 
 
 def quarantine_query(table: Table, removals: Mapping[str, Sql], bad_lines_clause: str, only_file: str) -> Sql:
-    """Each row as it was delivered, with the clauses that it broke and where it stood."""
+    """Each row as it was delivered, with the clauses that it broke and its file and line."""
     broken = joined(when(condition, string(clause_id)) for clause_id, condition in removals.items())
     about = [
         sql("list_filter(CAST([{}] AS VARCHAR[]), lambda _x: _x IS NOT NULL) AS lakepact_clauses", broken),
@@ -35,9 +35,13 @@ def quarantine_query(table: Table, removals: Mapping[str, Sql], bad_lines_clause
         sql("CAST({} AS BIGINT) AS lakepact_line", table.line or NULL),
         sql("CAST({} AS VARCHAR) AS lakepact_text", table.text or NULL),
     ]
-    # Of a JSON value, only the row's text is sure to hold all.
+    # A nested JSON value is left out: only the row's text is sure to hold all of it.
     values = [
-        sql("({}).value AS {}" if of.kind == "checked" else "{} AS {}", identifier(name), identifier(_apart(name)))
+        sql(
+            "({}).value AS {}" if of.kind == "checked" else "{} AS {}",
+            identifier(name),
+            identifier(_delivered_name(name)),
+        )
         for name, of in table.columns.parts
         if of.kind != "checked" or not of.parts[1][1].is_container
     ]

@@ -49,7 +49,7 @@ def read_release(folder: Path, manifest_hash: str | None = None) -> StoredReleas
         if manifest_hash not in (None, hash_of(content)):
             raise Altered(f"{folder / MANIFEST_FILE} has been changed, or is another release's")
         manifest = _manifest(content, folder)
-        names = {each.name for each in folder.iterdir() if not is_hidden([each.name])}
+        names = {file.name for file in folder.iterdir() if not is_hidden([file.name])}
         if differing := sorted(names ^ {MANIFEST_FILE, DATA_FILE}):
             raise Altered(f"{folder / differing[0]} has been {'added' if differing[0] in names else 'removed'}")
         if manifest["files"] != [{"path": DATA_FILE, "hash": file_hash(folder / DATA_FILE)}]:

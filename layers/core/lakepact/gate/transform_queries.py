@@ -43,7 +43,9 @@ def _as_written(value: Sql, of: ColumnType, dialect: Dialect) -> Sql:
         return value
     shape, inner = of.parts[1][1], sql("({}).value", value)
     if shape.kind == "struct":
-        members = [_as_written(sql("({}).{}", inner, identifier(name)), each, dialect) for name, each in shape.parts]
+        members = [
+            _as_written(sql("({}).{}", inner, identifier(name)), member, dialect) for name, member in shape.parts
+        ]
         inner = when(is_set(inner), dialect.struct(members, shape))
     elif shape.kind == "array":
         inner = dialect.each(inner, lambda item: _as_written(item, shape.parts[0][1], dialect))

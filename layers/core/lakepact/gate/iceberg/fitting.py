@@ -37,7 +37,7 @@ def _is_list(of: pa.DataType) -> bool:
 
 def _has_null_of_structs(values: pa.Array) -> bool:
     if kinds.is_struct(values.type):
-        return any(_has_null_of_structs(each) for each in values.drop_null().flatten())
+        return any(_has_null_of_structs(member) for member in values.drop_null().flatten())
     if not (kinds.is_map(values.type) or _is_list(values.type)):
         return False
     inner = values.items if kinds.is_map(values.type) else values.flatten()
@@ -48,7 +48,7 @@ class Fitting:
     def __init__(self, release: pa.Schema, table: pa.Schema, local_times: Collection[str]) -> None:
         """Raises CannotVerify if the types rule it out. In `local_times` columns, a time with no zone is not UTC."""
         self.schema, self._local_times = table, local_times
-        own, theirs = ({field.name.lower(): field for field in each} for each in (release, table))
+        own, theirs = ({field.name.lower(): field for field in schema} for schema in (release, table))
         if extra := [field.name for name, field in own.items() if name not in theirs]:
             raise CannotVerify(f"it has no column {extra[0]!r}; add that first")
         if lacking := [field.name for name, field in theirs.items() if name not in own and not field.nullable]:
@@ -79,7 +79,7 @@ class Fitting:
         if kinds.is_struct(own) and kinds.is_struct(wanted):
             if extra := [field.name for field in own if wanted.get_field_index(field.name) < 0]:
                 raise CannotVerify(f"it has no column '{path}.{extra[0]}'; add that first")
-            steps = [self._step(each.type, wanted.field(each.name).type, f"{path}.{each.name}") for each in own]
+            steps = [self._step(member.type, wanted.field(member.name).type, f"{path}.{member.name}") for member in own]
             return pa.struct(zip(own.names, steps, strict=True))
         if kinds.is_map(own) and kinds.is_map(wanted):
             keys = self._step(own.key_type, wanted.key_type, f"{path}{{key}}")
