@@ -42,7 +42,7 @@ def fetch_standards(folder: Path = FOLDER, pins: Path = PINS) -> None:
 def _download(pins: Path) -> dict[str, bytes]:
     # No code of theirs runs, so it does not matter which Pythons they support.
     options = ["--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--require-hashes"]
-    files = {}
+    files: dict[str, bytes] = {}
     with TemporaryDirectory() as wheels:
         subprocess.run([sys.executable, "-m", "pip", "download", *options, "-r", pins, "--dest", wheels], check=True)
         for path in Path(wheels).iterdir():

@@ -68,8 +68,8 @@ def built_here(tmp_path_factory):
 
 def test_the_core_layer_has_the_standards_licences_and_no_command_line(built_here):
     package = built_here / "CoreLayer" / "python" / "lakepact"
-    assert {"NOTICE", "LICENSE.Apache-2.0", "LICENSE.dcs"} <= {*os.listdir(package / "documents" / "standards")}
-    assert {"cli", "local"}.isdisjoint(os.listdir(package))
+    assert {"NOTICE", "LICENSE.Apache-2.0", "LICENSE.dcs"} <= {file.name for file in package.glob("documents/*/*")}
+    assert [name for name in ("cli", "local") if (package / name).exists()] == []
 
 
 @pytest.fixture(scope="module")

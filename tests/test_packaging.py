@@ -72,7 +72,7 @@ def test_the_standards_are_taken_once_and_only_from_a_wheel_with_the_pinned_hash
     fetch_standards(folder, pins)
     wheel.unlink()
     fetch_standards(folder, pins)
-    assert sorted(os.listdir(folder)) == ["LICENSE.Apache-2.0", "NOTICE", "odps-9.json"]
+    assert sorted(file.name for file in folder.iterdir()) == ["LICENSE.Apache-2.0", "NOTICE", "odps-9.json"]
 
 
 def test_the_pre_commit_hook_takes_and_accepts_the_examples_documents():

@@ -204,7 +204,7 @@ def _alternatives(root: Node, error: ValidationError, standard: Standard) -> Ite
     if plausible:
         for cause in min(plausible, key=len):
             yield from _explain(root, cause, standard)
-    elif types := [kind for each in error.context or () if each.validator == "type" for kind in _types(each)]:
+    elif types := [kind for failure in error.context or () if failure.validator == "type" for kind in _types(failure)]:
         yield node.remark(_wrong_type(node, types))
     else:
         yield node.remark(f"{_shown(node)} has none of the forms that the standard allows here")

@@ -77,7 +77,7 @@ class ReleaseColumns:
             self._note_conversion(field, (value.type,), lambda found, _: Stored(found.typed, found.is_misfit))
             return self._container(field, value, physical)
         if _is_text(physical):
-            self._note_conversion(field, (value.type,), lambda each, _: Stored(each.shown, each.is_misfit))
+            self._note_conversion(field, (value.type,), lambda item, _: Stored(item.shown, item.is_misfit))
             return value.shown
         declared = usable_type(physical, field)
         types = candidate_types(field, value.type, declared)
