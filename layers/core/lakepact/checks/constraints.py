@@ -1,15 +1,21 @@
-"""What a single value must satisfy. Unless it says otherwise, a null satisfies every requirement."""
+"""What a single value must satisfy. Unless it says otherwise, a null satisfies every constraint."""
 
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, exact_number
 from lakepact.model.date_formats import DateFormat
+from lakepact.model.fields import Field
 from lakepact.model.patterns import Pattern
+from lakepact.model.timestamps import read_moment
 from lakepact.words import listed
 
 Comparison = Literal["<", "<=", ">", ">=", "=", "<>"]
+
+# Gives a field, an object, SQL or any value in a form that is equal between two versions of a contract.
+Sign = Callable[[object], Hashable]
 
 COMPARISON_WORDS: dict[str, str] = {
     "<": "less than",
@@ -134,3 +140,30 @@ Constraint = (
     | ValidJson
     | AllOf
 )
+
+
+def parts_of(constraint: Constraint) -> Iterator[Constraint]:
+    if isinstance(constraint, AllOf):
+        for part in constraint.parts:
+            yield from parts_of(part)
+    else:
+        yield constraint
+
+
+def values_of(of: Field, texts: tuple[str, ...]) -> frozenset[Hashable]:
+    """To a number, 1.5 and 1.50 are one value."""
+    numbers = [exact_number(text) if of.logical_type in ("integer", "number") else None for text in texts]
+    return frozenset(text if number is None else number for text, number in zip(texts, numbers, strict=True))
+
+
+def constraint_signature(constraint: Constraint, of: Field, sign: Sign) -> Hashable:
+    """Equal for constraints that differ only in how their values are spelt or ordered."""
+    match constraint:
+        case AcceptedValues(values, wanted):
+            return AcceptedValues, values_of(of, values), wanted
+        case NotNull(stand_ins):
+            return NotNull, values_of(of, stand_ins)
+        case Bound(comparison, limit):
+            number = exact_number(limit)
+            return Bound, comparison, (read_moment(limit, of.timezone) or limit) if number is None else number
+    return sign(constraint)

@@ -1,20 +1,32 @@
-"""A check: one thing to measure, and the limits that it must keep. Engines never see a contract, only these."""
+"""What a check measures. Engines never see a contract, only these.
 
+Each metric is one class here, and has one builder in `sql/metrics/`. Other code asks the metric what it needs to know.
+"""
+
+import dataclasses
 import operator
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
+from typing import ClassVar, Literal, Self
 
-from lakepact.checks.constraints import COMPARISON_WORDS, Comparison, Constraint
-from lakepact.checks.predicates import Term
+from lakepact.checks.constraints import (
+    COMPARISON_WORDS,
+    Comparison,
+    Constraint,
+    IsNull,
+    NotNull,
+    Sign,
+    constraint_signature,
+    parts_of,
+)
+from lakepact.checks.predicates import Term, fields_of
 from lakepact.model.fields import Field, SchemaObject
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso, moment_of
+from lakepact.model.user_sql import UserSql
 from lakepact.words import number
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
 
 Severity = Literal["warn", "fail", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("warn", "fail", "critical")
@@ -36,60 +48,192 @@ def severity_of(word: str) -> Severity:
     return "critical" if word in ("critical", "blocker") else "fail"
 
 
-@dataclass(frozen=True)
-class TablePresent:
-    pass
+Unit = Literal["yes or no", "count", "number", "hours", "months", "epoch_seconds"]
+Range = Literal["whole and not negative", "not negative", "any"]
+
+_RANGES: dict[Unit, Range] = {
+    "yes or no": "whole and not negative",
+    "count": "whole and not negative",
+    "hours": "not negative",
+    "months": "not negative",
+    "number": "any",
+    "epoch_seconds": "any",
+}
 
 
 @dataclass(frozen=True)
-class RowCount:
-    pass
+class Metric(ABC):
+    """A subclass must declare its columns and its unit. Every other default follows from those, or is the safe one."""
+
+    assertion: ClassVar[str | None] = None  # its kind in OpenLineage events; if None, the check's dimension is used
+    counts_rows: ClassVar[bool] = False  # it counts offending rows, so a threshold may be a percentage of the rows
+    compares_values: ClassVar[bool] = True  # False if the exact digits of a value cannot decide it
+    tolerates_rounding: ClassVar[bool] = False  # it can be measured on timestamps that the engine has rounded
+    is_relied_on: ClassVar[bool] = False  # other checks skip the data that it counts, so it cannot be loosened
+    is_implicit: ClassVar[bool] = False  # every object gets it without asking
+    depends_on_storage: ClassVar[bool] = False  # it applies only to tables that are stored in some ways
+
+    @classmethod
+    def kinds(cls) -> list[type[Self]]:
+        """The metrics in this family. A class with subclasses is a family, and is not a metric itself."""
+        return [kind for subclass in cls.__subclasses__() for kind in subclass.kinds()] or [cls]
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[Field, ...]:
+        """The fields of its own object that it is about. Empty if it is about the table, or about whole rows."""
+
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
+    @property
+    def range(self) -> Range:
+        return _RANGES[self.unit]
+
+    def objects(self, own: SchemaObject) -> tuple[SchemaObject, ...]:
+        """The objects whose tables it reads, as a check of `own`."""
+        return (own,)
+
+    @property
+    def columns_read(self) -> set[str]:
+        """The top-level columns that it reads in any of those tables, in lower case."""
+        return _column_names(self.columns)
+
+    @property
+    def compared_columns(self) -> set[str]:
+        """The columns whose exact values may decide it."""
+        return self.columns_read if self.compares_values else set()
+
+    @property
+    def shown_columns(self) -> set[str]:
+        """The names, in lower case, of the fields whose values its observed value may give away."""
+        if self.unit in ("count", "yes or no"):
+            return set()
+        return {name.lower() for field in self.columns for step in field.lineage for name in (step.column, step.name)}
+
+    def is_misled_by_rounding(self, value: Fraction | None) -> bool:
+        """Whether this value may be wrong if the engine has rounded the timestamps in `compared_columns`."""
+        return not self.tolerates_rounding
+
+    def signature(self, sign: Sign) -> Hashable:
+        """Equal for metrics, of two versions of a contract, that measure the same thing."""
+        return type(self), *(sign(getattr(self, attribute.name)) for attribute in dataclasses.fields(self))
+
+
+def _column_names(fields: Iterable[Field]) -> set[str]:
+    return {field.lineage[0].column.lower() for field in fields}
+
+
+class TableMetric(Metric):
+    columns = ()
 
 
 @dataclass(frozen=True)
-class UndeclaredColumns:
-    pass
-
-
-@dataclass(frozen=True)
-class MalformedLines:
-    pass
-
-
-@dataclass(frozen=True)
-class UnregisteredPartitions:
-    pass
-
-
-@dataclass(frozen=True)
-class ColumnPresent:
+class ColumnMetric(Metric):
     field: Field
 
+    @property
+    def columns(self) -> tuple[Field, ...]:
+        return (self.field,)
+
+
+class TablePresent(TableMetric):
+    unit: ClassVar[Unit] = "yes or no"
+    assertion = "schema"
+    is_relied_on = is_implicit = True
+
+
+class RowCount(TableMetric):
+    unit: ClassVar[Unit] = "count"
+    assertion = "row_count"
+
+
+class UndeclaredColumns(TableMetric):
+    unit: ClassVar[Unit] = "count"
+    assertion = "schema"
+
+
+class MalformedLines(TableMetric):
+    """The lines of a text file that are not whole rows."""
+
+    unit: ClassVar[Unit] = "count"
+    is_relied_on = is_implicit = depends_on_storage = True
+
+
+class UnregisteredPartitions(TableMetric):
+    """The folders that hold files, and are in no partition that the catalog knows."""
+
+    unit: ClassVar[Unit] = "count"
+    is_implicit = depends_on_storage = True
+
+
+class ColumnPresent(ColumnMetric):
+    unit: ClassVar[Unit] = "yes or no"
+    assertion = "schema"
+    compares_values = False
+
+
+class OfDeclaredType(ColumnMetric):
+    """The rows whose value does not parse as the declared type. A stored type is compared without reading rows."""
+
+    unit: ClassVar[Unit] = "count"
+    assertion = "type"
+    counts_rows = is_relied_on = True
+    compares_values = False
+
 
 @dataclass(frozen=True)
-class OfDeclaredType:
-    field: Field
-
-
-@dataclass(frozen=True)
-class OfOneOfTypes:
-    field: Field
+class OfOneOfTypes(ColumnMetric):
     names: tuple[str, ...]  # each a logical type or a column type
 
+    unit: ClassVar[Unit] = "yes or no"
+    assertion = "type"
+    compares_values = False
+
 
 @dataclass(frozen=True)
-class Offenders:
-    field: Field
+class Offenders(ColumnMetric):
+    """The rows with a value that breaks the constraint."""
+
     constraint: Constraint
 
+    unit: ClassVar[Unit] = "count"
+    counts_rows = tolerates_rounding = True
+
+    @property
+    def is_about_nulls(self) -> bool:
+        return self.constraint in (NotNull(), IsNull())
+
+    @property
+    def compared_columns(self) -> set[str]:
+        return set() if self.is_about_nulls else self.columns_read
+
+    def signature(self, sign: Sign) -> Hashable:
+        parts = frozenset(constraint_signature(part, self.field, sign) for part in parts_of(self.constraint))
+        return Offenders, sign(self.field), parts
+
 
 @dataclass(frozen=True)
-class FailingRows:
-    """Rows for which the condition is false or null."""
+class FailingRows(TableMetric):
+    """The rows for which the condition is false or null."""
 
-    condition: "Term | UserSql"
+    condition: Term | UserSql
     text: str
-    skipped: Term | None = None  # rows that are left out
+    skipped: Term | None = None  # true in the rows that are left out
+
+    unit: ClassVar[Unit] = "count"
+    counts_rows = tolerates_rounding = True
+
+    @property
+    def columns_read(self) -> set[str]:
+        skipping = _column_names(fields_of(self.skipped) if self.skipped else ())
+        if isinstance(self.condition, UserSql):
+            return skipping | self.condition.columns_read
+        return skipping | _column_names(fields_of(self.condition))
+
+    def signature(self, sign: Sign) -> Hashable:
+        return FailingRows, sign(self.condition), sign(self.skipped)
 
 
 # Which rows a check of several columns leaves out.
@@ -97,71 +241,158 @@ Skips = Literal["any null", "all null", "nothing"]
 
 
 @dataclass(frozen=True)
-class Duplicates:
+class Duplicates(Metric):
+    """The rows that repeat a key."""
+
     fields: tuple[Field, ...]
     nulls_offend: bool = False
-    counts_every_copy: bool = False  # else only the surplus ones
-    skips: Skips = "any null"  # in the keys that are kept, null equals null
+    counts_every_copy: bool = False  # else the first copy is not counted
+    skips: Skips = "any null"  # in the keys that are not skipped, null equals null
+
+    unit: ClassVar[Unit] = "count"
+    assertion = "unique"
+    counts_rows = True
+
+    @property
+    def columns(self) -> tuple[Field, ...]:
+        return self.fields
+
+    def is_misled_by_rounding(self, value: Fraction | None) -> bool:
+        """Rounding can make different keys equal, but cannot hide a duplicate."""
+        return bool(value)
+
+    def signature(self, sign: Sign) -> Hashable:
+        return Duplicates, frozenset(map(sign, self.fields)), self.nulls_offend, self.counts_every_copy, self.skips
 
 
 @dataclass(frozen=True)
-class Orphans:
+class Orphans(Metric):
+    """The rows whose key is not in the parent."""
+
     fields: tuple[Field, ...]
     parent: SchemaObject
     parent_fields: tuple[Field, ...]
 
+    unit: ClassVar[Unit] = "count"
+    assertion = "relationship"
+    counts_rows = True
+
+    @property
+    def columns(self) -> tuple[Field, ...]:
+        return self.fields
+
+    def objects(self, own: SchemaObject) -> tuple[SchemaObject, ...]:
+        return own, self.parent
+
+    @property
+    def columns_read(self) -> set[str]:
+        return _column_names([*self.fields, *self.parent_fields])
+
 
 @dataclass(frozen=True)
-class Aggregate:
-    function: str  # min, max, mean or sum
-    field: Field
-    is_moment: bool = False
+class ValuesNotFound(ColumnMetric):
+    """How many of the values are nowhere in the column."""
 
-
-@dataclass(frozen=True)
-class ValuesNotFound:
-    field: Field
     values: tuple[str, ...]
 
+    unit: ClassVar[Unit] = "count"
+    tolerates_rounding = True
+
+
+class Aggregate(ColumnMetric):
+    """One number about a column. A contract asks for it by its expectation, with a `min_value` or a `max_value`."""
+
+    expectation: ClassVar[str]  # as Great Expectations names it
+    label: ClassVar[str]  # in messages, as in "the mean of price"
+    dimension: ClassVar[str] = "accuracy"
+
 
 @dataclass(frozen=True)
-class QueryValue:
-    query: "UserSql"
-    counts_groups: bool = False
+class Extreme(Aggregate):
+    is_moment: bool = False  # of dates or timestamps, not of numbers
+
+    tolerates_rounding = True
+
+    @property
+    def unit(self) -> Unit:
+        return "epoch_seconds" if self.is_moment else "number"
+
+
+class Minimum(Extreme):
+    expectation = "expect_column_min_to_be_between"
+    label = "min"
+
+
+class Maximum(Extreme):
+    expectation = "expect_column_max_to_be_between"
+    label = "max"
+
+
+class Mean(Aggregate):
+    expectation = "expect_column_mean_to_be_between"
+    label = "mean"
+    unit: ClassVar[Unit] = "number"
+
+
+class Sum(Aggregate):
+    expectation = "expect_column_sum_to_be_between"
+    label = "sum"
+    unit: ClassVar[Unit] = "number"
 
 
 @dataclass(frozen=True)
-class Freshness:
-    field: Field | None  # None measures from when the newest file or commit arrived
+class QueryValue(TableMetric):
+    """What a SQL rule returns."""
+
+    query: UserSql
+    counts_groups: bool = False  # it counts the rows that the query returns
+
+    unit: ClassVar[Unit] = "number"
+    assertion = "custom_sql"
+    tolerates_rounding = True
+
+    def objects(self, own: SchemaObject) -> tuple[SchemaObject, ...]:
+        return self.query.objects
+
+    @property
+    def columns_read(self) -> set[str]:
+        return self.query.columns_read
+
+    @property
+    def shown_columns(self) -> set[str]:
+        return set() if self.counts_groups else self.query.shown_columns
+
+    def signature(self, sign: Sign) -> Hashable:
+        return QueryValue, sign(self.query)
+
+
+@dataclass(frozen=True)
+class Freshness(Metric):
+    """The age of the newest value or, with no field, of the newest file or commit."""
+
+    field: Field | None
     in_months: bool = False
 
+    assertion = "freshness"
+    compares_values = False
+
+    @property
+    def columns(self) -> tuple[Field, ...]:
+        return (self.field,) if self.field else ()
+
+    @property
+    def unit(self) -> Unit:
+        return "months" if self.in_months else "hours"
+
 
 @dataclass(frozen=True)
-class Unrunnable:
-    """Stands in a suite for a clause that cannot be run, so that every run of the suite reports it."""
+class Unrunnable(TableMetric):
+    """Stands in for a clause that cannot be run, so that every run of its object reports it."""
 
     reason: str
 
+    unit: ClassVar[Unit] = "yes or no"
 
-Metric = (
-    TablePresent
-    | RowCount
-    | UndeclaredColumns
-    | MalformedLines
-    | UnregisteredPartitions
-    | ColumnPresent
-    | OfDeclaredType
-    | OfOneOfTypes
-    | Offenders
-    | FailingRows
-    | Duplicates
-    | Orphans
-    | Aggregate
-    | ValuesNotFound
-    | QueryValue
-    | Freshness
-    | Unrunnable
-)
 
 # What a count is taken as a percentage of: all rows, or those that the measure looked at.
 Share = Literal["rows", "considered"]
@@ -201,3 +432,10 @@ class Check:
     schedule: Schedule | None = None  # else its suite's
     quarantines: bool = False
     states_severity: bool = False  # of one that quarantines: only then can its threshold block a delivery
+
+    @property
+    def unit(self) -> str | None:
+        """Of its observed value. None for a count or a plain number."""
+        if self.in_percent:
+            return "percent"
+        return None if self.metric.unit in ("yes or no", "count", "number") else self.metric.unit

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from lakepact.checks.metrics import Check, MalformedLines, UnregisteredPartitions
+from lakepact.checks.metrics import Check
 from lakepact.contracts.near_misses import asks_for_a_check, mistaken_key, mistaken_setting
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, NotEnforced
@@ -47,7 +47,7 @@ class Clause:
     @property
     def depends_on_storage(self) -> bool:
         """Such a clause is listed only once a run has found that it applies."""
-        return self.check is not None and isinstance(self.check.metric, MalformedLines | UnregisteredPartitions)
+        return self.check is not None and self.check.metric.depends_on_storage
 
 
 class Ledger:

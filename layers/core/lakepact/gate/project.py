@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
@@ -16,12 +15,10 @@ from lakepact.gate.files import GateJob, local_path, suite_to_gate
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.lint.loading import DocumentRefused, accept, compile_context_of, read_file, with_suite_files
 from lakepact.model.targets import LocalFiles
+from lakepact.model.user_sql import UserSql
 from lakepact.results.reports import LintReport
 from lakepact.runner.contract import objects_read_by
 from lakepact.sources.files.listing import find_files
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
 
 _TEXT = {"type": "string", "minLength": 1}
 SCHEMA = {
@@ -90,7 +87,7 @@ def _read(path: Path, variables: Mapping[str, str], *, strict: bool) -> tuple[st
     return root.get("id").text, job
 
 
-def _transform(written: Node, object_name: str) -> "UserSql":
+def _transform(written: Node, object_name: str) -> UserSql:
     from lakepact.contracts.rules.user_selects import read_select  # sqlglot is slow to import
 
     try:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlglot import exp
 
-from lakepact.contracts.rules.user_sql import UserSql, view_name
+from lakepact.contracts.rules.user_sql import view_name
 from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotVerify
@@ -18,6 +18,7 @@ from lakepact.gate.lineage import Lineage
 from lakepact.gate.reports import Transformed
 from lakepact.model.fields import SchemaObject
 from lakepact.model.types import ColumnType, parse_type
+from lakepact.model.user_sql import UserSql
 from lakepact.sources.files.listing import DataFile, stamp_of
 from lakepact.sql.builder import Sql, identifier, select, sql
 from lakepact.sql.rows import Rows

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from lakepact.documents.node import Node
 from lakepact.model.date_formats import DateFormat
 from lakepact.model.settings import Settings
 from lakepact.model.targets import Target
 from lakepact.model.types import ColumnType
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
+from lakepact.model.user_sql import UserSql
 
 # How a field hangs from its parent: a column or a struct's member, or every item of an array, key or value of a map.
 Role = Literal["member", "item", "key", "value"]
@@ -80,7 +78,7 @@ class SchemaObject:
     target: Target
     fields: list[Field] = field(default_factory=list)
     key: list[Field] = field(default_factory=list)
-    slice: "UserSql | None" = None
+    slice: UserSql | None = None
     declared_target: Target | None = None  # the contract's own, if a suite file has set another
 
     def walk(self) -> Iterator[Field]:

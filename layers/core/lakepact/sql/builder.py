@@ -82,6 +82,10 @@ def when(condition: Sql, value: Sql) -> Sql:
     return value if condition == TRUE else sql("CASE WHEN {} THEN {} END", condition, value)
 
 
+def as_text(value: Sql) -> Sql:
+    return sql("CAST({} AS VARCHAR)", value)
+
+
 def is_in(value: Sql, choices: Iterable[Sql]) -> Sql:
     distinct = list(dict.fromkeys(choices))
     return sql("({} IN ({}))", value, joined(distinct)) if distinct else FALSE

@@ -22,6 +22,7 @@ from lakepact.sql.builder import (
     select,
     sql,
     string,
+    when,
 )
 from lakepact.sql.dialect import Dialect
 from lakepact.sql.table import ANY, TEXT, Table
@@ -52,15 +53,28 @@ class Rows:
     table: Table
     dialect: Dialect
     as_of: datetime
-    in_slice: Sql = TRUE
+    in_slice: Sql = TRUE  # the WHERE of every query on the object
     rounded: frozenset[str] = frozenset()  # columns of timestamps that the engine gives only to the millisecond
+    row_filter: Sql = TRUE  # narrows one check, and so goes inside its aggregates: the scan is shared
+
+    def where(self, condition: Sql) -> "Rows":
+        """Only the rows in which the condition is true. A metric that reads no rows is not affected."""
+        return replace(self, row_filter=all_of(self.row_filter, named(sql("coalesce({}, FALSE)", condition))))
+
+    @property
+    def is_counted(self) -> Sql:
+        """The shared scan also sees malformed lines, and the rows that the filter leaves out."""
+        return all_of(self.table.is_whole_row, self.row_filter)
 
     def select(self, columns: Iterable[Sql], where: Sql = TRUE) -> Sql:
-        return select(columns, self.table.relation, all_of(self.in_slice, self.table.is_whole_row, where))
+        return select(columns, self.table.relation, all_of(self.in_slice, self.is_counted, where))
 
     def count(self, condition: Sql = TRUE) -> Sql:
-        """For the shared scan, which also sees the rows that are not whole."""
-        return count_where(all_of(self.table.is_whole_row, condition))
+        return count_where(all_of(self.is_counted, condition))
+
+    def filtered(self, value: Sql) -> Sql:
+        """For an aggregate that skips nulls. In a malformed line, every value is null already."""
+        return when(self.row_filter, value)
 
     def stored_type(self, field: Field) -> ColumnType | None:
         """None if the field is absent and may be. Raises AbsentColumn if it may not."""

@@ -110,7 +110,7 @@ def query_to_copy(rows: Rows, offends: Sql) -> str | None:
     """Returns every offending row to someone who may read the table."""
     if (relation := rows.table.lasting_relation) is None:
         return None
-    return _runnable(select(_columns(rows), relation, all_of(rows.in_slice, rows.table.is_whole_row, offends)))
+    return _runnable(select(_columns(rows), relation, all_of(rows.in_slice, rows.is_counted, offends)))
 
 
 def elements_query_to_copy(
@@ -123,7 +123,7 @@ def elements_query_to_copy(
     arrays = sql("row_number() OVER () AS _row, {} AS _keys, {} AS _are_set", keys, are_set)
     elements = sql(
         "(SELECT *, _keys[_at] AS _key FROM ({}) CROSS JOIN UNNEST({}) AS _u(_at) WHERE _are_set[_at])",
-        select([*_columns(rows), arrays], relation, all_of(rows.in_slice, rows.table.is_whole_row)),
+        select([*_columns(rows), arrays], relation, all_of(rows.in_slice, rows.is_counted)),
         rows.dialect.positions(sql("_keys")),
     )
     found = select([sql("*, row_number() OVER (PARTITION BY _row) AS _nth")], elements, offends(sql("_key")))

@@ -61,11 +61,8 @@ class _Promises:
                     self._by_subject[subject].append((entry, check))
 
     def _subjects(self, entry: Entry, check: Check) -> list[Hashable]:
-        match check.metric:
-            case metrics.Offenders(field, _):
-                return [self.signer.sign((entry.clause.object, field))]
-            case metrics.Duplicates(fields, _, _):
-                return [self.signer.sign((entry.clause.object, field)) for field in fields]
+        if check.metric.counts_rows and check.metric.columns:  # another metric of the column may count the same rows
+            return [self.signer.sign((entry.clause.object, field)) for field in check.metric.columns]
         return [entry.metric]
 
     def kept_in(self, others: "_Promises", entry: Entry, check: Check) -> Entry | None:

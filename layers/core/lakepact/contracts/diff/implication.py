@@ -6,15 +6,25 @@ from fractions import Fraction
 from itertools import pairwise
 
 from lakepact.checks import metrics
-from lakepact.checks.constraints import AcceptedValues, Bound, Comparison, Constraint, MultipleOf, NotNull, Size
+from lakepact.checks.constraints import (
+    AcceptedValues,
+    Bound,
+    Comparison,
+    Constraint,
+    MultipleOf,
+    NotNull,
+    Size,
+    constraint_signature,
+    parts_of,
+    values_of,
+)
 from lakepact.checks.metrics import SEVERITIES, Check, Severity, Threshold
-from lakepact.contracts.diff.signatures import Signer, parts_of, values_of
+from lakepact.contracts.diff.signatures import Signer
 from lakepact.documents.node import exact_number
 from lakepact.model.fields import Field
 from lakepact.model.timestamps import read_moment, read_time, seconds_of
 
 _SHORTEST_MONTH, _LONGEST_MONTH = 28 * 24, 31 * 24  # in hours
-_ANY_NUMBER = (metrics.Aggregate, metrics.QueryValue)
 
 
 @dataclass(frozen=True)
@@ -68,12 +78,10 @@ def _is_ceiling(limit: Threshold) -> bool:
 
 def _within(own: list[Threshold], theirs: list[Threshold], metric: metrics.Metric) -> bool:
     units = {each.share_of for each in own}, {their.share_of for their in theirs}
-    is_whole = units[0] <= {None} and not isinstance(metric, (*_ANY_NUMBER, metrics.Freshness))
+    is_whole = units[0] <= {None} and metric.range == "whole and not negative"
     values = _telling_values([*own, *theirs], is_whole=is_whole)
     allowed = [
-        value
-        for value in values
-        if (value >= 0 or isinstance(metric, _ANY_NUMBER)) and all(each.holds(value) for each in own)
+        value for value in values if (value >= 0 or metric.range == "any") and all(each.holds(value) for each in own)
     ]
     if all(units) and units[0] != units[1] and allowed != [0]:  # only none is the same as a count and as a share
         return False
@@ -89,6 +97,7 @@ def _telling_values(thresholds: list[Threshold], *, is_whole: bool = False) -> l
 
 
 def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
+    """The pairs of different metrics for which that is proven. No other pair implies anything."""
     match one.check.metric, other.check.metric:
         case metrics.Offenders(field, own), metrics.Offenders(their_field, theirs):
             return one.signer.sign(field) == other.signer.sign(their_field) and all(
@@ -124,7 +133,7 @@ def _asks_as_much(own: Constraint, theirs: Constraint, of: Field) -> bool:
             if ends[0] is not None and ends[1] is not None:
                 is_whole = of.logical_type == "integer"
                 return _is_inside((comparison, ends[0]), (their_comparison, ends[1]), is_whole=is_whole)
-    return Signer().constraint(of, own) == Signer().constraint(of, theirs)
+    return constraint_signature(own, of, Signer().sign) == constraint_signature(theirs, of, Signer().sign)
 
 
 def _is_inside(*bounds: tuple[Comparison, int | Decimal | Fraction], is_whole: bool = False) -> bool:

@@ -2,18 +2,12 @@
 
 from dataclasses import replace
 
-from lakepact.checks import metrics
 from lakepact.checks.metrics import SEVERITIES, Check, Severity, severity_of
 from lakepact.contracts.ledger import Clause
 from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 from lakepact.model.timestamps import iso, read_moment
-
-# Other checks leave out the data that these count, so without them that data would pass unseen.
-_RELIED_ON = (metrics.TablePresent, metrics.MalformedLines, metrics.OfDeclaredType)
-_YES_OR_NO = (metrics.ColumnPresent, metrics.OfOneOfTypes)
-_OF_ROWS = (metrics.Offenders, metrics.FailingRows, metrics.Duplicates, metrics.Orphans)
 
 # From an aspect of a clause, such as its threshold, to the keys that set it.
 Edit = dict[str, dict[str, Node]]
@@ -44,7 +38,7 @@ def edited(clause: Clause, edit: Edit) -> Clause:
         state = "metadata" if clause.enforcement == "metadata" else f"not enforced ({clause.reason})"
         raise CannotRun(f"{clause.id} has no check to change: it is {state}")
     is_disabled = node.get("disabled").value is True
-    if check and isinstance(check.metric, _RELIED_ON) and (is_disabled or "threshold" in edit):
+    if check and check.metric.is_relied_on and (is_disabled or "threshold" in edit):
         raise CannotRun(f"{clause.id} accounts for data that other checks leave out, so only its severity can change")
     if check and "threshold" in edit:
         check = _with_threshold(clause.id, check, node)
@@ -63,10 +57,10 @@ def edited(clause: Clause, edit: Edit) -> Clause:
 
 
 def _with_threshold(clause_id: str, check: Check, node: Node) -> Check:
-    if isinstance(check.metric, _YES_OR_NO) or any(limit.is_moment for limit in check.thresholds):
+    if check.metric.unit in ("yes or no", "epoch_seconds"):
         raise CannotRun(f"{clause_id} observes no number, so it takes no threshold")
     in_percent = is_in_percent(node) if "unit" in node.members else check.in_percent
-    if in_percent and not check.in_percent and not isinstance(check.metric, _OF_ROWS):
+    if in_percent and not check.in_percent and not check.metric.counts_rows:
         raise CannotRun(f"{clause_id} does not count offending rows, so its threshold cannot be a percentage")
     return replace(check, thresholds=read_thresholds(node, "rows" if in_percent else None), in_percent=in_percent)
 

@@ -8,8 +8,6 @@ from lakepact.contracts.diff.signatures import Signer
 from lakepact.contracts.ledger import Clause
 from lakepact.model.fields import SchemaObject
 
-_IN_EVERY_SUITE = (metrics.TablePresent, metrics.MalformedLines, metrics.UnregisteredPartitions)
-
 
 def answers_for(of: SchemaObject, clauses: list[Clause]) -> dict[str, str]:
     """From each added check that measures what a clause does, to that clause. Equal limits are paired first."""
@@ -38,7 +36,7 @@ def answered(clause: Clause, by: Clause) -> Clause:
 
 
 def unanswered(clause: Clause, of: SchemaObject) -> Clause:
-    if clause.check is None or isinstance(clause.check.metric, _IN_EVERY_SUITE) or clause.id == f"{of.name}:notEmpty":
+    if clause.check is None or clause.check.metric.is_implicit or clause.id == f"{of.name}:notEmpty":
         return clause
     reason = "the suite that is linked by hand has no check for it; add one, or name it under `clauses`"
     return replace(clause, enforcement="missing", reason=reason)

@@ -98,10 +98,9 @@ def _dataq(rule: Rule, body: Node) -> Check:
     else:
         error = CannotRun if near_miss(kind, ["expectation", "freshness", "volume"]) else NotEnforced
         raise error(f"the dataq kind {kind!r} is not expectation, freshness or volume")
-    is_row_check = isinstance(check.metric, metrics.Offenders | metrics.FailingRows | metrics.Duplicates)
-    return (
-        replace(check, thresholds=_dataq_thresholds(body, "considered") or check.thresholds) if is_row_check else check
-    )
+    if check.metric.counts_rows:
+        return replace(check, thresholds=_dataq_thresholds(body, "considered") or check.thresholds)
+    return check
 
 
 def _dataq_thresholds(body: Node, share_of: Share | None) -> tuple[Threshold, ...]:

@@ -103,7 +103,7 @@ def expectation_check(rule: Rule, name: str, kwargs: Node) -> Check:
         check = _OTHER_EXPECTATIONS[short_name](arguments)
     else:
         raise _unsupported(name)
-    if isinstance(check.metric, metrics.Offenders | metrics.FailingRows | metrics.Duplicates):
+    if check.metric.counts_rows:
         check = replace(check, thresholds=arguments.tolerance())
     only_keys(arguments.node, arguments.read)
     return check
@@ -234,18 +234,20 @@ def _sum_equals(arguments: _Arguments) -> Check:
     return _row_check(arguments, fields, condition, f"{' + '.join(field.path for field in fields)} == {total.text}")
 
 
-def _aggregate(function: str, arguments: _Arguments) -> Check:
+def _aggregate(kind: type[metrics.Aggregate], arguments: _Arguments) -> Check:
     (field,) = single_valued(arguments.column())
-    bounds = arguments.bounds()
-    if field.logical_type in TEMPORAL_TYPES or any(node.number is None for _, node in bounds):
+    metric, bounds = kind(field), arguments.bounds()
+    are_dates = field.logical_type in TEMPORAL_TYPES or any(node.number is None for _, node in bounds)
+    if are_dates and metric.unit != "count":
         moments = [(how, read_moment(node.text, field.timezone)) for how, node in bounds]
-        if function not in ("min", "max") or not all(moment for _, moment in moments):
+        if not isinstance(metric, metrics.Extreme) or not all(moment for _, moment in moments):
             raise CannotRun("its bounds must be numbers or, for a min or a max, ISO 8601 dates")
+        metric = replace(metric, is_moment=True)
         thresholds = tuple(Threshold(how, (seconds_of(moment),), is_moment=True) for how, moment in moments if moment)
     else:
         thresholds = tuple(Threshold(how, (amount(node),)) for how, node in bounds)
-    promise = f"{function} of {field.path}: {' and '.join(map(str, thresholds))}"
-    return Check(metrics.Aggregate(function, field, thresholds[0].is_moment), promise, "accuracy", thresholds)
+    promise = f"{kind.label} of {field.path}: {' and '.join(map(str, thresholds))}"
+    return Check(metric, promise, kind.dimension, thresholds)
 
 
 def _row_count(arguments: _Arguments) -> Check:
@@ -266,7 +268,7 @@ _OTHER_EXPECTATIONS: dict[str, Callable[[_Arguments], Check]] = {
     "column_pair_values_to_be_in_set": _pairs_in_set,
     "select_column_values_to_be_unique_within_record": _distinct_within_row,
     "multicolumn_sum_to_equal": _sum_equals,
-    **{f"column_{function}_to_be_between": partial(_aggregate, function) for function in ("min", "max", "mean", "sum")},
+    **{kind.expectation.removeprefix("expect_"): partial(_aggregate, kind) for kind in metrics.Aggregate.kinds()},
     "table_row_count_to_be_between": _row_count,
 }
 NAMES = [f"expect_{name}" for name in [*_VALUE_EXPECTATIONS, *_OTHER_EXPECTATIONS]]

@@ -3,16 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced
 from lakepact.model.fields import Field, SchemaObject
 from lakepact.model.targets import Server
+from lakepact.model.user_sql import UserSql
 from lakepact.words import did_you_mean, near_miss
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
 
 
 @dataclass(frozen=True)
@@ -36,10 +33,8 @@ class Rule:
             raise CannotRun(f"{names.pointer.rpartition('/')[2]} must list at least {least} of the object's columns")
         return single_valued(*(self.object.column(name.text) for name in names.items))
 
-    def sql(self, text: str, *, is_condition: bool = False) -> "UserSql":
-        from lakepact.contracts.rules.user_sql import (
-            read_sql,  # sqlglot is slow to import, and most contracts hold no SQL
-        )
+    def sql(self, text: str, *, is_condition: bool = False) -> UserSql:
+        from lakepact.contracts.rules.user_sql import read_sql  # sqlglot is slow to import
 
         return read_sql(text, self, is_condition=is_condition)
 

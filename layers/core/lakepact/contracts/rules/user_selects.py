@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from lakepact.contracts.rules.rule import Rule
-from lakepact.contracts.rules.user_sql import UserSql, read_sql
+from lakepact.contracts.rules.user_sql import read_sql
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
 from lakepact.model.settings import Settings
 from lakepact.model.targets import Server, Unresolved
+from lakepact.model.user_sql import UserSql
 from lakepact.words import listed
 
 _CHANCE = re.compile(r"rand|random|uuid|uuidv[47]|gen_random_uuid|txid_current|current_(connection|transaction)_id")

@@ -6,7 +6,6 @@ What reaches an engine is always written again from the vetted tree, never the a
 import logging
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import sqlglot
 from sqlglot import exp
@@ -16,6 +15,7 @@ from lakepact.contracts.rules.rule import Rule, single_valued
 from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import CatalogTable, name_parts
+from lakepact.model.user_sql import UserSql as UserSql
 from lakepact.words import shortened
 
 ENGINE_DIALECTS = ("trino", "duckdb")
@@ -37,27 +37,6 @@ _MAX_DEPTH = 150
 _TOO_MANY_BRACKETS = "the SQL's brackets, calls and CASEs are nested too deeply to be read; keep them to 30 levels"
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # it warns of SQL that we are about to refuse anyway
-
-
-@dataclass(frozen=True)
-class UserSql:
-    text: str
-    # One tree if the server fixes the dialect. Otherwise one for each engine that can read the text as its own.
-    trees: dict[str, exp.Expr]
-    objects: tuple[SchemaObject, ...]
-
-    def read_by(self, engine_dialect: str) -> tuple[str, exp.Expr]:
-        """The dialect that it is written in, for that engine, and a copy of the tree."""
-        dialect = engine_dialect if engine_dialect in self.trees else next(iter(self.trees))
-        return dialect, self.trees[dialect].copy()
-
-    @property
-    def counts_per_group(self) -> bool:
-        """Whether it is `SELECT count(*) … GROUP BY … HAVING …`."""
-        tree = next(iter(self.trees.values()))
-        if not isinstance(tree, exp.Select) or len(tree.selects) != 1:
-            return False
-        return isinstance(tree.selects[0].unalias(), exp.Count) and all(map(tree.args.get, ("group", "having")))
 
 
 def read_sql(text: str, rule: Rule, *, is_condition: bool) -> UserSql:

@@ -1,7 +1,7 @@
-"""For each requirement, the condition under which a value breaks it."""
+"""For each constraint, the condition under which a value breaks it."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import assert_never
 
 from lakepact.checks import constraints as wants
@@ -16,6 +16,9 @@ from lakepact.sql.values.numbers import compare_number, compared, is_among_numbe
 from lakepact.sql.values.parsing import FALSE_WORDS, TRUE_WORDS, Parts
 from lakepact.sql.values.reading import Value
 from lakepact.sql.values.timestamps import NO_DIGITS, compare_instants, finer_digits_of
+
+# Timestamps beyond these are clamped or skipped, since Python cannot hold them.
+EARLIEST, LATEST = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
 
 
 def violates(value: Value, constraint: Constraint, dialect: Dialect) -> Sql:

@@ -1,4 +1,4 @@
-"""Probes of duplicates."""
+"""Count the rows that repeat a key."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,12 +20,13 @@ from lakepact.sql.builder import (
     named,
     negated,
     sql,
+    string,
     when,
 )
 from lakepact.sql.metric_query import MetricQuery, MetricState, Row, SampleQuery, ScanAggregates, StandaloneQuery
-from lakepact.sql.metrics.duplicates_duckdb import surplus_by_hash, surplus_of_integers
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.key_ranges import Ends, are_apart, ends_of
+from lakepact.sql.metrics.registry import QueryContext, builds
 from lakepact.sql.rows import Rows, every_element
 from lakepact.sql.samples import elements_query_to_copy, masked, query_to_copy, value_text
 from lakepact.sql.values.numbers import identity_of
@@ -33,21 +34,23 @@ from lakepact.sql.values.reading import NO_TEXT, Value
 from lakepact.words import counted, listed
 
 _SIGNED = ("integer", "bigint")
+_BITS_PER_ROW, _MOST_BITS = 64, 2**29  # each of DuckDB's threads holds a copy of the bits, which cannot spill
 
 
 def _one_value(parts: Sequence[Sql]) -> Sql:
     return parts[0] if len(parts) == 1 else sql("ROW({})", joined(parts))
 
 
-def duplicates(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:
-    fields, names = metric.fields, listed(field.path for field in metric.fields)
+@builds(metrics.Duplicates)
+def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery:
+    rows, fields, names = context.rows, metric.fields, listed(field.path for field in metric.fields)
     if fields[0].is_repeated:
         return _duplicate_elements(rows, metric)
     values = [rows.value(field, of_any_type=True) for field in fields]
-    is_whole = all_of(*(is_set(value.typed) for value in values))
+    has_key = all_of(*(is_set(value.typed) for value in values))
     if metric.skips != "any null":
         has_part = any_of(*(is_set(value.typed) for value in values)) if metric.skips == "all null" else TRUE
-        is_whole = all_of(has_part, *(negated(value.is_misfit) for value in values))
+        has_key = all_of(has_part, *(negated(value.is_misfit) for value in values))
     key = _one_value([identity_of(value, rows.dialect) for value in values])
     lacks_part = all_of(any_of(*(value.is_null for value in values)), *(negated(value.is_misfit) for value in values))
     lacks_part = lacks_part if metric.nulls_offend else FALSE
@@ -55,7 +58,7 @@ def duplicates(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:
     shown, shown_names = aliased(
         [masked(rows, field, value.shown) for field, value in zip(fields, values, strict=True)], "s"
     )
-    keyed = rows.select([sql("{} AS k0", key), sql("{} AS lacks", lacks_part), *shown], any_of(is_whole, lacks_part))
+    keyed = rows.select([sql("{} AS k0", key), sql("{} AS lacks", lacks_part), *shown], any_of(has_key, lacks_part))
     groups = sql(
         "SELECT count(*) AS copies, {0} FROM ({1}) GROUP BY k0, lacks HAVING count(*) > 1 OR lacks",
         joined(sql("min({0}) AS {0}", shown_name) for shown_name in shown_names),
@@ -67,30 +70,49 @@ def duplicates(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:
         lambda row: Sample(value=value_text(rows, fields, row[1:]), copies=row[0]),
     )
 
-    def measured(repeats: int, nulls: int, total: int, whole: int) -> Outcome:
+    copies = named(sql("count_if({}) OVER (PARTITION BY {})", all_of(rows.in_slice, rows.row_filter), key))
+    is_copy_or_null = any_of(lacks_part, all_of(has_key, sql("{} > 1", copies)))
+    offends = all_of(rows.is_counted, is_copy_or_null)  # in every copy, the first too
+
+    def measured(repeats: int, nulls: int, total: int, keyed_rows: int) -> Outcome:
         what = f"a repeated {names}" if metric.counts_every_copy else f"the same {names} as an earlier one"
         findings = [rows_having(repeats, total, what)] if repeats or not nulls else []
         finding = "; ".join(findings + [rows_having(nulls, total, f"a null in {names}")] * bool(nulls))
-        copies = named(sql("count_if({}) OVER (PARTITION BY {})", rows.in_slice, key))
-        query = query_to_copy(rows, any_of(lacks_part, all_of(is_whole, sql("{} > 1", copies))))
-        return Measurement(finding, Fraction(repeats + nulls), total, whole, offenders_query=query)
+        query = query_to_copy(rows, is_copy_or_null)
+        return Measurement(finding, Fraction(repeats + nulls), total, keyed_rows, offenders_query=query)
+
+    def read(row: Row) -> Outcome:
+        distinct_keys, nulls, total, keyed_rows = row
+        return measured(keyed_rows - distinct_keys, nulls, total, keyed_rows)
 
     if metric.counts_every_copy:
-        counts = rows.select([rows.count(), rows.count(is_whole)])
-        query = sql("SELECT (SELECT coalesce(sum(copies), 0) FROM ({})), 0, * FROM ({})", groups, counts)
-        return StandaloneQuery(query, lambda found: measured(*map(int, found[0])), samples)
-    if rows.table.is_large_and_columnar and all(map(_hashes_alike, values)):
-        is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
-        return replace(
-            _counted_apart(rows, key, is_whole, lacks_part, measured, is_integer=is_integer), samples=samples
-        )
-    distinct = sql("count(DISTINCT {})", when(is_whole, key) if len(values) > 1 else key)
-    aggregates = [distinct, rows.count(lacks_part), rows.count(), rows.count(is_whole)]
+        totals = rows.select([rows.count(), rows.count(has_key)])
+        query = sql("SELECT (SELECT coalesce(sum(copies), 0) FROM ({})), 0, * FROM ({})", groups, totals)
+        return StandaloneQuery(query, lambda found: measured(*map(int, found[0])), samples, offends)
+    distinct = sql("count(DISTINCT {})", rows.filtered(when(has_key, key) if len(values) > 1 else key))
+    aggregates = [distinct, rows.count(lacks_part), rows.count(), rows.count(has_key)]
     ranged = [value for field, value in zip(fields, values, strict=True) if not field.holds_sensitive]
     if metric.skips != "any null":  # a null lies in no range
         ranged = []
-    state = _state(aggregates, [ends for value in ranged if (ends := ends_of(value, rows.dialect))])
-    return ScanAggregates(aggregates, lambda row: measured(row[3] - row[0], *row[1:]), state, samples)
+    ranges = [ends for value in ranged if (ends := ends_of(value, rows.dialect))]
+    state = _state(aggregates, ranges)
+    if rows.table.is_large_and_columnar and all(map(_hashes_alike, values)):
+        is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
+        in_two_passes = _without_distinct_count(rows, aggregates[1:], read, key, has_key, is_integer=is_integer)
+        return replace(in_two_passes, state=state, samples=samples, offends=offends)
+    return ScanAggregates(aggregates, read, state if ranges else None, samples, offends)
+
+
+def _state(counts: list[Sql], ranges: list[Ends]) -> MetricState:
+    """The groups' distinct counts add up only if no key is in two groups."""
+
+    def merge(groups: Sequence[Row]) -> Row | None:
+        if not are_apart(ranges, [group[len(counts) :] for group in groups if group[0]]):
+            return None
+        return [sum(group[at] for group in groups) for at in range(len(counts))]
+
+    ends = [aggregate for column in ranges for aggregate in column.aggregates]
+    return MetricState([*counts, *ends], merge, always_merges=False)
 
 
 def _hashes_alike(value: Value) -> bool:
@@ -98,30 +120,40 @@ def _hashes_alike(value: Value) -> bool:
     return value.family in ("text", "number", "moment") and value.type.kind not in FLOATS
 
 
-def _counted_apart(
-    rows: Rows, key: Sql, is_whole: Sql, lacks_part: Sql, measured: Callable[..., Outcome], *, is_integer: bool
+def _without_distinct_count(
+    rows: Rows, counts: list[Sql], measure: Callable[[Row], Outcome], key: Sql, has_key: Sql, *, is_integer: bool
 ) -> ScanAggregates:
-    by_hash = surplus_by_hash(rows, key, is_whole)
+    """On DuckDB, a second read of a large columnar key costs less than a distinct count, and is as exact."""
+    by_hash = _repeats_by_hash(rows, key, has_key)
 
     def read(row: Row) -> Outcome | StandaloneQuery:
-        *counts, least, greatest = row
-        by_bits = surplus_of_integers(rows, key, counts[-1], least, greatest) if least is not None else None
-        return StandaloneQuery(by_bits or by_hash, lambda found: measured(found[0][0], *counts))
+        distinct_keys, nulls, total, keyed_rows, *ends = row
+        if distinct_keys is not None:  # the row was merged from the state of groups
+            return measure(row)
+        by_bits = _repeats_by_bits(rows, key, keyed_rows, *ends) if ends[0] is not None else None
+        return StandaloneQuery(
+            by_bits or by_hash, lambda found: measure([keyed_rows - found[0][0], nulls, total, keyed_rows])
+        )
 
-    ends = [sql(each, key) if is_integer else NO_TEXT for each in ("min({})", "max({})")]
-    return ScanAggregates([rows.count(lacks_part), rows.count(), rows.count(is_whole), *ends], read, follow_up=by_hash)
+    ends = [sql(function, key) if is_integer else NO_TEXT for function in ("min({})", "max({})")]
+    return ScanAggregates([NO_TEXT, *counts, *ends], read, follow_up=by_hash)
 
 
-def _state(counts: list[Sql], columns: list[Ends]) -> MetricState | None:
-    """The parts' distinct counts add up only if no key is in two of them."""
+def _repeats_by_bits(rows: Rows, key: Sql, count: int, least: int, greatest: int) -> Sql | None:
+    """With one bit for each integer in the key's range. None if the keys are too sparse for that."""
+    if greatest - least >= min(_BITS_PER_ROW * count, _MOST_BITS):
+        return None
+    template = "bitstring_agg(CAST(CAST({} AS BIGINT) - CAST({} AS BIGINT) AS INTEGER), 0, {})"
+    bits = sql(template, key, string(str(least)), greatest - least)
+    return rows.select([sql("count({}) - bit_count({})", key, bits)])
 
-    def merge(parts: Sequence[Row]) -> Row | None:
-        if not are_apart(columns, [part[len(counts) :] for part in parts if part[0]]):
-            return None
-        return [sum(part[at] for part in parts) for at in range(len(counts))]
 
-    ends = [aggregate for column in columns for aggregate in column.aggregates]
-    return MetricState([*counts, *ends], merge, always_merges=False) if columns else None
+def _repeats_by_hash(rows: Rows, key: Sql, has_key: Sql) -> Sql:
+    """Equal keys have equal hashes, so only the keys whose hash comes twice in sorted order need comparing."""
+    keys = rows.select([sql("{} AS k", key)], has_key)
+    pairs = sql("SELECT h, lag(h) OVER (ORDER BY h) AS previous FROM (SELECT hash(k) AS h FROM ({}))", keys)
+    template = "SELECT count(*) - count(DISTINCT k) FROM ({}) WHERE hash(k) IN (SELECT h FROM ({}) WHERE h = previous)"
+    return sql(template, keys, pairs)
 
 
 def _duplicate_elements(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:

@@ -1,20 +1,22 @@
-"""Probes that count the rows that offend."""
+"""Metrics that test each row on its own, and count the rows that offend."""
 
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
 from lakepact.checks import metrics
-from lakepact.checks.constraints import IsNull, NotNull, UniqueItems
-from lakepact.checks.predicates import Constant, Operation, fields_of
+from lakepact.checks.constraints import NotNull, UniqueItems
+from lakepact.checks.predicates import fields_of
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
+from lakepact.model.user_sql import UserSql
 from lakepact.results.measurement import Measurement, Outcome
 from lakepact.sql.builder import TRUE, Sql, all_of, is_set, named, negated, sql
 from lakepact.sql.merging import first_samples, state_of
-from lakepact.sql.metric_query import Row, ScanAggregates
+from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates
 from lakepact.sql.metrics.constraints import violates
 from lakepact.sql.metrics.predicates import condition_of
+from lakepact.sql.metrics.registry import QueryContext, builds
 from lakepact.sql.rows import Rows, offending
 from lakepact.sql.samples import Sampler, Shown, query_to_copy
 from lakepact.sql.values.numbers import identity_of
@@ -40,25 +42,26 @@ def counting_offenders(rows: Rows, offends: Sql, shown: Shown, what: str, consid
             offenders_query=query_to_copy(rows, offends) if count else None,
         )
 
-    entries = sampler.aggregate(all_of(rows.table.is_whole_row, offends))
     counts = [rows.count(offends), rows.count(), rows.count(considered)]
-    if not rows.dialect.is_billed:
-        return ScanAggregates([*counts, NO_TEXT], read, offends=offends, late_samples=entries)
-    state = state_of([*counts, entries], [sum, sum, sum, first_samples])
-    return ScanAggregates(state.aggregates, read, offends=offends, state=state)
+    is_offender = all_of(rows.is_counted, offends)
+    samples = sampler.aggregate(is_offender)
+    # Where bytes are free, samples wait for a second scan, which only a broken check needs.
+    now, later = (samples, None) if rows.dialect.is_billed else (NO_TEXT, samples)
+    state = state_of([*counts, now], [sum, sum, sum, first_samples])
+    return ScanAggregates(state.aggregates, read, state, offends=is_offender, late_samples=later)
 
 
-def offenders(rows: Rows, metric: metrics.Offenders, *, counts_considered: bool) -> ScanAggregates:
-    field, constraint = metric.field, metric.constraint
-    is_about_nulls = constraint in (NotNull(), IsNull())
+@builds(metrics.Offenders)
+def offenders(metric: metrics.Offenders, context: QueryContext) -> MetricQuery:
+    rows, field, constraint = context.rows, metric.field, metric.constraint
 
     def test(value: Value) -> Sql:
         compared = _with_items_parsed(rows, field, value) if constraint == UniqueItems() else value
         return violates(compared, constraint, rows.dialect)
 
-    offends, shown = offending(rows, field, test, of_any_type=is_about_nulls)
+    offends, shown = offending(rows, field, test, of_any_type=metric.is_about_nulls)
     considered = TRUE
-    if counts_considered and not is_about_nulls:
+    if not metric.is_about_nulls and any(threshold.share_of == "considered" for threshold in context.check.thresholds):
         considered, _ = offending(rows, field, lambda value: is_set(value.typed))
     if constraint == NotNull():
         return counting_offenders(rows, offends, [], f"no {field.path}")
@@ -83,13 +86,15 @@ def _with_items_parsed(rows: Rows, field: Field, array: Value) -> Value:
     return replace(array, typed=named(rows.dialect.without_nulls(rows.dialect.each(items, key))))
 
 
-def failing_rows(rows: Rows, metric: metrics.FailingRows) -> ScanAggregates:
-    if isinstance(metric.condition, Field | Constant | Operation):
-        holds, fields = condition_of(rows, metric.condition), list(dict.fromkeys(fields_of(metric.condition)))
-    else:
+@builds(metrics.FailingRows)
+def failing_rows(metric: metrics.FailingRows, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+    if isinstance(metric.condition, UserSql):
         from lakepact.sql.user.rules import sql_condition  # sqlglot is slow to import
 
         holds, fields = sql_condition(rows, metric.condition)
+    else:
+        holds, fields = condition_of(rows, metric.condition), list(dict.fromkeys(fields_of(metric.condition)))
     shown, parses = [], []
     for field in fields:
         with suppress(CannotVerify):  # SQL may have a use for text in a date format that we cannot parse

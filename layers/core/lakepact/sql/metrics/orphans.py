@@ -1,4 +1,4 @@
-"""Probes of relationships: rows whose key is not in the target. The target is read whole, whatever its slice."""
+"""Relationships: count the rows whose key is not in the parent. The parent is read whole, whatever its slice."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -25,6 +25,7 @@ from lakepact.sql.builder import (
 from lakepact.sql.merging import first_samples, state_of
 from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import rows_having
+from lakepact.sql.metrics.registry import QueryContext, builds
 from lakepact.sql.rows import Rows, every_element
 from lakepact.sql.samples import Sampler, elements_query_to_copy, query_to_copy, smallest
 from lakepact.sql.values.numbers import common_decimal, number_key
@@ -33,10 +34,11 @@ from lakepact.sql.values.timestamps import NO_DIGITS, instant_key
 from lakepact.words import listed
 
 
-def orphans(rows: Rows, parent: Rows, metric: Orphans) -> MetricQuery:
-    parent = replace(parent, in_slice=TRUE)
+@builds(Orphans)
+def orphans(metric: Orphans, context: QueryContext) -> MetricQuery:
+    rows, parent = context.rows, replace(context.rows_of(metric.parent), in_slice=TRUE)
     mine, theirs = [*map(rows.value, metric.fields)], [*map(parent.value, metric.parent_fields)]
-    known = _known_keys(parent, metric, mine)
+    parent_keys = _parent_keys(parent, metric, mine)
     to_copy, lasting_keys = None, _lasting_keys(parent, metric, mine)
 
     def read(row: Row) -> Outcome:
@@ -51,24 +53,27 @@ def orphans(rows: Rows, parent: Rows, metric: Orphans) -> MetricQuery:
         sampler = Sampler(rows, [(first, sql("_text"))])
         if lasting_keys:
             key_of = partial(_join_key, rows, other=theirs[0])
-            to_copy = elements_query_to_copy(rows, first, key_of, lambda key: _is_unknown([key], lasting_keys))
-        return StandaloneQuery(_in_elements(rows, metric, theirs[0], known, sampler), lambda found: read(found[0]))
+            to_copy = elements_query_to_copy(rows, first, key_of, lambda key: _is_not_in_parent([key], lasting_keys))
+        return StandaloneQuery(
+            _in_elements(rows, metric, theirs[0], parent_keys, sampler), lambda found: read(found[0])
+        )
     sampler = Sampler(rows, [(field, value.shown) for field, value in zip(metric.fields, mine, strict=True)])
     keys = [_join_key(rows, value, other) for value, other in zip(mine, theirs, strict=True)]
-    is_whole = all_of(*(is_set(value.typed) for value in mine))
+    has_key = all_of(*(is_set(value.typed) for value in mine))
     if lasting_keys:
-        to_copy = query_to_copy(rows, all_of(is_whole, _is_unknown(keys, lasting_keys)))
-    is_orphan = all_of(rows.table.is_whole_row, is_whole, is_null(identifier("_known0")))
+        to_copy = query_to_copy(rows, all_of(has_key, _is_not_in_parent(keys, lasting_keys)))
+    is_orphan = all_of(rows.is_counted, has_key, is_null(identifier("_known0")))
     aggregates = [count_where(is_orphan), rows.count(), sampler.aggregate(is_orphan)]
     state = state_of(aggregates, [sum, sum, first_samples])
-    return ScanAggregates(aggregates, read, state=state, joined=_beside_known(rows, keys, known))
+    offends = all_of(rows.is_counted, has_key, _is_not_in_parent(keys, parent_keys))
+    return ScanAggregates(aggregates, read, state, offends=offends, joined=_joined_to_parent(rows, keys, parent_keys))
 
 
-def _is_unknown(keys: list[Sql], known: Sql) -> Sql:
+def _is_not_in_parent(keys: list[Sql], parent_keys: Sql) -> Sql:
     """The names are odd so that they hide none of the table's own."""
     _, names = aliased(keys, "_known")
     same = all_of(*(sql("{} = {}", name, key) for name, key in zip(names, keys, strict=True)))
-    return sql("NOT EXISTS (SELECT 1 FROM ({}) AS _parent({}) WHERE {})", known, joined(names), same)
+    return sql("NOT EXISTS (SELECT 1 FROM ({}) AS _parent({}) WHERE {})", parent_keys, joined(names), same)
 
 
 def _join_key(rows: Rows, value: Value, other: Value) -> Sql:
@@ -87,7 +92,7 @@ def _join_key(rows: Rows, value: Value, other: Value) -> Sql:
     return value.typed
 
 
-def _known_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql:
+def _parent_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql:
     if (first := metric.parent_fields[0]).is_repeated:
         keys = every_element(parent, first, lambda value: _join_key(parent, value, mine[0]))
     else:
@@ -97,27 +102,27 @@ def _known_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql:
 
 
 def _lasting_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql | None:
-    """The known keys, for a query that is run after we have gone."""
+    """The parent's keys, for a query that a user copies and runs later."""
     if (relation := parent.table.lasting_relation) is None:
         return None
-    return _known_keys(replace(parent, table=replace(parent.table, relation=relation)), metric, mine)
+    return _parent_keys(replace(parent, table=replace(parent.table, relation=relation)), metric, mine)
 
 
-def _beside_known(rows: Rows, keys: list[Sql], known: Sql) -> Sql:
-    """The table's rows, each with the known key that it has, if any."""
+def _joined_to_parent(rows: Rows, keys: list[Sql], parent_keys: Sql) -> Sql:
+    """The table's rows, each with the parent's key that it matches, if any."""
     (key_columns, mine), (_, theirs) = aliased(keys, "_key"), aliased(keys, "_known")
     columns = [identifier(name) for name, _ in rows.table.columns.parts]
     about_row = [rows.table.file, rows.table.line, None if rows.table.is_whole_row == TRUE else rows.table.is_whole_row]
     return sql(
         "(SELECT * FROM ({}) AS child LEFT JOIN ({}) AS parent({}) ON {})",
         select([*columns, *filter(None, about_row), *key_columns], rows.table.relation),
-        known,
+        parent_keys,
         joined(theirs),
         all_of(*(sql("{} = {}", *pair) for pair in zip(mine, theirs, strict=True))),
     )
 
 
-def _in_elements(rows: Rows, metric: Orphans, theirs: Value, known: Sql, sampler: Sampler) -> Sql:
+def _in_elements(rows: Rows, metric: Orphans, theirs: Value, parent_keys: Sql, sampler: Sampler) -> Sql:
     """A row counts once, however many of its values are orphans."""
     field = metric.fields[0]
     keys = rows.collect(field, lambda value: _join_key(rows, value, theirs))
@@ -134,7 +139,7 @@ def _in_elements(rows: Rows, metric: Orphans, theirs: Value, known: Sql, sampler
         "WHERE _text IS NOT NULL AND parent.k0 IS NULL GROUP BY _row",
         sampler.entry(about),
         elements,
-        known,
+        parent_keys,
     )
     return sql(
         "SELECT count(*), ({}), {} FROM ({})", rows.select([rows.count()]), smallest(rows, sql("_entry")), per_row

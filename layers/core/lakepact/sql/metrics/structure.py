@@ -1,11 +1,10 @@
-"""Probes of a table's shape. Most need no query."""
+"""Metrics of a table's shape. Most need no query."""
 
 from dataclasses import replace
 from fractions import Fraction
 
 from lakepact.checks import metrics
 from lakepact.errors import CannotVerify
-from lakepact.model.fields import Field
 from lakepact.model.types import ALL_NULL, parse_type
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.sql.builder import FALSE, TRUE, count_where, negated
@@ -13,35 +12,46 @@ from lakepact.sql.merging import state_of_counts
 from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import counting_offenders
 from lakepact.sql.metrics.parse_hints import declared, hint
-from lakepact.sql.rows import AbsentColumn, Rows, offending
+from lakepact.sql.metrics.registry import QueryContext, builds
+from lakepact.sql.rows import AbsentColumn, offending
 from lakepact.sql.values.reading import is_from_text, is_parsed
 from lakepact.words import counted, listed
 
 _NOT_APPLICABLE = Unmeasured("", "not_applicable")
 
 
-def table_present(rows: Rows) -> MetricQuery:
-    # It rides on the scan, since a table that is listed may still not be readable.
+@builds(metrics.TablePresent)
+def table_present(metric: metrics.TablePresent, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+    # It joins the scan, since a table that is listed may still not be readable.
     found = Measurement.yes_or_no(f"read {rows.table.label}", holds=True)
     return ScanAggregates([rows.count()], lambda _: found, state=state_of_counts([rows.count()]))
 
 
-def row_count(rows: Rows) -> MetricQuery:
+@builds(metrics.RowCount)
+def row_count(metric: metrics.RowCount, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+
     def read(row: Row) -> Outcome:
         return Measurement(f"it has {counted(row[0], 'row')}", Fraction(row[0]), rows=row[0], considered=row[0])
 
     return ScanAggregates([rows.count()], read, state=state_of_counts([rows.count()]))
 
 
-def undeclared_columns(rows: Rows) -> MetricQuery:
-    known = {field.column.lower() for field in rows.object.fields}
+@builds(metrics.UndeclaredColumns)
+def undeclared_columns(metric: metrics.UndeclaredColumns, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+    declared_names = {field.column.lower() for field in rows.object.fields}
     structs = [rows.table.columns, *(layout.columns for layout in rows.table.layouts)]
-    extra = {name.lower(): name for struct in structs for name, _ in struct.parts if name.lower() not in known}
+    extra = {name.lower(): name for struct in structs for name, _ in struct.parts if name.lower() not in declared_names}
     names = f": {listed(extra.values(), 20)}" if extra else ""
     return Measurement(f"it has {counted(len(extra), 'undeclared column')}{names}", Fraction(len(extra)))
 
 
-def malformed_lines(rows: Rows) -> MetricQuery:
+@builds(metrics.MalformedLines)
+def malformed_lines(metric: metrics.MalformedLines, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+
     def finding(count: int) -> str:
         return f"{counted(count, 'line')} {'is' if count == 1 else 'are'} not a whole row"
 
@@ -52,24 +62,26 @@ def malformed_lines(rows: Rows) -> MetricQuery:
         return Measurement(finding(bad.count) + cause, Fraction(bad.count), samples=bad.first)
     if rows.table.is_whole_row == TRUE:
         return _NOT_APPLICABLE
-    doubt = rows.table.seemingly_blank
+    blank = rows.table.seemingly_blank
 
     def measured(count: int) -> Outcome:
         return Measurement(finding(count), Fraction(count))
 
     def read(row: Row) -> Outcome | StandaloneQuery:
-        not_whole, in_doubt = row
-        if not (doubt and in_doubt):
-            return measured(not_whole)
+        malformed, may_be_blank = row
+        if not (blank and may_be_blank):
+            return measured(malformed)
         return StandaloneQuery(
-            doubt.count_of_bad, lambda found: measured(not_whole - in_doubt + min(in_doubt, found[0][0]))
+            blank.count_of_bad, lambda found: measured(malformed - may_be_blank + min(may_be_blank, found[0][0]))
         )
 
-    counts = [count_where(negated(rows.table.is_whole_row)), count_where(doubt.is_one if doubt else FALSE)]
-    return ScanAggregates(counts, read, state=state_of_counts(counts), follow_up=doubt.count_of_bad if doubt else None)
+    counts = [count_where(negated(rows.table.is_whole_row)), count_where(blank.is_one if blank else FALSE)]
+    return ScanAggregates(counts, read, state=state_of_counts(counts), follow_up=blank.count_of_bad if blank else None)
 
 
-def unregistered_partitions(rows: Rows) -> MetricQuery:
+@builds(metrics.UnregisteredPartitions)
+def unregistered_partitions(metric: metrics.UnregisteredPartitions, context: QueryContext) -> MetricQuery:
+    rows = context.rows
     folders = rows.table.unregistered
     if folders is None:
         return _NOT_APPLICABLE
@@ -81,7 +93,9 @@ def unregistered_partitions(rows: Rows) -> MetricQuery:
     return Measurement(finding, Fraction(len(folders)), samples=samples)
 
 
-def column_present(rows: Rows, field: Field) -> MetricQuery:
+@builds(metrics.ColumnPresent)
+def column_present(metric: metrics.ColumnPresent, context: QueryContext) -> MetricQuery:
+    rows, field = context.rows, metric.field
     try:
         stored = rows.stored_type(field)
     except AbsentColumn as absent:
@@ -91,7 +105,9 @@ def column_present(rows: Rows, field: Field) -> MetricQuery:
     return Measurement.yes_or_no("it is there" if stored else "it is absent, and may be", holds=True)
 
 
-def of_declared_type(rows: Rows, field: Field) -> MetricQuery:
+@builds(metrics.OfDeclaredType)
+def of_declared_type(metric: metrics.OfDeclaredType, context: QueryContext) -> MetricQuery:
+    rows, field = context.rows, metric.field
     stored = rows.stored_type(field)
     if why := rows.mismatch(field):
         return Measurement.yes_or_no(why, holds=False)
@@ -116,8 +132,9 @@ def of_declared_type(rows: Rows, field: Field) -> MetricQuery:
     return replace(metric_query, read=read)
 
 
-def of_one_of_types(rows: Rows, metric: metrics.OfOneOfTypes) -> MetricQuery:
-    field = metric.field
+@builds(metrics.OfOneOfTypes)
+def of_one_of_types(metric: metrics.OfOneOfTypes, context: QueryContext) -> MetricQuery:
+    rows, field = context.rows, metric.field
     stored = rows.stored_type(field)
     if stored is None or stored == ALL_NULL or is_from_text(stored):
         # Text has no stored type, so its declared one answers; the field's `type` clause holds the values to that.

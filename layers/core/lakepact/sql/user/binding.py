@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
-from lakepact.contracts.rules.user_sql import UserSql
 from lakepact.errors import CannotVerify
 from lakepact.model.types import FLOATS
+from lakepact.model.user_sql import UserSql
 from lakepact.sql import guards
 from lakepact.sql.builder import Sql, identifier, joined, named, sql, string
 from lakepact.sql.rows import Rows

@@ -10,10 +10,11 @@ from functools import partial
 from sqlglot import exp
 
 from lakepact.checks.metrics import QueryValue
-from lakepact.contracts.rules.user_sql import UserSql, point_at_views, view_name
+from lakepact.contracts.rules.user_sql import point_at_views, view_name
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.model.types import BOOLEAN
+from lakepact.model.user_sql import UserSql
 from lakepact.results.measurement import MASK, Measurement, Outcome, Unmeasured
 from lakepact.sql.builder import TRUE, Sql, identifier, joined, made_of, sql
 from lakepact.sql.metric_query import Row, ScanAggregates, StandaloneQuery
@@ -51,6 +52,7 @@ def _head(column: exp.Column, rows: Rows) -> exp.Expr:
 
 
 def query_value(rows: Rows, tables: Sequence[Rows], metric: QueryValue) -> StandaloneQuery | ScanAggregates:
+    tables = [replace(table, row_filter=rows.row_filter) if table.object is rows.object else table for table in tables]
     written_for, tree = prepared(metric.query, rows)
     undeclared = set[str]().union(*(undeclared_names(table.object.fields, table.table.columns) for table in tables))
     discloses = partial(discloses_sensitive_value, objects=metric.query.objects, undeclared=undeclared)
@@ -97,8 +99,8 @@ def _in_shared_scan(
     view: View,
     discloses: Callable[[exp.Expr], bool],
 ) -> ScanAggregates | None:
-    is_whole_row = rows.table.is_whole_row
-    value = over_all_rows(tree, None if is_whole_row == TRUE else typed(exp.Var(this=is_whole_row.text), BOOLEAN))
+    is_counted = rows.is_counted
+    value = over_all_rows(tree, None if is_counted == TRUE else typed(exp.Var(this=is_counted.text), BOOLEAN))
     if value is None:
         return None
     alias = tree.args["from_"].this.alias.lower()
@@ -116,7 +118,7 @@ def _in_shared_scan(
     values = bind_columns(value, view, head_of)
 
     def write(node: exp.Expr) -> Sql:
-        return made_of(for_engine(node.copy(), written_for, rows, {}), values)
+        return made_of(for_engine(node.copy(), written_for, rows, {}), [*values, is_counted])
 
     try:
         state = state_of_rule(value, write) if is_mergeable else None

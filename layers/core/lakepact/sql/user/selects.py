@@ -6,8 +6,9 @@ from datetime import datetime
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
-from lakepact.contracts.rules.user_sql import OBJECT, UserSql, point_at_views, view_name
+from lakepact.contracts.rules.user_sql import OBJECT, point_at_views, view_name
 from lakepact.errors import CannotVerify
+from lakepact.model.user_sql import UserSql
 from lakepact.sql.builder import Sql, identifier, joined, sql
 from lakepact.sql.user.current_time import at_fixed_time
 

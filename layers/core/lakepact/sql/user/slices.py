@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from lakepact.contracts.rules.user_sql import UserSql
 from lakepact.errors import CannotVerify
+from lakepact.model.user_sql import UserSql
 from lakepact.sql.builder import Sql, all_of, any_of, bindings_of, negated
 from lakepact.sql.rows import Rows
 from lakepact.sql.user.rules import sql_condition
