@@ -95,6 +95,10 @@ def test_both_ways_read_the_same(files, block):
         (b"a,b\n1,x,\n2\n3,y\n4,y\n5,y\n", False),
         (b'a,b\n1,"x\n2,y"\n', False),
         (b'a,b\n1, "x"\n', False),
+        (b'a,b\n1,x"y,z"\n', False),
+        (b'a,b\n1,"x"y\n', False),
+        (b'a,b\n"1","x"\n"2"\n"3","y"\n"4","y"\n', False),
+        (b"a,b\r\n1,x\ry\n2,z\r\n", False),
         (b"1,x\na,b\n2,y\n", False),
     ],
 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from lakepact.engines.duckdb.functions import TOO_SLOW, python_functions
+from lakepact.engines.duckdb.functions import TOO_SLOW, python_functions, register
 from lakepact.engines.duckdb.time_limit import seconds_allowed, within
 from lakepact.engines.engine import QueryFailed, QueryResult
 from lakepact.errors import CannotVerify
@@ -157,10 +157,8 @@ class DuckDbEngine:
             for view, relation in self._views.items():
                 self._sandbox.execute(sql("CREATE VIEW {} AS SELECT * FROM {}", view, relation).text)
         for name, (function, parameters) in self._functions.items():
-            if name in query.text and name not in self._registered:  # only then, since it makes DuckDB import numpy
-                self._sandbox.create_function(
-                    name, function, [duckdb.sqltype("VARCHAR")] * parameters, duckdb.sqltype("BOOLEAN")
-                )
+            if name in query.text and name not in self._registered:  # only then, since registering can be slow
+                register(self._sandbox, name, function, parameters)
                 self._registered.add(name)
         return self._sandbox
 

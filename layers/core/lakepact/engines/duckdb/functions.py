@@ -1,9 +1,14 @@
 """Python functions for what DuckDB lacks, or does too leniently."""
 
 import json
+import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from types import ModuleType, SimpleNamespace
+
+import duckdb
 
 from lakepact.model.patterns import for_python
 
@@ -51,3 +56,26 @@ def python_functions() -> dict[str, tuple[Callable[..., bool], int]]:
         return patterns[rewritten].matches(text)
 
     return {"lakepact_matches": (matches, 2), "lakepact_is_json": (_is_json, 1)}
+
+
+def register(connection: duckdb.DuckDBPyConnection, name: str, function: Callable[..., bool], texts: int) -> None:
+    with _importable_numpy():
+        connection.create_function(name, function, [duckdb.sqltype("VARCHAR")] * texts, duckdb.sqltype("BOOLEAN"))
+
+
+@contextmanager
+def _importable_numpy() -> Iterator[None]:
+    """DuckDB 2.0 registers no function until it has loaded numpy's core, which a function of plain values never uses.
+
+    numpy would take 49 MiB of a Lambda layer, so where it is not installed, an empty module stands in for that call.
+    Where it is installed it must be the real one, since DuckDB keeps the module for the caller's own data frames.
+    """
+    if find_spec("numpy"):
+        yield
+        return
+    sys.modules["numpy"] = ModuleType("numpy")
+    vars(sys.modules["numpy"]).update(__version__="2.0.0", _core=SimpleNamespace(multiarray=None))
+    try:
+        yield
+    finally:
+        del sys.modules["numpy"]

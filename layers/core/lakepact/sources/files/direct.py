@@ -3,17 +3,19 @@
 import codecs
 import shutil
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from lakepact.sources.files.delimited import DelimitedFile
 from lakepact.sources.files.listing import WILDCARD
 from lakepact.sources.files.opening import GZIP, as_text
-from lakepact.sources.files.parquet import without_wildcards
+from lakepact.sources.files.parquet import connect, without_wildcards
+from lakepact.sources.files.well_formed import plain_line_end
 from lakepact.sources.files.workbooks import Workbook
 from lakepact.sql.builder import Sql, identifier, joined, sql, string
 from lakepact.sql.values.reading import NO_TEXT
 
-# Below these, staging is the faster: the proof imports numpy, and each file is a branch of every query.
+# Below these, staging is the faster: each file must be proved plain, and is a branch of every query.
 MIN_BYTES, MIN_BYTES_A_FILE, MAX_FILES = 2_000_000, 100_000, 200
 
 
@@ -54,12 +56,11 @@ def direct_rows(
         return None
     if sum(grid.file.path.stat().st_size for grid in plain) < max(MIN_BYTES, MIN_BYTES_A_FILE * len(grids)):
         return None
-    from lakepact.sources.files.well_formed import plain_line_end
-
+    connect_once = cache(connect)
     branches, paths, copies = [], [], [scratch / f"plain-{index}" for index, _ in enumerate(plain)]
     for index, (grid, copy) in enumerate(zip(plain, copies, strict=True)):
         paths.append(path := _as_utf8(grid, copy))
-        line_end = plain_line_end(path, grid.delimiter, grid.quote, grid.header)
+        line_end = plain_line_end(path, grid.delimiter, grid.quote, grid.header, connect_once)
         if line_end is None:
             for unused in copies:
                 unused.unlink(missing_ok=True)

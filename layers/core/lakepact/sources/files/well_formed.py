@@ -1,49 +1,50 @@
 """Prove that a CSV file is so plain that every reader takes it alike: one row on each line, and no line to skip.
 
-It is told from the places of four bytes, a block at a time, so it costs a fraction of parsing the file.
+Only delimiters, quotes and line ends are looked at, a block at a time, so it costs a fraction of parsing the file.
 """
 
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-from numpy.typing import NDArray
+import duckdb
 
+from lakepact.model.patterns import literal_pattern
 from lakepact.sources.files.headers import Header
 from lakepact.sources.files.quoting import records
+from lakepact.sql.builder import sql, string
 
 BLOCK = 1 << 19  # bytes. It stays in the processor's cache, and no line that DuckDB is given is over twice as long
 
 _THREADS = min(4, os.cpu_count() or 1)
-_LF, _CR = b"\n\r"
-_BLANKS = " \t\r\x1a\u00a0".encode()
+_BLANKS = " \t\r\x1a\u00a0"
 
-Places = NDArray[np.intp]
+# Connecting takes longer than checking most files, so it is done only for quotes, and once for a set of files.
+Connect = Callable[[], duckdb.DuckDBPyConnection]
 
 
 class _NotPlain(Exception):
     pass
 
 
-def plain_line_end(path: Path, delimiter: str, quote: str | None, header: Header) -> str | None:
+def plain_line_end(path: Path, delimiter: str, quote: str | None, header: Header, connect: Connect) -> str | None:
     """The file's one kind of line end; None unless it is UTF-8, and all below the header are whole rows."""
-    with path.open("rb") as file, suppress(_NotPlain, UnicodeDecodeError):
+    # DuckDB refuses the pattern for a file of very many columns. Such a file is staged, like any that is not plain.
+    with path.open("rb") as file, suppress(_NotPlain, UnicodeDecodeError, duckdb.Error):
         head = [file.readline(BLOCK) for _ in range(header.line)]
         line_end = b"\r\n" if head[0].endswith(b"\r\n") else b"\n"
         _require(all(line.endswith(line_end) for line in head))
-        _separators(b"".join(head), ord(delimiter), quote, line_end)
-        check = partial(_check_rows, delimiter=delimiter, quote=quote, header=header, line_end=line_end)
-        with ThreadPoolExecutor(_THREADS) as pool:  # numpy lets go of the interpreter's lock
+        grammar = _Grammar(connect, delimiter, quote, line_end, header)
+        grammar.check_head(b"".join(head))
+        with ThreadPoolExecutor(_THREADS) as pool:  # DuckDB lets go of the interpreter's lock
             started = deque[Future[None]]()
             for block in _blocks(file, line_end, may_end_blank=len(header.names) > 1):
-                started.append(pool.submit(check, block))
+                started.append(pool.submit(grammar.check_rows, block))
                 if len(started) > 2 * _THREADS:
                     started.popleft().result()
             for future in started:
@@ -72,42 +73,48 @@ def _blocks(file: IO[bytes], line_end: bytes, *, may_end_blank: bool) -> Iterato
         yield block
 
 
-def _separators(block: bytes, delimiter: int, quote: str | None, line_end: bytes) -> tuple[Places, Places]:
-    """Where its lines end, and where the delimiters outside quotes are."""
-    if not block.isascii():
-        block.decode()
-    data = np.frombuffer(block, np.uint8)
-    ends, delimiters = np.flatnonzero(data == _LF), np.flatnonzero(data == delimiter)
-    _require(b"\0" not in block)
-    if line_end == b"\n":
-        _require(b"\r" not in block)
-    else:
-        _require(np.count_nonzero(data == _CR) == len(ends) and (data[ends - 1] == _CR).all())
-    if quote is None or quote.encode() not in block:
-        return ends, delimiters
-    is_quote = data == ord(quote)
-    quotes, is_inside = np.flatnonzero(is_quote), np.logical_xor.accumulate(is_quote)
-    _require(not is_inside[ends].any())
-    # A quote opens at the start of a field and closes at its end, or is one of a doubled pair.
-    may_touch = np.zeros(256, bool)
-    may_touch[[delimiter, _LF, _CR, ord(quote)]] = True
-    _require(may_touch[data[quotes[0::2] - 1]].all() and may_touch[data[quotes[1::2] + 1]].all())
-    return ends, delimiters[~is_inside[delimiters]]
+class _Grammar:
+    """Of a plain file's lines. Its checks take whole lines, and raise _NotPlain or UnicodeDecodeError."""
 
+    def __init__(self, connect: Connect, delimiter: str, quote: str | None, line_end: bytes, header: Header) -> None:
+        self._connect, self._header = connect, header
+        self._delimiter, self._quote, self._line_end = delimiter, quote, line_end
+        self._other_bytes = bytes(set(range(256)) - set(f"{delimiter}{quote or ''}\r\n\0".encode()))
+        self._blank_line = re.compile(b"\n[%s]*+\n" % re.escape(f"{_BLANKS}{delimiter}{quote or ''}".encode()))
+        comma, mark, end = map(literal_pattern, (delimiter, quote or "", line_end.decode()))
+        # A quote opens at the start of a field and closes at its end, or is one of a doubled pair.
+        quoted = rf"|(?:{mark}[^{mark}\r\n\x00]*{mark})+" if quote else ""
+        field = rf"(?:[^{comma}{mark}\r\n\x00]*{quoted})"
+        self._any_lines = f"(?:{field}(?:{comma}{field})*{end})*"
+        self._whole_rows = f"(?:{comma.join([field] * len(header.names))}{end})*"
 
-def _check_rows(block: bytes, delimiter: str, quote: str | None, header: Header, line_end: bytes) -> None:
-    ends, delimiters = _separators(block, ord(delimiter), quote, line_end)
-    width = len(header.names)
-    starts = np.concatenate(([0], ends[:-1] + 1))
-    _require(len(delimiters) == len(ends) * (width - 1))
-    if width > 1:
-        by_line = delimiters.reshape(len(ends), width - 1)
-        _require((by_line[:, 0] >= starts).all() and (by_line[:, -1] < ends).all())
-    blanks = _BLANKS + f"{delimiter}{quote or ''}".encode()
-    if np.isin(np.frombuffer(block, np.uint8)[starts], [*blanks, _LF], kind="table").any():
-        _require(b"\n\n" not in b"\n" + block.translate(None, blanks))
-    for _, cells in records(_lines_with_every_name(block, header), delimiter, quote, lambda *_: None):
-        _require(not (cells and header.is_repeated_in(cells)))
+    def check_head(self, block: bytes) -> None:
+        _require(re.fullmatch(self._any_lines, block.decode()))
+
+    def check_rows(self, block: bytes) -> None:
+        if self._quote and self._quote.encode() in block:
+            self._check_quoted_rows(block)
+        else:
+            self._check_unquoted_rows(block)
+        _require(not self._blank_line.search(b"\n" + block))
+        suspects = _lines_with_every_name(block, self._header)
+        for _, cells in records(suspects, self._delimiter, self._quote, lambda *_: None):
+            _require(not (cells and self._header.is_repeated_in(cells)))
+
+    def _check_unquoted_rows(self, block: bytes) -> None:
+        """With its values deleted, each row must be the same. That is several times as fast as the pattern."""
+        if not block.isascii():
+            block.decode()
+        empty_row = self._delimiter.encode() * (len(self._header.names) - 1) + self._line_end
+        separators = block.translate(None, self._other_bytes)
+        rows = len(separators) // len(empty_row)
+        _require(separators == empty_row * rows)
+        _require(self._line_end == b"\n" or block.count(self._line_end) == rows)
+
+    def _check_quoted_rows(self, block: bytes) -> None:
+        query = sql("SELECT regexp_full_match(?, {})", string(self._whole_rows))
+        with self._connect().cursor() as cursor:
+            _require(cursor.execute(query.text, [block.decode()]).fetchall() == [(True,)])
 
 
 def _lines_with_every_name(block: bytes, header: Header) -> list[str]:
