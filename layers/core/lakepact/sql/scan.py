@@ -75,7 +75,7 @@ class Scan:
                 return aggregate
             # A user's expression may divide by what is zero in a group that it was not asked for.
             is_wanted = any_of(*(sql("{} = {}", grouping, number) for number in sorted(map(self._number, wanted_in))))
-            return sql("IF({}, {})", is_wanted, aggregate)
+            return sql("IF({}, {}, NULL)", is_wanted, aggregate)
 
         columns = [column(*entry) for entry in self._aggregates.items()]
         sets = (sql("({})", joined(key for key in self._keys if key in keys)) for keys in self._grouping_sets)
