@@ -13,7 +13,7 @@ export SAM_CLI_TELEMETRY := 0
 export UV_PYTHON_DOWNLOADS := never
 
 LINTERS := lint-code lint-types lint-templates lint-security lint-docs lint-dashboard
-.PHONY: run test quick lint $(LINTERS) trino build lock
+.PHONY: run test quick lint $(LINTERS) trino build lock schemas
 
 run: .venv/.run  ## The example stack. More flags: make run ARGS="--engine trino"
 	@$(BIN)/lakepact local $(ARGS)
@@ -66,6 +66,9 @@ endif
 
 build: .venv-sam/.installed  ## For `sam deploy`
 	PYTHON="$(abspath $(BIN))/python" .venv-sam/bin/sam build
+
+schemas: .venv/.installed  ## After changing a record
+	$(BIN)/python layers/generate_schemas.py
 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock: .venv/.installed  ## After changing the dependencies in pyproject.toml

@@ -25,6 +25,7 @@ from lakepact.model.timestamps import iso
 from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance
 from lakepact.monitoring.history import KEPT_DAYS, with_run
 from lakepact.monitoring.overview import index_of, summary_of
+from lakepact.records import to_json
 from lakepact.results.verdicts import before_any_run
 
 MOST_BYTES = 300_000
@@ -75,7 +76,7 @@ def summary(contract: Contract, chance: random.Random) -> Json:
     now, runs, histories = datetime.now(UTC), [], {}
     for suite in contract.suites:
         checks = [clause for clause in contract.clauses if clause.id in suite.checks and not clause.depends_on_storage]
-        clauses = [before_any_run(check).to_json() | {"state": "pass"} for check in checks]
+        clauses = [to_json(before_any_run(check)) | {"state": "pass"} for check in checks]
         if chance.random() < 0.08:
             reason = f"{chance.randint(1, 9999):,} of {chance.randint(10**4, 10**8):,} rows have a value that is null"
             chance.choice(clauses).update(state=chance.choice(["fail", "warn", "unverified"]), reason=reason)

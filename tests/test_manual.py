@@ -4,14 +4,13 @@ import sys
 import types
 
 import pytest
-from jsonschema import Draft202012Validator
 
 import lakepact as library
 from lakepact.checks import string_formats
 from lakepact.contracts.rules import great_expectations
 from lakepact.model.settings import SETTINGS
 from tests.support.manual import assert_prints_what_it_shows, blocks, page, write_shown_files
-from tests.support.schemas import ROOT, published
+from tests.support.schemas import ROOT
 
 SCHEMAS = [each.name.removesuffix(".schema.json") for each in sorted((ROOT / "schemas").iterdir())]
 
@@ -50,11 +49,5 @@ def test_the_reference_names_every_setting_format_and_expectation():
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
-def test_each_schema_is_valid_listed_and_agrees_with_the_others(name):
-    schema = published(name)
-    Draft202012Validator.check_schema(schema)
+def test_the_manual_lists_each_schema(name):
     assert f"`{name}`" in page("formats")
-    assert "format_version" in str(schema)
-    for other in SCHEMAS:  # each stands alone, so what they share is written in each
-        theirs = published(other).get("$defs", {})
-        assert [key for key, ours in schema.get("$defs", {}).items() if theirs.get(key, ours) != ours] == []

@@ -7,6 +7,7 @@ from lakepact.monitoring import totals
 from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance, totalled
 from lakepact.monitoring.history import with_run
 from lakepact.monitoring.overview import index_of, summary_of
+from lakepact.records import to_json
 from lakepact.results.verdicts import before_any_run
 from tests.dashboard.sites import delivery
 from tests.support.contracts import HEADER, settings
@@ -32,7 +33,7 @@ def run(of, suite, day, **states):
         if clause.check and clause.object.name == suite and not clause.depends_on_storage
     ]
     clauses = [
-        before_any_run(check).to_json() | {"state": states.get(check.id.split(":")[1], "pass")} for check in checks
+        to_json(before_any_run(check)) | {"state": states.get(check.id.split(":")[1], "pass")} for check in checks
     ]
     at = f"2026-03-{day:02}T06:00:05Z"
     nothing = dict.fromkeys(["schedule", "target", "engine", "snapshot", "slice", "bytes_scanned"])

@@ -6,10 +6,10 @@ By default one seeded history takes every kind of step. LAKEPACT_HISTORIES=20 ru
 import os
 import random
 import re
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from msgspec import structs
 
 from tests.support.contracts import contract_text, settings
 
@@ -213,7 +213,7 @@ def test_an_incremental_run_equals_a_full_one(lake, kind, seed):
             step(history)
         incremental = lake.run(history.contract, history.as_of)
         full = lake.run(history.contract, history.as_of, remembering=False)
-        assert {key: replace(each, reused_from=None) for key, each in incremental.items()} == full, taken
+        assert {key: structs.replace(each, reused_from=None) for key, each in incremental.items()} == full, taken
         assert "unverified" not in {each.state for each in full.values()}
         saved += any(
             re.search(r'"(dt|seen)" (IN \(DATE|>= (DATE|TIMESTAMP)) ', query) for query in incremental.run.queries

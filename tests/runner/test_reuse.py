@@ -213,4 +213,4 @@ def test_a_run_that_reaches_the_workgroups_cut_off_is_unverified_and_billed(lake
     results = lake.check([KEY])
     assert {clause.state for clause in results.run.clauses} == {"unverified"}
     assert "workgroup's byte cut-off" in results["t:primaryKey"].reason
-    assert results.run.summary()["estimated_dollars"] == pytest.approx(0.01)
+    assert results.run.summary().estimated_dollars == pytest.approx(0.01)

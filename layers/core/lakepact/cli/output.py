@@ -11,6 +11,7 @@ from typing import Any
 import typer
 
 from lakepact.errors import Refused
+from lakepact.records import to_json
 from lakepact.words import printable
 
 BROKEN, REFUSED, UNVERIFIED = 1, 2, 3
@@ -27,7 +28,7 @@ def exit_code(state: str) -> int:
 
 
 def print_json(value: Any) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
+    text = json.dumps(value, default=to_json, indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
     if not text.isascii():  # JSON leaves the control characters above ASCII as they are, and a terminal obeys them
         text = "".join(char if char < "\x7f" or char.isprintable() else json.dumps(char)[1:-1] for char in text)
     print(text)
@@ -42,7 +43,7 @@ def refusals_reported(output: str) -> Iterator[None]:
 
         report = getattr(refusal, "report", None) or LintReport(None, refusal.diagnostics)
         if output == "json":
-            print_json(report.to_json())
+            print_json(report.record())
         else:
             from lakepact.cli.junit import refusal_as_junit
             from lakepact.cli.text import print_refusal

@@ -14,8 +14,8 @@ from lakepact.evidence.sections import declarations_of, sections_of
 from lakepact.formats import DOCUMENT_SUFFIXES, Json, hash_of
 from lakepact.model.timestamps import iso
 from lakepact.products.artifacts import Artifact, current
+from lakepact.records import FORMAT_VERSION, to_json
 from lakepact.results.paths import safe
-from lakepact.results.reports import FORMAT_VERSION
 from lakepact.results.verdicts import overall, tally
 
 
@@ -89,7 +89,7 @@ def _ledger_entry(artifact: Artifact, results: Sequence[Result]) -> Json:
         own = [result for result in results if result.content["contract"]["fingerprint"] == about["fingerprint"]]
         clauses, proofs = proven_clauses(contract, own)
     else:
-        clauses, proofs = [clause.to_json() for clause in artifact.report.clauses], {}
+        clauses, proofs = to_json([*artifact.report.clauses]), {}
     declarations, states = declarations_of(artifact), [clause["state"] for clause in clauses]
     return {
         "document": _path_of(artifact),

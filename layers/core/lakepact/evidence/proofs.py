@@ -9,6 +9,7 @@ from functools import cached_property
 from lakepact.contracts.compiler import Contract
 from lakepact.formats import Json, hash_of
 from lakepact.model.timestamps import read_moment
+from lakepact.records import to_json
 from lakepact.results.masking import without_examples
 from lakepact.results.paths import safe
 from lakepact.results.stored import kind_of
@@ -93,7 +94,7 @@ def proven_clauses(contract: Contract, results: Iterable[Result]) -> tuple[list[
         findings[finding.clause["id"]].append(finding)
     ledger, proofs = [], {}
     for clause in contract.clauses:
-        listed = before_any_run(clause).to_json()
+        listed = to_json(before_any_run(clause))
         # A suite file changes a clause and leaves the fingerprint alone.
         of_this = [
             each for each in findings[clause.id] if all(each.clause.get(key) == listed.get(key) for key in _DEFINING)

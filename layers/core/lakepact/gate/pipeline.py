@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec import structs
+
 from lakepact.checks.metrics import Metric, OfDeclaredType, TablePresent
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.duckdb.engine import DuckDbEngine
@@ -171,7 +173,7 @@ def _with_unverified(
     )
 
     def unverified(result: ClauseResult) -> ClauseResult:
-        return replace(
+        return structs.replace(
             result, state="unverified", observed=None, assurance="attested", reason=reason, samples=[*samples]
         )
 

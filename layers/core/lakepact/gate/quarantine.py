@@ -8,6 +8,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from lakepact.checks.metrics import Check, MalformedLines, OfDeclaredType
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.engine import Engine, QueryResult
@@ -112,4 +114,4 @@ def _as_quarantined(result: ClauseResult, suite: Suite) -> ClauseResult:
     if blocks or result.state == "unverified" or not result.observed:
         return result
     state: State = "pass" if result.state == "pass" else "warn"
-    return replace(result, state=state, reason=f"{result.reason}; they are for quarantine")
+    return structs.replace(result, state=state, reason=f"{result.reason}; they are for quarantine")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
+from msgspec import structs
+
 from lakepact.contracts.compiler import Suite
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult
@@ -33,6 +35,6 @@ def held_to_limit(
         if result.id not in by_clause or (setting is None and has_own_limit(suite, result.id)):
             return result
         reason = f"it sets aside {counted(by_clause[result.id], 'row')}; in all, {excess}; {advice}"
-        return replace(result, state="fail", reason=reason)
+        return structs.replace(result, state="fail", reason=reason)
 
     return replace(run, clauses=[*map(judged, run.clauses)])

@@ -11,6 +11,7 @@ from lakepact.contracts.compiler import Suite
 from lakepact.formats import Json
 from lakepact.gate.lineage import Lineage, Origin
 from lakepact.gate.reports import FORMAT_VERSION, GateReport
+from lakepact.records import to_json
 from lakepact.results.reports import CheckReport, identity, needing_attention
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult, tally
@@ -108,7 +109,7 @@ def _ended(report: CheckReport, inputs: Sequence[Json]) -> Outcome:
         "_producer": PRODUCER,
         "_schemaURL": f"{_CORE}/RunFacet",
         "format_version": FORMAT_VERSION,
-        "contract": identity(report.contract),
+        "contract": to_json(identity(report.contract)),
         "state": report.state,
         "counts": tally(clause.state for clause in report.clauses),
     }

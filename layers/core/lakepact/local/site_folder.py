@@ -23,6 +23,7 @@ from lakepact.monitoring.history import with_run
 from lakepact.monitoring.overview import entry_of, index_of, summary_of
 from lakepact.monitoring.redaction import Redaction
 from lakepact.products.graph import graph_of
+from lakepact.records import to_json
 from lakepact.results.paths import contract_href, export_href, history_href
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import SuiteRun
@@ -167,13 +168,13 @@ def _with_runs(histories: Mapping[str, Json], runs: Sequence[Json], contract: Co
 def record_of(run: SuiteRun) -> Json:
     now = datetime.now(UTC)
     return {
-        **run.summary(),
+        **to_json(run.summary()),
         "run_id": uuid4().hex,
         "schedule": None,
         "started": now.isoformat(timespec="microseconds"),
         # One dated in the future would stay the latest, and would push real days out of history.
         "as_of": iso(min(run.as_of, now)),
-        "clauses": [clause.to_json() for clause in run.clauses],
+        "clauses": to_json(run.clauses),
     }
 
 

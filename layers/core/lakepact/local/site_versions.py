@@ -14,6 +14,7 @@ from lakepact.formats import Json
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.history import renamed, with_run
 from lakepact.monitoring.redaction import Redaction
+from lakepact.records import to_json
 from lakepact.results.reports import identity
 
 KEPT_VERSIONS = 50
@@ -39,7 +40,7 @@ class RenameTracker:
         known: list[Json] = self._earlier["versions"] if self._earlier else []
         if known and not self._is_new:
             return known
-        now, changes = identity(self._contract), None
+        now, changes = to_json(identity(self._contract)), None
         if self._pair and self._earlier:
             changes = diff(*self._pair).to_json() | {"old": {key: self._earlier[key] for key in now}, "new": now}
         if any(each["fingerprint"] == now["fingerprint"] for each in known):

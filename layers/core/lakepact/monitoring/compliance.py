@@ -13,6 +13,7 @@ from lakepact.formats import Json
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso
 from lakepact.monitoring import history, totals
+from lakepact.records import to_json
 from lakepact.results.paths import export_href, history_href
 from lakepact.results.reports import describe_suite, identity
 from lakepact.results.verdicts import ClauseResult, before_any_run
@@ -53,7 +54,7 @@ def contract_compliance(contract: Contract, inputs: ComplianceInputs) -> Json:
     return totalled(
         {
             "format_version": FORMAT_VERSION,
-            **identity(contract),
+            **to_json(identity(contract)),
             "name": contract.name,
             "team": inputs.team,
             "status": contract.status,
@@ -95,7 +96,7 @@ def _listed(clause: Clause, contract: Contract) -> Json:
     """Whatever is written inside an object belongs to its suite, checked or not, since its id names the object."""
     places = ((suite.name, f"{suite.object.node.pointer}/") for suite in contract.suites)
     around = next((name for name, place in places if f"{clause.pointer}/".startswith(place)), None)
-    listed = before_any_run(clause).to_json() | (_scale(clause.check) if clause.check else {})
+    listed: Json = to_json(before_any_run(clause)) | (_scale(clause.check) if clause.check else {})
     if reads := _other_suites_read(clause, contract):
         listed["reads"] = reads
     return listed if around is None else {"suite": around} | listed
@@ -161,8 +162,18 @@ def _gone(contract: Contract, histories: Mapping[str, Json]) -> Iterator[Json]:
                 taken.add(key)
                 about = {name: clause[name] for name in ("promise", "expected", "dimension")}
                 reason = "it is no longer in the contract"
-                listed = ClauseResult(key, clause["pointer"], "disabled", reason=reason, suite=suite, **about)
-                yield listed.to_json() | {"removed": True} | ({"unit": unit} if (unit := clause.get("unit")) else {})
+                listed = ClauseResult(
+                    id=key,
+                    pointer=clause["pointer"],
+                    state="disabled",
+                    observed=None,
+                    assurance="attested",
+                    samples=[],
+                    reason=reason,
+                    suite=suite,
+                    **about,
+                )
+                yield to_json(listed) | {"removed": True} | ({"unit": unit} if (unit := clause.get("unit")) else {})
 
 
 def _suite(suite: Suite, contract: Contract, inputs: ComplianceInputs) -> Json:

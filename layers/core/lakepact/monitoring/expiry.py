@@ -1,12 +1,14 @@
 """Published compliance as it stands at a given time. The dashboard judges it in the same way."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+
+from msgspec import structs
 
 from lakepact.formats import Json
 from lakepact.results.verdicts import ClauseResult
 
-_FIELDS = [field.name for field in fields(ClauseResult)]
+_ONLY_COMPLIANCE = ("since", "checked_at", "valid_until", "removed", "bounds", "unit", "reads")
+_FIELDS = [name for name in ClauseResult.__struct_fields__ if name not in _ONLY_COMPLIANCE]
 _PARTS = ("contracts", "suites", "clauses")
 
 
@@ -24,7 +26,7 @@ def clauses_at(clauses: Iterable[Json], now: str) -> list[ClauseResult]:
     for clause in clauses:
         result = ClauseResult(**{name: clause[name] for name in _FIELDS if name in clause})
         if state_at(clause, now) != result.state:
-            result = replace(result, state="unverified", reason="its scheduled run is overdue", samples=[])
+            result = structs.replace(result, state="unverified", reason="its scheduled run is overdue", samples=[])
         results.append(result)
     return results
 

@@ -42,21 +42,23 @@ class Expiry:
     is_sensitive: bool
 
 
-def newest_moments(suite: Suite, results: Iterable[ClauseResult], as_of: datetime) -> dict[str, str]:
+def newest_moments(
+    suite: Suite, results: Iterable[ClauseResult], hidden_ages: Mapping[str, float], as_of: datetime
+) -> dict[str, str]:
     """For each freshness clause, the moment from which the delivery's age is counted."""
     moments = {}
     for result in results:
         check = suite.checks.get(result.id)
         if check is None or not isinstance(age := check.metric, Freshness):
             continue
-        now, observed = as_of.astimezone(_zone(age)), result.observed or result.hidden_age or 0
+        now, observed = as_of.astimezone(_zone(age)), result.observed or hidden_ages.get(result.id, 0)
         if age.in_months:
             moments[result.id] = _months_after(now, -int(observed))
         elif observed == 0 and age.field and age.field.logical_type == "date":  # a date ends at the next midnight
             moments[result.id] = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
         else:
             moment = as_of - timedelta(hours=observed)
-            moments[result.id] = moment if result.hidden_age is None else _next_whole_hour(moment)
+            moments[result.id] = _next_whole_hour(moment) if result.id in hidden_ages else moment
     return {clause: iso(moment) for clause, moment in moments.items()}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from lakepact.formats import Json
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 
 _OF_EVERY_NODE = ("id", "name", "team", "version", "status")
 

@@ -7,7 +7,7 @@ from lakepact.errors import Refused
 from lakepact.formats import Json
 from lakepact.products.artifacts import Artifact, current
 from lakepact.products.graph import downstream
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 from lakepact.words import did_you_mean, shortened
 
 _CONTRACTS = ("odcs", "datacontract")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from lakepact.formats import Json
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 from lakepact.words import counted, number
 
 _IDENTITY = ("contract", "suite", "version", "taken_at", "target", "snapshot", "rows")

@@ -10,10 +10,14 @@ from lakepact.formats import Json
 from lakepact.model.fields import Field
 from lakepact.model.timestamps import iso
 from lakepact.profiling.statistics import Figure, figures_of
-from lakepact.results.masking import masked_path, sensitive_keys, without_examples, without_sensitive_folders
-from lakepact.results.reports import FORMAT_VERSION, identity
-from lakepact.results.runs import SuiteRun
-from lakepact.results.verdicts import ClauseResult
+from lakepact.records import FORMAT_VERSION, to_json
+from lakepact.results.masking import (
+    FolderMask,
+    masked_path,
+    sensitive_keys,
+    without_examples,
+)
+from lakepact.results.reports import identity
 from lakepact.runner.cache import StateCache, save_cache
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of
@@ -31,11 +35,7 @@ MAX_DISTINCT_COUNTS = 40
 
 def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> Json:
     """Raises CannotVerify if the data cannot be read, and Unavailable if asking again may work."""
-
-    def masked(reason: str) -> str:
-        run = SuiteRun(suite.name, run_context.as_of, [ClauseResult("", "", "unverified", reason=reason)])
-        return without_sensitive_folders(run, [suite.object]).clauses[0].reason or ""
-
+    mask = FolderMask([suite.object])
     try:
         engine = run_context.engine_for(run_context.target_of(suite.object))
         rows = run_context.rows(engine, suite.object)
@@ -47,11 +47,11 @@ def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> J
         cache = run_context.load_cache(engine, "profile", contract.id, suite.name, rows.table.label)
         row_count, found = _measure(rows, wanted, cache, tracker)
     except CannotVerify as why:
-        raise CannotVerify(masked(str(why))) from None
+        raise CannotVerify(mask.reason(str(why))) from None
     table = rows.table
     return {
         "format_version": FORMAT_VERSION,
-        "contract": identity(contract),
+        "contract": to_json(identity(contract)),
         "suite": suite.name,
         "taken_at": iso(run_context.as_of),
         "target": masked_path(table.label, sensitive_keys([suite.object])),
@@ -62,7 +62,7 @@ def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> J
         "rows": row_count,
         "bad_lines": table.bad_lines.count if table.bad_lines else None,
         "columns": [
-            column | (found[field] if field in found else {"reason": masked(column["reason"])})
+            column | (found[field] if field in found else {"reason": mask.reason(column["reason"])})
             for field, column in columns.items()
         ],
     }

@@ -13,7 +13,7 @@ from lakepact.profiling.drafting.sources import draft_for
 from lakepact.profiling.drafting.trials import compiled, settle
 from lakepact.profiling.profile import take_profile
 from lakepact.profiling.profile_folder import PREVIOUS, ProfileSeries
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 from lakepact.runner.context import RunContext
 
 

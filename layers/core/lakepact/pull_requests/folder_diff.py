@@ -10,7 +10,7 @@ from lakepact.errors import Diagnostic
 from lakepact.formats import Json
 from lakepact.products.artifacts import Artifact, current, graph_among
 from lakepact.products.graph import downstream
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 
 
 @dataclass(frozen=True)

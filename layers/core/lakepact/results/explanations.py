@@ -1,13 +1,44 @@
 """What `check --explain` reports: the queries that a run would ask, and the most that they can cost."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Annotated
+
+from msgspec import Struct
 
 from lakepact.contracts.compiler import Contract
+from lakepact.records import ContractIdentity, Versioned, doc
 from lakepact.results.cost import dollars_for
-from lakepact.results.reports import FORMAT_VERSION, identity
-from lakepact.results.runs import Snapshot
+from lakepact.results.reports import identity
+from lakepact.results.runs import EngineName, Snapshot
+
+MostDollars = Annotated[float | None, doc("An upper bound, in dollars. Null if a table's size is not known.")]
+
+
+class QueryRecord(Struct, frozen=True, kw_only=True):
+    sql: str
+    purpose: str
+    certain: Annotated[bool, doc("If false, it is asked only where earlier answers call for it.")]
+    most_bytes: Annotated[int | None, doc("Null on DuckDB, and if a table's size is not known.")]
+    most_dollars: MostDollars
+
+
+class PlanRecord(Struct, frozen=True, kw_only=True):
+    name: str
+    target: str | None
+    engine: EngineName
+    snapshot: Snapshot | None
+    queries: list[QueryRecord]
+    reused: Annotated[list[str], doc("The clauses whose measurements are stored.")]
+    most_dollars: MostDollars
+    budget: float | None
+    obstacle: Annotated[str | None, doc("Why the run would not start.")]
+
+
+class ExplainRecord(Versioned, frozen=True, kw_only=True):
+    contract: ContractIdentity
+    most_dollars: MostDollars
+    suites: list[PlanRecord]
 
 
 @dataclass(frozen=True)
@@ -41,27 +72,28 @@ class SuitePlan:
         most = None if None in costs else sum(filter(None, costs), Decimal(0))
         return most if self.budget is None or self.obstacle else min(self.budget if most is None else most, self.budget)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.suite,
-            "target": self.target,
-            "engine": self.engine,
-            "snapshot": self.snapshot and asdict(self.snapshot),
-            "queries": [
-                {
-                    "sql": query.sql,
-                    "purpose": query.purpose,
-                    "certain": query.is_certain,
-                    "most_bytes": query.most_bytes,
-                    "most_dollars": _number(query.most_dollars) if self.is_billed else 0,
-                }
-                for query in self.queries
-            ],
-            "reused": self.reused,
-            "most_dollars": _number(self.most_dollars),
-            "budget": _number(self.budget),
-            "obstacle": self.obstacle,
-        }
+    def record(self) -> PlanRecord:
+        queries = [
+            QueryRecord(
+                sql=query.sql,
+                purpose=query.purpose,
+                certain=query.is_certain,
+                most_bytes=query.most_bytes,
+                most_dollars=_number(query.most_dollars) if self.is_billed else 0,
+            )
+            for query in self.queries
+        ]
+        return PlanRecord(
+            name=self.suite,
+            target=self.target,
+            engine=self.engine,
+            snapshot=self.snapshot,
+            queries=queries,
+            reused=self.reused,
+            most_dollars=_number(self.most_dollars),
+            budget=_number(self.budget),
+            obstacle=self.obstacle,
+        )
 
 
 @dataclass(frozen=True)
@@ -78,13 +110,9 @@ class Explanation:
     def would_start(self) -> bool:
         return not any(suite.obstacle for suite in self.suites)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format_version": FORMAT_VERSION,
-            "contract": identity(self.contract),
-            "most_dollars": _number(self.most_dollars),
-            "suites": [suite.to_json() for suite in self.suites],
-        }
+    def record(self) -> ExplainRecord:
+        plans = [suite.record() for suite in self.suites]
+        return ExplainRecord(contract=identity(self.contract), most_dollars=_number(self.most_dollars), suites=plans)
 
 
 def _number(amount: Decimal | None) -> float | None:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
+from msgspec import structs
+
 from lakepact.model.fields import SchemaObject
+from lakepact.results.explanations import SuitePlan
 from lakepact.results.measurement import MASK
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult
@@ -29,6 +32,11 @@ def engine_message(message: str) -> str:
 def without_examples(reason: str) -> str:
     """For a reason that outlives its samples."""
     return _QUOTED.sub("", reason)
+
+
+def without_values(result: ClauseResult) -> ClauseResult:
+    """A result that may be kept for good: it has no samples, and its reason quotes no value."""
+    return structs.replace(result, samples=[], reason=result.reason and without_examples(result.reason))
 
 
 def sensitive_keys(objects: Iterable[SchemaObject]) -> set[str]:
@@ -64,34 +72,59 @@ def masked_folders(path: str, root: str, keys: set[str], *, keeps_dates: bool) -
     return masked_path(root + "/".join([*map(masked, folders), name]), keys)
 
 
-def without_sensitive_folders(run: SuiteRun, objects: Iterable[SchemaObject]) -> SuiteRun:
-    """A table partitioned by a sensitive column has its values in the names of its folders."""
-    if not (keys := sensitive_keys(objects)):
-        return run
-    spellings = "|".join(re.escape(each) for key in keys for each in (key, quote(key, safe="")))
-    start = rf"(?<![\w%])({spellings})=(?!=|{re.escape(MASK)})"
-    # Only a slash tells where a name with spaces ends. What stands in “ ” is the contract's own text.
-    folder = re.compile(rf"“[^”]*”|{start}[^/]*(?=/)|(?<=/){start}\S+", re.IGNORECASE)
-    listing = re.compile(rf"[/']{start}", re.IGNORECASE)
-    target = run.target or ""
+class FolderMask:
+    """A table partitioned by a sensitive column has that column's values in its folder names. This hides them."""
 
-    def masked(reason: str) -> str:
-        reason = reason.replace(target, masked_path(target, keys))
-        return folder.sub(lambda found: f"{key}={MASK}" if (key := found[1] or found[2]) else found[0], reason)
+    def __init__(self, objects: Iterable[SchemaObject], target: str | None = None) -> None:
+        self.keys, self._target = sensitive_keys(objects), target or ""
+        spellings = "|".join(re.escape(spelling) for key in self.keys for spelling in (key, quote(key, safe="")))
+        start = rf"(?<![\w%])({spellings or '(?!)'})=(?!=|{re.escape(MASK)})"
+        # Only a slash tells where a name with spaces ends. What stands in “ ” is the contract's own text.
+        self._folder = re.compile(rf"“[^”]*”|{start}[^/]*(?=/)|(?<=/){start}\S+", re.IGNORECASE)
+        self._folder_in_sql = re.compile(rf"[/']{start}", re.IGNORECASE)
 
-    def safe(result: ClauseResult) -> ClauseResult:
+    def path(self, path: str) -> str:
+        return masked_path(path, self.keys)
+
+    def reason(self, reason: str) -> str:
+        reason = reason.replace(self._target, self.path(self._target))
+        return self._folder.sub(lambda found: f"{key}={MASK}" if (key := found[1] or found[2]) else found[0], reason)
+
+    def query(self, sql: str) -> str:
+        """A query that names such a folder is hidden whole."""
+        return MASK if self._folder_in_sql.search(sql) else sql
+
+    def clause(self, result: ClauseResult) -> ClauseResult:
         samples = [sample.copy() for sample in result.samples]
-        for sample in [sample for sample in samples if "file" in sample]:
-            sample["file"] = masked_path(sample["file"], keys)
-        query = None if listing.search(result.query or "") else result.query
-        return replace(result, reason=result.reason and masked(result.reason), samples=samples, query=query)
+        for sample in samples:
+            if "file" in sample:
+                sample["file"] = self.path(sample["file"])
+        query = None if self._folder_in_sql.search(result.query or "") else result.query
+        return structs.replace(
+            result, reason=result.reason and self.reason(result.reason), samples=samples, query=query
+        )
 
+
+def without_sensitive_folders(run: SuiteRun, objects: Iterable[SchemaObject]) -> SuiteRun:
+    mask = FolderMask(objects, run.target)
+    if not mask.keys:
+        return run
     return replace(
         run,
-        clauses=[*map(safe, run.clauses)],
-        queries=[MASK if listing.search(query) else query for query in run.queries],
-        reused_queries=[MASK if listing.search(query) else query for query in run.reused_queries],
-        target=masked_path(target, keys) or None,
-        also_read={masked_path(label, keys): snapshot for label, snapshot in run.also_read.items()},
-        changed=[masked_path(label, keys) for label in run.changed],
+        clauses=[*map(mask.clause, run.clauses)],
+        queries=[*map(mask.query, run.queries)],
+        reused_queries=[*map(mask.query, run.reused_queries)],
+        target=run.target and mask.path(run.target),
+        also_read={mask.path(label): snapshot for label, snapshot in run.also_read.items()},
+        changed=[*map(mask.path, run.changed)],
+    )
+
+
+def plan_without_sensitive_folders(plan: SuitePlan, objects: Iterable[SchemaObject]) -> SuitePlan:
+    mask = FolderMask(objects, plan.target)
+    return replace(
+        plan,
+        target=plan.target and mask.path(plan.target),
+        queries=[replace(query, sql=mask.query(query.sql)) for query in plan.queries],
+        obstacle=plan.obstacle and mask.reason(plan.obstacle),
     )

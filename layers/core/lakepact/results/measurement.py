@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NotRequired, TypedDict
 
+from lakepact.records import Count
+
 MAX_SAMPLES = 5
 MASK = "(masked)"
 
@@ -12,8 +14,8 @@ class Sample(TypedDict):
     value: NotRequired[str | None]
     key: NotRequired[dict[str, str | None]]
     file: NotRequired[str]
-    line: NotRequired[int]
-    copies: NotRequired[int]
+    line: NotRequired[Count]
+    copies: NotRequired[Count]
 
 
 @dataclass(frozen=True)

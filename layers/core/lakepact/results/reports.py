@@ -1,19 +1,62 @@
 """What `lint` and `check` report, and its JSON."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from msgspec import Struct
 
 from lakepact.contracts.compiler import Contract, Suite
-from lakepact.documents.document import Document
+from lakepact.documents.document import Document, Family
 from lakepact.documents.node import Node
 from lakepact.errors import CheckFailed, Diagnostic
 from lakepact.model.targets import Unresolved
-from lakepact.results.runs import SuiteRun
-from lakepact.results.verdicts import WORST_FIRST, ClauseResult, OverallState, before_any_run, overall, tally
+from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned, to_json
+from lakepact.results.runs import RunSummary, SuiteRun
+from lakepact.results.verdicts import WORST_FIRST, ClauseResult, Counts, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
 
-FORMAT_VERSION = 1
+
+class Coverage(Struct, frozen=True, kw_only=True):
+    """How many of a document's clauses Lakepact can enforce."""
+
+    enforced: Count
+    metadata: Count
+    not_enforced: Count
+    unverified: Annotated[Count, NOT_REQUIRED] = 0
+
+
+class ArtifactSummary(Struct, frozen=True, kw_only=True):
+    """What kind of document a file is, and whether it is valid."""
+
+    family: Family
+    format_version: str | None
+    read_as: str | None
+    source: str | None
+    id: str | None
+    version: str | None
+    status: str | None
+    parsed: bool
+    valid: bool
+    fingerprint: Fingerprint | None
+    raw_fingerprint: Fingerprint | None
+    coverage: Coverage
+
+
+class LintRecord(Versioned, frozen=True, kw_only=True):
+    accepted: bool
+    artifact: ArtifactSummary
+    diagnostics: list[Diagnostic]
+    clauses: list[ClauseResult]
+
+
+class CheckRecord(Versioned, frozen=True, kw_only=True):
+    state: OverallState
+    counts: Counts
+    contract: ContractIdentity
+    diagnostics: list[Diagnostic]
+    suites: list[RunSummary]
+    clauses: list[ClauseResult]
 
 
 def ledger_of(contract: Contract, results: Iterable[ClauseResult] = ()) -> list[ClauseResult]:
@@ -23,8 +66,8 @@ def ledger_of(contract: Contract, results: Iterable[ClauseResult] = ()) -> list[
     return [by_id.get(clause.id) or before_any_run(clause) for clause in shown]
 
 
-def identity(contract: Contract) -> dict[str, Any]:
-    return {"id": contract.id, "version": contract.version, "fingerprint": contract.document.fingerprint}
+def identity(contract: Contract) -> ContractIdentity:
+    return ContractIdentity(id=contract.id, version=contract.version, fingerprint=contract.document.fingerprint or "")
 
 
 def describe_suite(suite: Suite) -> dict[str, Any]:
@@ -53,37 +96,38 @@ class LintReport:
     def accepted(self) -> bool:
         return not any(diagnostic.level == "error" for diagnostic in self.diagnostics)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format_version": FORMAT_VERSION,
-            "accepted": self.accepted,
-            "artifact": self._artifact(self.document or Document("", "")),
-            "diagnostics": [asdict(diagnostic) for diagnostic in self.diagnostics],
-            "clauses": [clause.to_json() for clause in self.clauses],
-        }
-
-    def _artifact(self, document: Document) -> dict[str, Any]:
+    @property
+    def artifact(self) -> ArtifactSummary:
+        document = self.document or Document("", "")
         root, counts = document.root or Node(None), tally(clause.state for clause in self.clauses)
         about = root.get("info") if document.family == "datacontract" else root
-        return {
-            "family": document.family,
-            "format_version": document.declared_version,
-            "read_as": document.read_as,
-            "source": document.source or None,
-            "id": root.get("id").text or None,
-            "version": about.get("version").text or None,
-            "status": about.get("status").text or None,
-            "parsed": document.root is not None,
-            "valid": document.is_valid,
-            "fingerprint": document.fingerprint,
-            "raw_fingerprint": document.raw_fingerprint or None,
-            "coverage": {
-                "enforced": counts.get("not_run", 0),
-                "metadata": counts.get("metadata", 0),
-                "not_enforced": counts.get("not_enforced", 0),
-                "unverified": counts.get("unverified", 0),
-            },
-        }
+        return ArtifactSummary(
+            family=document.family,
+            format_version=document.declared_version,
+            read_as=document.read_as,
+            source=document.source or None,
+            id=root.get("id").text or None,
+            version=about.get("version").text or None,
+            status=about.get("status").text or None,
+            parsed=document.root is not None,
+            valid=document.is_valid,
+            fingerprint=document.fingerprint,
+            raw_fingerprint=document.raw_fingerprint or None,
+            coverage=Coverage(
+                enforced=counts.get("not_run", 0),
+                metadata=counts.get("metadata", 0),
+                not_enforced=counts.get("not_enforced", 0),
+                unverified=counts.get("unverified", 0),
+            ),
+        )
+
+    def record(self) -> LintRecord:
+        return LintRecord(
+            accepted=self.accepted, artifact=self.artifact, diagnostics=[*self.diagnostics], clauses=[*self.clauses]
+        )
+
+    def to_json(self) -> Any:
+        return to_json(self.record())
 
 
 class CheckResult:
@@ -91,7 +135,7 @@ class CheckResult:
 
     def __init__(self, report: "CheckReport") -> None:
         self.state: OverallState = report.state
-        self.clauses: list[ClauseResult] = [replace(clause, hidden_age=None) for clause in report.clauses]
+        self.clauses: list[ClauseResult] = report.clauses
         self._contract_id = report.contract.id
 
     @property
@@ -126,13 +170,15 @@ class CheckReport:
     def state(self) -> OverallState:
         return overall(clause.state for clause in self.clauses)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format_version": FORMAT_VERSION,
-            "state": self.state,
-            "counts": tally(clause.state for clause in self.clauses),
-            "contract": identity(self.contract),
-            "diagnostics": [asdict(warning) for warning in self.contract.warnings],
-            "suites": [run.summary() for run in self.runs],
-            "clauses": [clause.to_json() for clause in self.clauses],
-        }
+    def record(self) -> CheckRecord:
+        return CheckRecord(
+            state=self.state,
+            counts=tally(clause.state for clause in self.clauses),
+            contract=identity(self.contract),
+            diagnostics=self.contract.warnings,
+            suites=[run.summary() for run in self.runs],
+            clauses=self.clauses,
+        )
+
+    def to_json(self) -> Any:
+        return to_json(self.record())

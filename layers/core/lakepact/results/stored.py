@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 from lakepact.errors import Refused
 from lakepact.formats import Json
 from lakepact.model.timestamps import read_moment
-from lakepact.results.reports import FORMAT_VERSION
+from lakepact.records import FORMAT_VERSION
 from lakepact.results.verdicts import State
 
 Kind = Literal["check", "gate", "manifest", "run", "profile"]

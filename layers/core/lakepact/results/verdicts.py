@@ -1,69 +1,78 @@
 """Hold a measurement to its check's limits. Exact arithmetic, in Python, so that no engine's rounding takes part."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, structs
 
 from lakepact.checks.metrics import NONE_ALLOWED, SEVERITIES, Check, Freshness, Threshold
 from lakepact.contracts.ledger import Clause
-from lakepact.results.measurement import Measurement, Outcome, Sample, Unmeasured
+from lakepact.records import Count, Time, doc
+from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.words import number
 
 State = Literal[
     "pass", "warn", "fail", "critical", "unverified", "not_run", "disabled", "missing", "not_enforced", "metadata"
 ]
 OverallState = Literal["critical", "fail", "unverified", "warn", "pass"]
+Counts = Annotated[dict[str, Count], doc("How many clauses are in each state.")]
+Unit = Literal["percent", "hours", "months", "epoch_seconds"]
 
 WORST_FIRST: tuple[OverallState, ...] = ("critical", "fail", "unverified", "warn", "pass")
 
 
-@dataclass(frozen=True)
-class ClauseResult:
+class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One entry of a contract's ledger, with what the latest run found."""
 
     id: str
-    pointer: str
+    pointer: Annotated[str, doc("A JSON Pointer into the document.")]
     state: State
-    observed: int | float | None = None
-    reason: str | None = None
-    assurance: Literal["attested", "verified"] = "attested"
-    samples: list[Sample] = field(default_factory=list)
-    line: int | None = None
+    observed: int | float | None
+    reason: str | None
+    assurance: Literal["attested", "verified"]
+    samples: Annotated[list[Sample], Meta(max_length=MAX_SAMPLES)]
+    line: Count | None = None
     suite: str | None = None
     promise: str | None = None
     expected: str | None = None
     dimension: str | None = None
-    query: str | None = None  # returns the offending rows
-    covers: list[str] = field(default_factory=list)
-    drifted: bool = False  # a suite file has changed it
-    added: bool = False  # it is a suite file's own
-    snoozed_until: str | None = None
-    reused_from: str | None = None  # when it was measured, if an earlier run did that on the same data
-    hidden_age: float | None = field(default=None, repr=False)  # of a sensitive column; only a feed's deadline uses it
-
-    def to_json(self) -> dict[str, Any]:
-        always = ("id", "pointer", "state", "observed", "reason", "assurance", "samples")
-        shown = asdict(self) | {"hidden_age": None}
-        return {key: value for key, value in shown.items() if key in always or value not in (None, False, [])}
+    query: Annotated[str | None, doc("Returns every offending row.")] = None
+    covers: Annotated[list[str], doc("Pointers to further parts that this check enforces.")] = []
+    drifted: Annotated[bool, doc("A suite file has changed what the contract says.")] = False
+    added: Annotated[bool, doc("It comes from a suite file, not from the contract.")] = False
+    snoozed_until: Annotated[Time | None, doc("It sends no alert before this.")] = None
+    reused_from: Annotated[Time | None, doc("When an earlier run measured it, on the same data.")] = None
+    # Only a contract's compliance has the rest.
+    since: Annotated[Time | None, doc("When it came into this state. Fail and critical count as one.")] = None
+    checked_at: Time | None = None
+    valid_until: Annotated[Time | None, doc("After this, a pass or a warn counts as unverified.")] = None
+    removed: Annotated[bool, doc("An earlier version had it, and its history is kept.")] = False
+    bounds: Annotated[list[float], doc("The values in `expected` that are in the unit of `observed`.")] = []
+    unit: Annotated[Unit | None, doc("Of `observed`.")] = None
+    reads: Annotated[list[str], doc("The contract's other suites whose tables it reads.")] = []
 
 
 def before_any_run(clause: Clause) -> ClauseResult:
-    state: State = "not_run" if clause.enforcement == "enforced" else clause.enforcement
-    listed = ClauseResult(
-        clause.id, clause.pointer, state, reason=clause.reason, line=clause.line, covers=[*clause.covers]
-    )
-    listed = replace(listed, drifted=clause.drifted, added=clause.added, snoozed_until=clause.snoozed_until)
-    if not (clause.check and clause.object):
-        return replace(listed, suite=clause.object.name) if clause.object else listed
-    expected = " and ".join(map(str, clause.check.thresholds)) or None
-    return replace(
-        listed,
-        suite=clause.object.name,
-        promise=clause.check.promise,
-        expected=expected,
-        dimension=clause.check.dimension,
+    check = clause.check if clause.object else None
+    return ClauseResult(
+        id=clause.id,
+        pointer=clause.pointer,
+        state="not_run" if clause.enforcement == "enforced" else clause.enforcement,
+        observed=None,
+        reason=clause.reason,
+        assurance="attested",
+        samples=[],
+        line=clause.line or None,
+        suite=clause.object.name if clause.object else None,
+        promise=check.promise if check else None,
+        expected=(" and ".join(map(str, check.thresholds)) or None) if check else None,
+        dimension=check.dimension if check else None,
+        covers=[*clause.covers],
+        drifted=clause.drifted,
+        added=clause.added,
+        snoozed_until=clause.snoozed_until,
     )
 
 
@@ -75,11 +84,11 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
     if isinstance(outcome, Unmeasured):
         if outcome.state == "not_applicable":
             return None
-        return replace(listed, state=outcome.state, reason=outcome.reason)
+        return structs.replace(listed, state=outcome.state, reason=outcome.reason)
     check, broken = clause.check, broken_thresholds(clause.check, outcome)
     observed = _compared(outcome, "rows" if check.in_percent else None) if outcome.shows_value else None
     severities = [limit.severity or check.severity for limit in broken]
-    return replace(
+    return structs.replace(
         listed,
         state=max(severities, key=SEVERITIES.index) if broken else "pass",
         observed=None if observed is None else int(observed) if observed.denominator == 1 else float(observed),
@@ -87,10 +96,17 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
-        hidden_age=float(outcome.value or 0)
-        if isinstance(check.metric, Freshness) and not outcome.shows_value
-        else None,
     )
+
+
+def hidden_ages(checks: Mapping[str, Check], outcomes: Mapping[str, Outcome]) -> dict[str, float]:
+    """The freshness of sensitive columns, by clause id. It is kept out of `ClauseResult`, so it is never written."""
+    return {
+        clause_id: float(outcome.value or 0)
+        for clause_id, outcome in outcomes.items()
+        if isinstance(checks[clause_id].metric, Freshness) and isinstance(outcome, Measurement)
+        if not outcome.shows_value
+    }
 
 
 def broken_thresholds(check: Check, measured: Measurement) -> list[Threshold]:

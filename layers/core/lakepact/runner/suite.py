@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify, Unavailable
@@ -10,10 +12,10 @@ from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Unresolved
 from lakepact.results.cost import over_budget
 from lakepact.results.explanations import ExplainedQuery, SuitePlan
-from lakepact.results.masking import without_sensitive_folders
+from lakepact.results.masking import plan_without_sensitive_folders, without_sensitive_folders
 from lakepact.results.measurement import Measurement, Unmeasured
 from lakepact.results.runs import Snapshot, SuiteRun
-from lakepact.results.verdicts import ClauseResult, judge
+from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
 from lakepact.runner.cache import save_cache
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of, max_dollars
@@ -66,6 +68,7 @@ def run_suite(
         changed=changed,
         reused_queries=[query.text for query in plan.uncached_queries(reused)],
         partitions=execution.partition_counts(plan),
+        hidden_ages=hidden_ages(due.checks, {key: found.outcome for key, found in execution.results.items()}),
     )
     return without_sensitive_folders(run, _objects(contract))
 
@@ -77,11 +80,7 @@ def explain_suite(contract: Contract, suite: Suite, run_context: RunContext) -> 
     except (CannotVerify, Unavailable) as why:
         target = run_context.target_of(suite.object)
         plan = SuitePlan(suite.name, None if isinstance(target, Unresolved) else str(target), obstacle=str(why))
-    obstacle = [ClauseResult("", "", "unverified", reason=plan.obstacle)]
-    as_run = SuiteRun("", run_context.as_of, obstacle, plan.target, queries=[query.sql for query in plan.queries])
-    safe = without_sensitive_folders(as_run, _objects(contract))
-    queries = [replace(query, sql=text) for query, text in zip(plan.queries, safe.queries, strict=True)]
-    return replace(plan, target=safe.target, queries=queries, obstacle=safe.clauses[0].reason)
+    return plan_without_sensitive_folders(plan, _objects(contract))
 
 
 def unverified_run(contract: Contract, suite: Suite, run_context: RunContext, reason: str) -> SuiteRun:
@@ -142,7 +141,7 @@ def _judge(
         is_named = not has_caveats and all(snapshots[table.label] for table in tables)
         if result := judge(clause, outcome, on_named_snapshot=is_named):
             reused_from = measured.reused_from if isinstance(outcome, Measurement) else None
-            results.append(replace(result, reused_from=reused_from))
+            results.append(structs.replace(result, reused_from=reused_from))
     return results
 
 

@@ -128,7 +128,7 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
         location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
     summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}
     if report.release:
-        newest = newest_moments(suite, report.checks.clauses, run_context.as_of)
+        newest = newest_moments(suite, report.checks.clauses, report.checks.runs[0].hidden_ages, run_context.as_of)
         stack.activity.note_release(key, LatestRelease(*arrival.place, newest))
     else:
         cause = "".join(f"{each['id']}: {each['reason']}" for each in summary["findings"][:1])

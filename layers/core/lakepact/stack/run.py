@@ -5,14 +5,17 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from msgspec import structs
+
 from lakepact.aws.stack import Stack
 from lakepact.contracts.compiler import Suite
 from lakepact.engines.engine import AthenaOptions, EngineFor
 from lakepact.errors import Unavailable
 from lakepact.formats import Json
-from lakepact.results.masking import without_examples
+from lakepact.records import to_json
+from lakepact.results.masking import without_values
 from lakepact.results.reports import identity
-from lakepact.results.runs import SuiteRun
+from lakepact.results.runs import RunRecord, RunSamples, SuiteRun
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite, unverified_run
 from lakepact.stack.activity import LatestRun
@@ -22,7 +25,6 @@ from lakepact.stack.measurements import MeasurementBucket
 from lakepact.stack.messages import PublishRequest, RunRequest
 from lakepact.stack.stored_contracts import StoredContract, load
 
-FORMAT_VERSION = 1
 RESUME_AFTER = timedelta(minutes=2)
 GIVE_UP_AFTER = timedelta(hours=4)  # the longest that Athena can be set to let a query run
 LEASE = timedelta(minutes=30)  # outlasts a function and the wait for the next
@@ -88,30 +90,25 @@ def _due(registered: StoredContract, request: RunRequest) -> Suite | None:
     return None
 
 
-def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -> Json:
-    return {
-        "format_version": FORMAT_VERSION,
-        "run_id": request.run_id,
-        "team": request.team,
-        "contract": identity(registered.contract),
-        "definition": registered.definition,
-        "schedule": request.schedule,
-        "started": result.as_of.isoformat(timespec="microseconds"),
-        **result.summary(),
-        "clauses": [clause.to_json() for clause in result.clauses],
-    }
+def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -> RunRecord:
+    return RunRecord(
+        **structs.asdict(result.summary()),
+        run_id=request.run_id,
+        team=request.team,
+        contract=identity(registered.contract),
+        definition=registered.definition,
+        schedule=request.schedule,
+        started=result.as_of.isoformat(timespec="microseconds"),
+        clauses=result.clauses,
+    )
 
 
-def _store(stack: Stack, run_key: str, record: Json) -> Json:
+def _store(stack: Stack, run_key: str, record: RunRecord) -> Json:
     """Samples, and the values that reasons quote, are data. So they are kept apart, where they expire."""
-    lasting = [
-        {**clause, "samples": [], "reason": clause["reason"] and without_examples(clause["reason"])}
-        for clause in record["clauses"]
-    ]
-    samples = {clause["id"]: clause["samples"] for clause in record["clauses"] if clause["samples"]}
-    pairs = zip(record["clauses"], lasting, strict=True)
-    reasons = {full["id"]: full["reason"] for full, kept in pairs if full["reason"] != kept["reason"]}
+    lasting = [*map(without_values, record.clauses)]
+    samples = {clause.id: clause.samples for clause in record.clauses if clause.samples}
+    pairs = zip(record.clauses, lasting, strict=True)
+    reasons = {full.id: full.reason for full, cut in pairs if full.reason and full.reason != cut.reason}
     if samples or reasons:
-        expiring = {"format_version": FORMAT_VERSION, "samples": samples, "reasons": reasons}
-        stack.results.write_json_once(samples_key(run_key), expiring)
-    return stack.results.write_json_once(run_key, {**record, "clauses": lasting})
+        stack.results.write_json_once(samples_key(run_key), to_json(RunSamples(samples=samples, reasons=reasons)))
+    return stack.results.write_json_once(run_key, to_json(structs.replace(record, clauses=lasting)))

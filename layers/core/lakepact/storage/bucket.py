@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from lakepact.formats import Json, hash_of
+from lakepact.records import encode
 
 MAX_RACES = 20
 
@@ -91,7 +92,7 @@ class Bucket(ABC):
 
 
 def _encoded(value: Json) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return encode(value)
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def _in_bytes(memory_limit: str | None) -> int | None:
 
 def _print_report(report: "CheckReport", output: CheckFormat) -> None:
     if output == CheckFormat.JSON:
-        print_json(report.to_json())
+        print_json(report.record())
     elif output == CheckFormat.JUNIT:
         from lakepact.cli.junit import check_as_junit
 
@@ -113,7 +113,7 @@ def _print_report(report: "CheckReport", output: CheckFormat) -> None:
 
 def _print_explanation(explanation: "Explanation", output: CheckFormat) -> None:
     if output == CheckFormat.JSON:
-        print_json(explanation.to_json())
+        print_json(explanation.record())
     else:
         from lakepact.cli.text import print_explanation
 

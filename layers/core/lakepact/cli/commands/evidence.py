@@ -49,7 +49,7 @@ def bundle(
     from lakepact.api import as_of_time
     from lakepact.evidence.bundle import bundle_of
     from lakepact.evidence.from_files import attachment_in, evidence_in, results_in
-    from lakepact.results.reports import FORMAT_VERSION
+    from lakepact.records import FORMAT_VERSION
     from lakepact.storage.write_once import read_whole, write_once
 
     with refusals_reported(output):
@@ -87,7 +87,7 @@ def verify(
     """Exit 1 if a bundle is not, byte for byte, the one that the digest was printed for."""
     from lakepact.cli.text import badge, say
     from lakepact.evidence.archive import changes_in, read_digest
-    from lakepact.results.reports import FORMAT_VERSION
+    from lakepact.records import FORMAT_VERSION
     from lakepact.storage.write_once import read_whole
 
     with refusals_reported(output):

@@ -44,7 +44,7 @@ def command(
     if output == Format.JSON:
         about = {"contract": {name: compliance[name] for name in ("id", "version", "fingerprint")}, "runs": run_keys}
         totals = {"state": overall(states), "counts": tally(states)}
-        print_json({"format_version": 1, **totals, **about, "clauses": [clause.to_json() for clause in clauses]})
+        print_json({"format_version": 1, **totals, **about, "clauses": clauses})
     else:
         print_compliance(compliance, clauses)
     raise typer.Exit(exit_code(overall(states)))

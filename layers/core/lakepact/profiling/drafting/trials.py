@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.documents.document import read_document
 from lakepact.errors import CannotVerify
@@ -76,7 +78,7 @@ def _fit_to_show(draft: Draft, results: list[ClauseResult], run_context: RunCont
         return results
     contract = compiled(draft, is_trial=False)
     again = run_suite(contract, contract.suites[0], run_context, only=[result.id for result in results]).clauses
-    return [each for each in again if each.state != "pass"] or [replace(results[0], reason="the data changed")]
+    return [each for each in again if each.state != "pass"] or [structs.replace(results[0], reason="the data changed")]
 
 
 def _pairs(fields: list[Field], columns: list[DraftColumn]) -> Iterator[tuple[Field, DraftColumn]]:
