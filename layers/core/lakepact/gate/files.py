@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.duckdb.engine import duckdb_engine
@@ -16,14 +15,12 @@ from lakepact.gate.pipeline import Delivery, gate, unread
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.gate.reports import GateReport
 from lakepact.lint.collecting import team_of_file
+from lakepact.model.user_sql import UserSql
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import DataArgument, assign_data, object_named, objects_read_by
 from lakepact.sources.files.listing import DataFile, reading
 from lakepact.sources.files.skipped_files import find_whole_set
 from lakepact.words import listed
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
 
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # of two letters or more, since C:/ is a path
 
@@ -35,7 +32,7 @@ class GateJob:
     folder: ReleaseFolder
     object_name: str | None = None
     others: Sequence[DataArgument] = ()  # for the objects that its relationships and SQL rules read
-    transform: "UserSql | None" = None
+    transform: UserSql | None = None
     iceberg: str | None = None  # the table to append to
 
 

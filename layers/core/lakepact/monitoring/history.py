@@ -10,7 +10,6 @@ from fractions import Fraction
 
 from lakepact.checks.metrics import Check, Freshness, Threshold
 from lakepact.formats import Json
-from lakepact.monitoring.redaction import columns_shown_by
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest
 
@@ -149,7 +148,7 @@ def _scale(known: Json | None, check: Check | None, at: str) -> Json:
     """A clause's latest unit, and every column whose values it has ever given."""
     scale: Json = {key: known[key] for key in ("unit", "columns") if known and key in known}
     if check:
-        scale["columns"] = sorted({*scale.get("columns", ()), *columns_shown_by(check)})
+        scale["columns"] = sorted({*scale.get("columns", ()), *check.metric.shown_columns})
         if known is None or at >= max(known["last"].values()):
             scale["unit"] = unit_of(check)
     return scale

@@ -5,29 +5,13 @@ A record lists, under `sensitive`, the columns that were sensitive when it was w
 
 from collections.abc import Collection, Iterable
 
-from lakepact.checks.metrics import Aggregate, Check, Freshness, QueryValue
 from lakepact.contracts.compiler import Contract
 from lakepact.formats import Json
+from lakepact.model.user_sql import ANY_COLUMN
 from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.results.measurement import MASK
 
 REDACTED = f"its details are {MASK}, since a column has become sensitive"
-ANY_COLUMN = "*"
-
-
-def columns_shown_by(check: Check) -> list[str]:
-    """The columns whose values its result may give. A count gives none."""
-    match check.metric:
-        case Aggregate(field=field) | Freshness(field=field) if field:
-            return sorted({name.lower() for part in field.lineage for name in (part.column, part.name)})
-        case QueryValue(query=query, counts_groups=False):
-            tree = next(iter(query.trees.values()))
-            if tree.key == "select" and all(result.unalias().key == "count" for result in tree.expressions):
-                return []
-            names = {node.name.lower() for node in tree.walk() if node.key == "identifier"}
-            has_star = any(node.key == "star" and node.parent and node.parent.key != "count" for node in tree.walk())
-            return sorted(names | {ANY_COLUMN} if has_star else names)
-    return []
 
 
 class Redaction:
@@ -95,5 +79,5 @@ class Redaction:
         if not columns:
             return False
         if check := self._checks.get(clause_id or ""):
-            recorded = [*(recorded or ()), *columns_shown_by(check)]
+            recorded = [*(recorded or ()), *check.metric.shown_columns]
         return recorded is None or not columns.isdisjoint(recorded) or ANY_COLUMN in recorded

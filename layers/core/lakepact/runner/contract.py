@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from lakepact.checks.metrics import Orphans
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import CannotVerify, Refused, Unavailable
 from lakepact.model.fields import SchemaObject
@@ -51,9 +50,10 @@ def require_snapshots(contract: Contract, run_context: RunContext, wanted: Colle
 
 def objects_read_by(contract: Contract) -> list[SchemaObject]:
     """Its own, then those of other contracts that its relationships lead to."""
-    measures = [check.metric for suite in contract.suites for check in suite.checks.values()]
-    parents = [metric.parent for metric in measures if isinstance(metric, Orphans)]
-    return list(dict.fromkeys([*(suite.object for suite in contract.suites), *parents]))
+    read = [
+        of for suite in contract.suites for check in suite.checks.values() for of in check.metric.objects(suite.object)
+    ]
+    return list(dict.fromkeys([*(suite.object for suite in contract.suites), *read]))
 
 
 def assign_data(

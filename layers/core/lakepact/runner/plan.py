@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from lakepact.checks.metrics import Check, QueryValue
+from lakepact.checks.metrics import Check
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
@@ -130,13 +130,9 @@ def plan_checks(
 def _plan_check(
     clause_id: str, check: Check, rows: Rows, open_rows: Callable[[SchemaObject], Rows], arrivals_until: datetime | None
 ) -> PlannedCheck | Outcome:
-    def open_input(schema_object: SchemaObject) -> Rows:
-        inputs.append(open_rows(schema_object))
-        return inputs[-1]
-
-    inputs = [] if isinstance(check.metric, QueryValue) else [rows]
     try:
-        query = metric_query_for(check, rows, open_input, arrivals_until)
+        inputs = [rows if of is rows.object else open_rows(of) for of in check.metric.objects(rows.object)]
+        query = metric_query_for(check, rows, open_rows, arrivals_until)
     except CannotVerify as why:
         return Unmeasured(str(why))
     return query if isinstance(query, Measurement | Unmeasured) else PlannedCheck(clause_id, check, query, inputs)
