@@ -18,9 +18,11 @@ FROM range(50)"""
 
 
 def flattened(node, path=""):
-    children = {f"{path}.{each['name']}".removeprefix("."): each for each in node.get("properties", ())}
+    children = {f"{path}.{prop['name']}".removeprefix("."): prop for prop in node.get("properties", ())}
     children |= {f"{path}[]": node["items"]} if "items" in node else {}
-    return children | {key: each for name, child in children.items() for key, each in flattened(child, name).items()}
+    return children | {
+        key: nested for name, child in children.items() for key, nested in flattened(child, name).items()
+    }
 
 
 @pytest.fixture
@@ -49,17 +51,17 @@ def saved(tmp_path):
 
 
 def reading(column):
-    settings = [each["value"] for each in column.get("customProperties", ())]
+    settings = [setting["value"] for setting in column.get("customProperties", ())]
     return " ".join([column["logicalType"], *column.get("logicalTypeOptions", {}).values(), *settings])
 
 
 def assert_nested(found):
-    assert [name for name, each in found.items() if each.get("primaryKey")] == ["order_id"]
+    assert [name for name, prop in found.items() if prop.get("primaryKey")] == ["order_id"]
     assert found["status"]["enum"] == [{"value": "new"}, {"value": "paid"}]
     assert (found["price"]["physicalType"], found["price"]["logicalTypeOptions"]) == ("decimal(10,2)", {"minimum": 0})
     assert "logicalTypeOptions" not in found["weight"]
     assert (found["dt"]["logicalType"], found["lines[].tags[]"]["logicalType"]) == ("date", "string")
-    assert [name for name, each in found.items() if "name" in each and not each.get("required")] == ["home.geo.height"]
+    assert [name for name, prop in found.items() if "name" in prop and not prop.get("required")] == ["home.geo.height"]
 
 
 def test_nested_parquet(drafted, tmp_path):
@@ -145,8 +147,8 @@ def test_rows_past_the_sample_correct_the_guess(drafted, saved):
     found = drafted(saved("t.csv", "\n".join(lines)))
     kinds = ["integer", "integer", "number", "string", "date dd/MM/yyyy", "string", "integer", "string"]
     assert list(map(reading, found.values())) == kinds
-    assert not any(key in each for each in found.values() for key in ("primaryKey", "enum"))
-    assert [name for name, each in found.items() if not each.get("required")] == ["a", "late"]
+    assert not any(key in prop for prop in found.values() for key in ("primaryKey", "enum"))
+    assert [name for name, prop in found.items() if not prop.get("required")] == ["a", "late"]
 
 
 def test_what_the_data_cannot_settle_is_said(drafted, saved):
@@ -163,7 +165,7 @@ def test_json_lines(drafted, saved):
         return {"eventId": n, "n": 1, "code": "12", "at": "2026-01-01T00:00:00Z", "box": {"a": 1}, "Tags": ["x"]} | late
 
     found = drafted(saved("events.jsonl", "".join(json.dumps(row(n)) + "\n" for n in range(1200))))
-    assert {name: each.get("logicalType") for name, each in found.items()} == {
+    assert {name: prop.get("logicalType") for name, prop in found.items()} == {
         "eventId": "integer",
         "n": "number",
         "code": "string",
@@ -213,7 +215,7 @@ def test_no_value_of_a_likely_sensitive_column_is_written(drafted, saved):
     found = drafted(saved("t.jsonl", "".join(json.dumps(row(n)) + "\n" for n in range(50))))
     assert "secret" not in drafted.text
     assert "71234" not in drafted.text
-    classified = [name for name, each in found.items() if each.get("classification") == "pii"]
+    classified = [name for name, prop in found.items() if prop.get("classification") == "pii"]
     assert classified == ["healthStatus", "salary", "type", "address"]
 
 

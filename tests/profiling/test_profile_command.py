@@ -69,7 +69,9 @@ def test_a_contract_says_what_is_sensitive_and_what_is_invalid():
     write(Path("pay.json"), two)
     (only,) = profiled("pay.json", "t=t.csv", "--into", "kept")["profiles"]
     assert (only["path"], only["profile"]["columns"][0]["invalid"]) == ("kept/pay/t/000001.json", 10)
-    assert [each["suite"] for each in profiled("pay.json", "t=t.csv", "u=gone.csv", exit_code=3)["unreadable"]] == ["u"]
+    assert [entry["suite"] for entry in profiled("pay.json", "t=t.csv", "u=gone.csv", exit_code=3)["unreadable"]] == [
+        "u"
+    ]
     assert lakepact("profile", "pay.json", "t=t.csv").stdout.splitlines()[:3] == [
         "column  type    nulls  invalid  distinct  range",
         "id      date        0       10         0",

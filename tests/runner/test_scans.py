@@ -1,4 +1,4 @@
-"""How checks share queries, and part ways when one fails."""
+"""How checks share queries, and are separated when one fails."""
 
 import json
 from decimal import Decimal
@@ -55,7 +55,7 @@ def test_a_rule_that_is_a_plain_aggregate_shares_the_scan(on_duckdb, query, valu
     )
 
 
-def test_a_suite_too_big_for_one_query_is_split(on_duckdb, monkeypatch):
+def test_an_object_too_big_for_one_query_is_split(on_duckdb, monkeypatch):
     whole = on_duckdb.check(contract_text(PROPERTIES), t=ROWS)
     monkeypatch.setattr(scan, "MAX_AGGREGATES", 5)
     split = on_duckdb.check(contract_text(PROPERTIES), t=ROWS)
@@ -95,13 +95,13 @@ def test_the_cheaper_counts_of_repeated_keys_are_exact(on_duckdb, monkeypatch, k
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3)), min_size=1, max_size=3), max_size=5))
-def test_parts_are_proved_apart_only_if_no_key_is_in_two(parts):
-    ends = [[str(end(column)) for column in zip(*keys, strict=True) for end in (min, max)] for keys in parts]
+def test_partitions_are_proved_apart_only_if_no_key_is_in_two(partitions):
+    ends = [[str(end(column)) for column in zip(*keys, strict=True) for end in (min, max)] for keys in partitions]
     if are_apart([Ends((), Decimal)] * 2, ends):
-        assert sum(len(set(keys)) for keys in parts) == len({key for keys in parts for key in keys})
+        assert sum(len(set(keys)) for keys in partitions) == len({key for keys in partitions for key in keys})
 
 
-def test_each_column_of_a_key_may_tell_some_parts_apart():
+def test_each_column_of_a_key_may_tell_some_partitions_apart():
     by_day_then_number = [["1", "1", "0", "9"], ["1", "1", "10", "20"], ["2", "2", "0", "20"]]
     assert are_apart([Ends((), Decimal)] * 2, by_day_then_number)
 

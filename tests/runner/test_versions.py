@@ -17,12 +17,12 @@ from tests.support.engines import SCRATCH
 
 @pytest.fixture
 def lake(cloud, tmp_path):
-    made = UsersLake(tmp_path)
-    made.table("id int", "dt string", serde=LAZY_SIMPLE)
+    lake = UsersLake(tmp_path)
+    lake.table("id int", "dt string", serde=LAZY_SIMPLE)
     for day in ("01", "02"):
-        made.put(f"t/dt={day}/0", "1\n")
-        made.partition(f"t/dt={day}", day)
-    return made
+        lake.put(f"t/dt={day}/0", "1\n")
+        lake.partition(f"t/dt={day}", day)
+    return lake
 
 
 def opened(lake, name="t", through=None):
@@ -68,7 +68,8 @@ def test_a_partition_has_changed_if_athena_would_read_it_otherwise(lake, change,
     assert before.has_changed() == bool(changed)
     after = opened(lake)
     assert {
-        part.values[0] for part in {*after.partition_listing().partitions} - {*before.partition_listing().partitions}
+        partition.values[0]
+        for partition in {*after.partition_listing().partitions} - {*before.partition_listing().partitions}
     } == changed
     assert (after.version == before.version) == (not changed)
 
@@ -119,7 +120,7 @@ def test_a_teams_role_reads_and_the_callers_own_defines_scratch_tables(cloud):
     lake = Lake(role_arn="arn:aws:iam::123456789012:role/shop")
     assert ":assumed-role/shop/" in lake.session.client("sts").get_caller_identity()["Arn"]
     own, assumed = boto3.Session().get_credentials().access_key, lake.session.get_credentials().access_key
-    used = [each._get_credentials().access_key for each in (lake.glue, lake._s3, lake.own_glue)]
+    used = [client._get_credentials().access_key for client in (lake.glue, lake._s3, lake.own_glue)]
     assert used == [assumed, assumed, own]
 
 

@@ -1,4 +1,4 @@
-"""What to ask of each column for a profile, and how to spell the answers alike on every engine."""
+"""The figures of a column's profile, and how their values are written so that every engine gives the same text."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,12 +23,12 @@ class Figure:
     sql: Sql
     read: Callable[[Any], int | str] = int
 
-    def of(self, answer: Any) -> int | str | None:
-        return None if answer is None else self.read(answer)
+    def of(self, value: Any) -> int | str | None:
+        return None if value is None else self.read(value)
 
 
 def figures_of(rows: Rows, field: Field) -> dict[str, Figure]:
-    """Raises CannotVerify if the column is absent. Of a sensitive one, no value is even asked for."""
+    """Raises CannotVerify if the column is absent. For a sensitive column, the query selects only counts."""
     if field.is_repeated:
         return _of_elements(rows, field)
     value, dialect = rows.value(field, of_any_type=True), rows.dialect
@@ -63,15 +63,15 @@ def _of_elements(rows: Rows, field: Field) -> dict[str, Figure]:
 
 
 def _range(rows: Rows, value: Value, usable: Sql) -> dict[str, Figure]:
-    """Text has a range of lengths. Its least and greatest values say little, and might be anybody's."""
+    """Text has a range of lengths. Its least and greatest values say little, and might be personal."""
     if value.family == "text":
         return {f"{name}_length": Figure(end) for name, end in _ends(sql("length({})", usable))}
-    spell = _SPELLINGS.get(value.type.kind, _number if value.family == "number" else None)
-    if spell is None:
+    write = _WRITERS.get(value.type.kind, _number if value.family == "number" else None)
+    if write is None:
         return {}
     if value.type.kind in FLOATS:
-        return {name: Figure(rows.dialect.shortest_text(end, value.type), spell) for name, end in _ends(usable)}
-    return {name: Figure(sql("CAST({} AS VARCHAR)", end), spell) for name, end in _ends(usable)}
+        return {name: Figure(rows.dialect.shortest_text(end, value.type), write) for name, end in _ends(usable)}
+    return {name: Figure(sql("CAST({} AS VARCHAR)", end), write) for name, end in _ends(usable)}
 
 
 def _ends(of: Sql) -> Sequence[tuple[str, Sql]]:
@@ -86,7 +86,7 @@ def _number(text: str) -> str:
     return plain.rstrip("0").rstrip(".") if "." in plain else plain
 
 
-def _moment(text: str) -> str:
+def _timestamp(text: str) -> str:
     moment = read_moment(text)
     return moment.isoformat().replace("+00:00", "Z") if moment else text
 
@@ -96,4 +96,4 @@ def _time(text: str) -> str:
     return time.isoformat() if time else text
 
 
-_SPELLINGS: dict[str, Callable[[str], str]] = {"date": str, "timestamp": _moment, "time": _time, "boolean": str}
+_WRITERS: dict[str, Callable[[str], str]] = {"date": str, "timestamp": _timestamp, "time": _time, "boolean": str}

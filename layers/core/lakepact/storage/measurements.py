@@ -1,4 +1,4 @@
-"""Where runs keep what they measured, so that a later run need not read the same data again."""
+"""Where runs store what they measured, so that a later run need not read the same data again."""
 
 import hashlib
 import json
@@ -13,8 +13,8 @@ from lakepact import __version__
 from lakepact.formats import Json
 
 FORMAT_VERSION = 1
-CACHE_FOLDER = "LAKEPACT_CACHE_DIR"
-KEPT_SECONDS = 30 * 24 * 3600  # they hold samples, which expire
+CACHE_VARIABLE = "LAKEPACT_CACHE_DIR"
+KEPT_SECONDS = 30 * 24 * 3600  # measurements hold samples of the data, which must expire
 
 
 class MeasurementStore(Protocol):
@@ -26,23 +26,23 @@ class MeasurementStore(Protocol):
 
 
 def load_state(store: MeasurementStore, key: str) -> Json | None:
-    """None unless this version of Lakepact left it under this key, and it is still as it was left."""
+    """None unless this version of Lakepact saved it under this key, and it has not been altered since."""
     document = store.get(key)
     content = document.get("content") if isinstance(document, dict) else None
-    return content if isinstance(content, dict) and document == _sealed(key, content) else None
+    return content if isinstance(content, dict) and document == _with_checksum(key, content) else None
 
 
 def save_state(store: MeasurementStore, key: str, content: Json) -> None:
-    store.put(key, _sealed(key, content))
+    store.put(key, _with_checksum(key, content))
 
 
-def _sealed(key: str, content: Json) -> Json:
+def _with_checksum(key: str, content: Json) -> Json:
     checksum = hashlib.sha256(json.dumps([key, content], sort_keys=True).encode()).hexdigest()
     return {"format_version": FORMAT_VERSION, "written_by": __version__, "checksum": checksum, "content": content}
 
 
 class FolderStore:
-    """For the command line. A folder that cannot be read or written is an empty one."""
+    """For the command line. A folder that cannot be read or written counts as empty."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -50,7 +50,7 @@ class FolderStore:
     @staticmethod
     def of_user() -> "FolderStore":
         caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - it never raises
-        return FolderStore(Path(os.environ.get(CACHE_FOLDER) or Path(caches, "lakepact"), "measurements"))
+        return FolderStore(Path(os.environ.get(CACHE_VARIABLE) or Path(caches, "lakepact"), "measurements"))
 
     def get(self, key: str) -> Json | None:
         with suppress(OSError, ValueError, RecursionError):

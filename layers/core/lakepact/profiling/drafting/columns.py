@@ -13,10 +13,10 @@ from lakepact.sources.files.json_files import Number
 from lakepact.sql.table import TEXT
 from lakepact.sql.values.parsing import NULL_WORDS
 
-LONGEST_VALUE = 200
-MOST_MEMBERS = 200  # an object with more keys is a map
+MAX_VALUE_LENGTH = 200
+MAX_MEMBERS = 200  # an object with more keys is a map
 
-_DEEPEST = 12
+_MAX_DEPTH = 12
 _NUMBERS = ("integer", "number")
 _CONTAINERS = {"struct": "object", "array": "array", "map": "map"}
 
@@ -25,13 +25,13 @@ _CONTAINERS = {"struct": "object", "array": "array", "map": "map"}
 class DraftColumn:
     name: str
     role: Role = "member"
-    stored: ColumnType | None = None  # None for text, whose type is ours to find
-    container: str | None = None  # the logical type of one
+    stored: ColumnType | None = None  # None for text, whose type must be guessed
+    container: str | None = None  # its logical type, if it is an object, an array or a map
     children: dict[str, "DraftColumn"] = field(default_factory=dict)
     types: set[str] = field(default_factory=set)  # that its text may be read as
     suggested: str | None = None  # by a catalog, for text of which no value has been seen
     values: Counter[str] = field(default_factory=Counter)
-    refuted: set[str | Reading] = field(default_factory=set)  # readings, and the keys of clauses
+    refuted: set[str | Reading] = field(default_factory=set)  # the readings and clauses that the data broke
     is_sensitive: bool = False
 
     @staticmethod
@@ -45,7 +45,7 @@ class DraftColumn:
         for part, of in stored.parts:
             as_role: Any = "member" if stored.kind == "struct" else part
             column.children[part.lower()] = DraftColumn.of(part, of, is_text=is_text, role=as_role)
-        kinds = (each for each in ("number",) * (stored.kind == "decimal") + SCALAR_TYPES if stored.belongs_to(each))
+        kinds = (kind for kind in ("number",) * (stored.kind == "decimal") + SCALAR_TYPES if stored.belongs_to(kind))
         column.suggested = next(kinds, "string" if stored.kind == "binary" else None)
         if stored.kind == "varchar":
             column.types = {*TEMPORAL_TYPES}
@@ -60,15 +60,15 @@ class DraftColumn:
 
     def see_text(self, text: str | None) -> None:
         if text is not None:
-            self.values[text[:LONGEST_VALUE]] += 1
+            self.values[text[:MAX_VALUE_LENGTH]] += 1
 
     def see_json(self, value: Any, depth: int = 0) -> None:
         """A JSON string may hold a date, but not a number: whoever quoted it meant text."""
         if value is None or "type" in self.refuted:
             return
         shape = "array" if isinstance(value, list) else "object" if isinstance(value, dict) else None
-        held = "object" if self.container == "map" else self.container
-        if depth > _DEEPEST or ((self.container or self.values) and shape != held):
+        seen_shape = "object" if self.container == "map" else self.container
+        if depth > _MAX_DEPTH or ((self.container or self.values) and shape != seen_shape):
             self.give_up_type()
         elif isinstance(value, list):
             self.container = "array"
@@ -78,7 +78,7 @@ class DraftColumn:
             self.container = "object"
             for key, member in value.items():
                 self.children.setdefault(key.strip().lower(), DraftColumn(key.strip())).see_json(member, depth + 1)
-            if len(self.children) > MOST_MEMBERS or any(map(_is_data, value)):
+            if len(self.children) > MAX_MEMBERS or any(map(_is_data, value)):
                 self.container, self.children = "map", {}
         elif shape is None:
             is_boolean = isinstance(value, bool)
@@ -89,7 +89,7 @@ class DraftColumn:
         """A workbook's cell at midnight is sampled as a date. Among timestamps, it is one."""
         if any(map(Reading("timestamp").fits, self.values)):
             is_date = Reading("date").fits
-            self.values = Counter({each + "T00:00" * is_date(each): count for each, count in self.values.items()})
+            self.values = Counter({text + "T00:00" * is_date(text): count for text, count in self.values.items()})
 
     def give_up_type(self) -> None:
         self.container, self.children, self.types, self.suggested = None, {}, set(), None
@@ -97,29 +97,29 @@ class DraftColumn:
 
     @property
     def null_spellings(self) -> set[str]:
-        """Only text files have them."""
+        """Words such as NA that stand for null. Only text files have them."""
         return set() if self.stored else {value.strip() for value in self.values if value.strip().lower() in NULL_WORDS}
 
     @property
-    def real_values(self) -> list[str]:
+    def non_null_values(self) -> list[str]:
         nulls = self.null_spellings | ({""} if self.types == {*SCALAR_TYPES} else set())
-        return [each for each in (value.strip(" \t\r\n\u00a0") for value in self.values) if each not in nulls]
+        return [text for text in (value.strip(" \t\r\n\u00a0") for value in self.values) if text not in nulls]
 
     @property
     def reading(self) -> Reading:
-        """The one that the draft states. With nothing to go by, its type is empty."""
+        """The one that the draft states. If no value or catalog suggests any, its type is empty."""
         return next(self.readings(), None) or Reading(self.container or "")
 
     def readings(self) -> Iterator[Reading]:
-        """The likeliest first. None at all where there is nothing to go by."""
-        values = self.real_values
+        """The likeliest first. None at all if no value or catalog suggests any."""
+        values = self.non_null_values
         if self.container or "type" in self.refuted:
             return
         if self.types and values:
             is_code = "string" in self.types and names.is_code(self.name)
             types = self.types - {*_NUMBERS} if is_code else self.types
             fitting = readings_of(values, types, may_be_compact_date=names.is_day(self.name))
-            yield from (each for each in fitting if each not in self.refuted)
+            yield from (reading for reading in fitting if reading not in self.refuted)
         if self.suggested and Reading(self.suggested) not in self.refuted and not any(map(is_padded, values)):
             yield Reading(self.suggested)
         if values or self.suggested:

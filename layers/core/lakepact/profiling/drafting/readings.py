@@ -35,6 +35,8 @@ _ZONES = ["", "XXX", "X", " XXX", " Z", " 'UTC'", " 'GMT'"]
 
 @dataclass(frozen=True)
 class Reading:
+    """One way to parse text: a logical type, with its date format or number separators."""
+
     logical_type: str
     format: str = ""
     thousands: str = ""
@@ -59,7 +61,7 @@ def readings_of(values: Collection[str], types: Collection[str], *, may_be_compa
             yield reading
 
 
-def are_rivals(one: Reading, other: Reading) -> bool:
+def disagree(one: Reading, other: Reading) -> bool:
     """Whether values that fit both would mean different things."""
 
     def order(reading: Reading) -> list[str]:
@@ -80,7 +82,7 @@ def _candidates(example: str, *, may_be_compact_date: bool) -> Iterator[Reading]
     yield from map(Reading, ("integer", "number", "boolean", "date", "timestamp", "time"))
     for (thousands, decimal), kind in product(SEPARATORS, ("integer", "number")):
         yield Reading(kind, "", thousands, decimal)
-    yield from (Reading("date", each) for each in [*_DATES, *_MONTHS])
+    yield from (Reading("date", pattern) for pattern in [*_DATES, *_MONTHS])
     yield from (Reading("time", clock) for clock in _CLOCKS)
     yield from _timestamps(example)
 

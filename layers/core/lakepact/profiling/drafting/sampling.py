@@ -1,4 +1,4 @@
-"""A first look at the data: its columns, and enough of their values to guess from."""
+"""Sample the data: its columns, and enough of their values to guess their types from."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from lakepact.model.fields import Field, SchemaObject
 from lakepact.model.targets import GLUE_CATALOG, CatalogTable
 from lakepact.model.types import ColumnType
 from lakepact.profiling.drafting import names
-from lakepact.profiling.drafting.columns import LONGEST_VALUE, DraftColumn
+from lakepact.profiling.drafting.columns import MAX_VALUE_LENGTH, DraftColumn
 from lakepact.profiling.drafting.readings import PADDED_NUMBER
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.headers import name_in
@@ -22,16 +22,16 @@ from lakepact.sql.values.parsing import NULL_WORDS, fits
 from lakepact.sql.values.reading import Value, is_from_text
 
 SAMPLED_ROWS = 1000
-FURTHER_LOOKS = 4
+MAX_EXTRA_SAMPLES = 4
 
 _PERIOD = re.compile(r"(19|20)\d\d(-\d\d){0,2}")
 
 
 def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColumn]:
-    """`of` declares nothing. Raises CannotVerify."""
+    """The object declares no columns yet. Raises CannotVerify."""
     engine = run_context.engine_for(run_context.target_of(of))
     try:
-        rows = _under_the_real_header(engine, run_context.rows(engine, of), run_context)
+        rows = _with_true_header(engine, run_context.rows(engine, of), run_context)
     except QueryFailed as failure:
         raise CannotVerify(f"{of.target} cannot be read: {failure.kind}") from None
     catalog = _catalog_types(of)
@@ -41,7 +41,7 @@ def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColu
         for is_text in [is_from_text(stored)]
     ]
     sampler = _Sampler(engine, rows, columns, reads_json=not catalog)
-    with suppress(QueryFailed):  # the trial meets the same trouble, and says what it is
+    with suppress(QueryFailed):  # the trial run meets the same error, and reports it
         sampler.run()
     if not columns:
         raise CannotVerify(f"{of.target} has no columns")
@@ -63,7 +63,7 @@ def _catalog_types(of: SchemaObject) -> dict[str, ColumnType]:
     return table.partition_keys | ({} if is_vague else table.columns)
 
 
-def _under_the_real_header(engine: Engine, rows: Rows, run_context: RunContext) -> Rows:
+def _with_true_header(engine: Engine, rows: Rows, run_context: RunContext) -> Rows:
     """With no declared name to go by, a title of several cells passes for the header, and a header of years for a row.
 
     In both cases the header is the first line that was found bad.
@@ -74,8 +74,8 @@ def _under_the_real_header(engine: Engine, rows: Rows, run_context: RunContext) 
     line = engine.query(sql("SELECT text FROM {} LIMIT 1", bad.relation)).rows[0][0]
     cells = [cell for cell in map(name_in, re.split("[,;\t|]", line)) if cell]
     if _has_no_header(rows):
-        figures = [cell for cell in cells if cell[0].isdigit()]
-        is_header = len(figures) > 1 and all(map(_PERIOD.fullmatch, figures))
+        numeric = [cell for cell in cells if cell[0].isdigit()]
+        is_header = len(numeric) > 1 and all(map(_PERIOD.fullmatch, numeric))
     else:
         is_header = bad.count > engine.query(rows.select([rows.count()])).rows[0][0]
     if not is_header or any(map(names.looks_personal, cells)):
@@ -106,15 +106,19 @@ class _Sampler:
     def run(self) -> None:
         """The first rows; then rows that fill the columns that those left empty; then any that would mislead."""
         sampled = [*self._in_text, *self._in_json.values()]
-        if not sampled or self._look(TRUE) < SAMPLED_ROWS or self._engine.name != "duckdb":
-            return  # on the lake, a further look may scan the whole table, and be paid for
-        for _ in range(FURTHER_LOOKS):
-            empty = [each for each in sampled if not (each.real_values or each.container or each.refuted)]
-            if not empty or not self._look(self._any(empty, _is_real)):
+        if not sampled or self._sample(TRUE) < SAMPLED_ROWS or self._engine.name != "duckdb":
+            return  # on the lake, another sample may scan the whole table, and be billed for it
+        for _ in range(MAX_EXTRA_SAMPLES):
+            empty = [column for column in sampled if not (column.non_null_values or column.container or column.refuted)]
+            if not empty or not self._sample(self._any(empty, _is_not_null)):
                 break
-        numbers = [each for each in self._in_text if any(one.logical_type == "integer" for one in each.readings())]
+        numbers = [
+            column
+            for column in self._in_text
+            if any(reading.logical_type == "integer" for reading in column.readings())
+        ]
         if numbers:
-            self._look(self._any(numbers, lambda value: fits(value.shown, PADDED_NUMBER, self._rows.dialect)))
+            self._sample(self._any(numbers, lambda value: fits(value.shown, PADDED_NUMBER, self._rows.dialect)))
 
     def _value(self, column: DraftColumn) -> Value:
         return self._rows.value(self._rows.object.column(column.name), of_any_type=True)
@@ -122,8 +126,8 @@ class _Sampler:
     def _any(self, columns: Sequence[DraftColumn], condition: Callable[[Value], Sql]) -> Sql:
         return any_of(*(condition(self._value(column)) for column in columns))
 
-    def _look(self, where: Sql) -> int:
-        cells = [sql("substr({}, 1, {})", self._value(each).shown, LONGEST_VALUE) for each in self._in_text]
+    def _sample(self, where: Sql) -> int:
+        cells = [sql("substr({}, 1, {})", self._value(column).shown, MAX_VALUE_LENGTH) for column in self._in_text]
         whole = [self._rows.table.text] if self._in_json and self._rows.table.text else []
         found = self._engine.query(sql("{} LIMIT {}", self._rows.select(cells + whole, where), SAMPLED_ROWS)).rows
         for row in found:
@@ -137,14 +141,14 @@ class _Sampler:
         return len(found)
 
 
-def _is_real(value: Value) -> Sql:
+def _is_not_null(value: Value) -> Sql:
     return all_of(negated(value.is_null), negated(is_in(sql("lower({})", value.shown), map(string, NULL_WORDS))))
 
 
 def _mark_sensitive(columns: list[DraftColumn], table: str) -> None:
-    everything = [each for column in columns for each in column.walk()]
-    for each in everything:
-        each.is_sensitive = names.is_sensitive(each.name if each.role == "member" else "", each.real_values)
-    if names.is_about_people(table) or any(each.is_sensitive for each in everything):
-        for each in everything:
-            each.is_sensitive |= names.is_personal_in_context(each.name)
+    everything = [nested for column in columns for nested in column.walk()]
+    for column in everything:
+        column.is_sensitive = names.is_sensitive(column.name if column.role == "member" else "", column.non_null_values)
+    if names.is_about_people(table) or any(column.is_sensitive for column in everything):
+        for column in everything:
+            column.is_sensitive |= names.is_personal_in_context(column.name)

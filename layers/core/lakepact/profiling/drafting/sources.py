@@ -1,4 +1,4 @@
-"""From what the user named to an empty draft that leads to it."""
+"""Start an empty draft whose server points at the files, S3 path or table that the user named."""
 
 import re
 from dataclasses import replace

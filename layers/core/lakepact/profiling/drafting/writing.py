@@ -41,7 +41,7 @@ def as_yaml(draft: Draft) -> str:
     opening += " than you would promise: review each `required`, key, `enum` and classification."
     if draft.rows is None:
         opening = "A draft, from the catalog alone. The data could not be read, so nothing here has been checked."
-    remarks = [opening, *draft.doubts()]
+    remarks = [opening, *draft.warnings()]
     comments = [line for remark in remarks for line in textwrap.wrap(printable(remark), 118)]
     body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
     return "".join(f"# {line}\n" for line in comments) + body + _next_steps(draft)
@@ -49,13 +49,13 @@ def as_yaml(draft: Draft) -> str:
 
 def _next_steps(draft: Draft) -> str:
     lines = ["Alerts name the owner:", "team: {members: [{username: TEAM, role: owner}]}"]
-    moments = [
+    temporal = [
         column
         for column in draft.columns
         if not column.is_sensitive and column.reading.logical_type in ("date", "timestamp")
     ]
-    if moments:
-        element = printable(f"{draft.name}.{moments[-1].name}")
+    if temporal:
+        element = printable(f"{draft.name}.{temporal[-1].name}")
         lines += [
             "If the data must be fresh:",
             f"slaProperties: [{{property: latency, value: 1, unit: d, element: {element}}}]",
