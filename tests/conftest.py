@@ -132,11 +132,12 @@ def far_from_utc():
 
 
 @pytest.fixture
-def stack(cloud):
-    """A stack of its own, whose checks run on DuckDB."""
-    from tests.support.stacks import new_stack
+def stack(request):
+    """A stack of its own, whose checks run on DuckDB. It is in memory, unless the test is marked `on_moto`."""
+    from tests.support.memory_stack import MemoryStack
+    from tests.support.stacks import MotoStack
 
-    return new_stack(cloud, on_athena=False)
+    return MotoStack(request.getfixturevalue("cloud")) if hasattr(request, "param") else MemoryStack()
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from lakepact.aws.stack import connect
 from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions, EngineFor
 from lakepact.model.targets import Access
-from lakepact.stack.messages import RunRequest, fields_of
+from lakepact.stack.messages import RunRequest, decoded
 from lakepact.stack.run import run
 
 SECONDS_TO_WIND_UP = 60
@@ -28,12 +28,12 @@ def handler(record: SQSRecord, context: LambdaContext) -> None:
             options,
             access=Access(workgroup=os.environ["WORKGROUP"]),
             scratch_database=os.environ["SCRATCH_DATABASE"],
-            forbidden_buckets=tuple(stack.access_policy.forbidden_buckets),
+            forbidden_buckets=tuple(stack.settings.access_policy.forbidden_buckets),
             seconds_left=lambda: context.get_remaining_time_in_millis() / 1000 - SECONDS_TO_WIND_UP,
         )
         return engines(athena if os.environ["ENGINE"] == "athena" else None, memory_for_duckdb(context))
 
-    request = RunRequest(**fields_of(record.body))
+    request = decoded(RunRequest, record.body)
     if result := run(stack, request, open_engines):
         logger.info("Ran a suite", contract=request.contract.path, run_id=result["run_id"], state=result["state"])
         count(f"Runs{result['state'].title()}")

@@ -17,7 +17,9 @@ stack = connect(os.environ)
 @queue_handler
 def handler(record: SQSRecord, context: LambdaContext) -> None:
     engine = partial(
-        duckdb_engine, memory_for_duckdb(context), forbidden_buckets=tuple(stack.access_policy.forbidden_buckets)
+        duckdb_engine,
+        memory_for_duckdb(context),
+        forbidden_buckets=tuple(stack.settings.access_policy.forbidden_buckets),
     )
     for reminder in reminders_in(record):
         file, version_id = reminder.file or "", reminder.version_id or ""

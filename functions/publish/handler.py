@@ -8,7 +8,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import queue_handler
 from lakepact.aws.stack import connect
-from lakepact.stack.messages import PublishRequest, fields_of
+from lakepact.stack.messages import PublishRequest, decoded
 from lakepact.stack.publisher import publish
 
 stack = connect(os.environ)
@@ -22,6 +22,6 @@ def _met_in(invocation: str) -> set[PublishRequest]:
 
 @queue_handler
 def handler(record: SQSRecord, context: LambdaContext) -> None:
-    request, met = PublishRequest(**fields_of(record.body)), _met_in(context.aws_request_id)
+    request, met = decoded(PublishRequest, record.body), _met_in(context.aws_request_id)
     if request not in met:
         met |= publish(stack, request, record.message_id)

@@ -9,10 +9,10 @@ from typing import Any
 import boto3
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from lakepact.aws.buckets import Bucket
+from lakepact.aws.buckets import S3Bucket
 from lakepact.aws.claims import groups_in
 from lakepact.aws.lambdas import logger
-from lakepact.aws.table import Table
+from lakepact.aws.table import DynamoTable
 from lakepact.formats import Json
 from lakepact.monitoring.visibility import Viewer
 from lakepact.stack.published import Published
@@ -21,8 +21,8 @@ from lakepact.stack.reader import read_file
 LONGEST_BODY = 6_000_000  # Lambda's reply holds 6 MiB, base64 and headers included
 
 published = Published(
-    Bucket(boto3.client("s3"), os.environ["RESULTS_BUCKET"]),
-    Table(boto3.resource("dynamodb").Table(os.environ["REGISTRY_TABLE"])),
+    S3Bucket(boto3.client("s3"), os.environ["RESULTS_BUCKET"]),
+    DynamoTable(boto3.resource("dynamodb").Table(os.environ["REGISTRY_TABLE"])),
 )
 admin_group = os.environ["ADMIN_GROUP"]
 

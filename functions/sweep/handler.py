@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from lakepact.aws.lambdas import logger, queue_handler
 from lakepact.aws.scratch_tables import drop_old_tables
 from lakepact.aws.stack import RETRIES, connect
-from lakepact.stack.messages import SweepRequest, fields_of
+from lakepact.stack.messages import SweepRequest, decoded
 from lakepact.stack.sweep import sweep
 
 stack = connect(os.environ)
@@ -18,7 +18,7 @@ glue = boto3.client("glue", config=RETRIES)
 
 @queue_handler
 def handler(record: SQSRecord, _: LambdaContext) -> None:
-    request = SweepRequest(**fields_of(record.body))
+    request = decoded(SweepRequest, record.body)
     reminders = sweep(stack, request)
     if request.full:
         drop_old_tables(glue, os.environ["SCRATCH_DATABASE"], stack.now())

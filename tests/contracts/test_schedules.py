@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lakepact.aws.scheduler import expressions
 from lakepact.local.clock import next_firing
 from lakepact.model.schedules import read_schedule
+from lakepact.stack.schedules import expressions
 from tests.support import contracts
 
 

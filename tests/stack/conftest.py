@@ -15,5 +15,10 @@ def shop(cloud, tmp_path):
 def on_stack(stack, monkeypatch):
     """Runs a command. Wherever it would wait, the stack's functions work."""
     monkeypatch.setattr("lakepact.aws.client.sleep", lambda _: stack.settle())
+
+    def run(*arguments):
+        with stack.in_place_of_aws():
+            return lakepact(*arguments, "--stack", address)
+
     with serving(local_application(stack)) as address:
-        yield lambda *arguments: lakepact(*arguments, "--stack", address)
+        yield run

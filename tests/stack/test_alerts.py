@@ -7,7 +7,7 @@ import yaml
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
 from tests.support.schemas import valid
-from tests.support.stacks import Listener, travel
+from tests.support.stacks import Listener, on_moto, travel
 
 
 def with_nulls(shop, count):
@@ -31,7 +31,8 @@ def test_a_failure_is_announced_once_again_when_markedly_worse_and_when_it_ends(
     assert stack.incidents("case") == [("t.id:required", False), ("t.id:required", True)]
 
 
-def test_an_alert_says_what_broke_whose_it_is_and_where_to_look(cloud, stack, shop):
+@on_moto
+def test_an_alert_says_what_broke_whose_it_is_and_where_to_look(stack, shop):
     on_topic, on_bus = stack.listen(), Listener.on_bus(detail={"team": ["sales"]})
     owned = {"team": {"name": "Sales data"}, "support": [{"channel": "#sales", "url": "https://example.com/sales"}]}
     assert stack.send(FILE, shop.contract(REQUIRED, **owned))["diagnostics"] == []
@@ -52,6 +53,7 @@ def test_a_contract_with_no_owner_gets_a_warning(stack, shop):
     assert "owner" in warning["message"]
 
 
+@on_moto
 def test_subscribers_filter_by_team_and_a_warning_pages_nobody(stack, shop):
     pager, sales, web = stack.listen(urgency=["page"]), stack.listen(team=["sales"]), stack.listen(team=["web"])
     for version, severity in [("1.0.0", "warn"), ("1.0.1", "critical")]:
@@ -197,8 +199,7 @@ def test_a_new_version_does_not_resolve_a_clause_that_only_a_run_can_list(stack,
 
 
 def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, shop):
-    topic = Listener.on_topic(stack.template.outputs()["AlertsTopic"])
-    bus = Listener.on_bus(**{"detail-type": ["Incident Opened"]})
+    topic, bus = stack.on_topic(), stack.on_bus("Incident Opened")
     names = [f"c{number}" for number in range(23)]
     shop.fill(f"SELECT {', '.join(f'NULL::INT AS {name}' for name in names)}")
     stack.send(FILE, shop.contract([{"name": name, "required": True} for name in names]))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.commands import lakepact
-from tests.support.stacks import travel
+from tests.support.stacks import on_moto, travel
 
 
 def test_upload_waits_and_prints_the_receipt(on_stack, shop, tmp_path):
@@ -77,6 +77,7 @@ def test_status_does_not_show_an_overdue_pass_as_one(stack, on_stack, shop, monk
     assert "its scheduled run is overdue" in on_stack("status", "old").output
 
 
+@on_moto
 def test_doctor_follows_a_run_through_the_stack_and_names_what_is_wrong(stack, on_stack, shop):
     def found(*arguments):
         done = on_stack("doctor", "--format", "json", *arguments)
@@ -98,6 +99,7 @@ def test_doctor_follows_a_run_through_the_stack_and_names_what_is_wrong(stack, o
     assert "the inbox sends no events to EventBridge" in on_stack("doctor", "--timeout", 0.3).output
 
 
+@on_moto
 def test_a_deployed_stack_is_found_by_its_outputs(stack, shop):
     stack.send(FILE, shop.contract())
     name, outputs = stack.stores.inbox.name, {key: {"Value": value} for key, value in stack.template.outputs().items()}

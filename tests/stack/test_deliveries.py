@@ -1,6 +1,5 @@
 import json
 
-import boto3
 import pytest
 from playwright.sync_api import expect
 
@@ -9,7 +8,6 @@ from lakepact.local.site import site_application
 from lakepact.stack import delivery
 from tests.stack.shop import FILE
 from tests.support.schemas import ROOT, valid
-from tests.support.stacks import Listener
 
 FOLDER = "deliveries/sales/case/t"
 RULE = {"type": "custom", "engine": "lakepact", "implementation": {"predicate": "id > 0", "action": "quarantine"}}
@@ -26,9 +24,9 @@ def deliver(stack, shop):
 
 
 @pytest.fixture
-def events(cloud):
+def events(stack):
     """What a load that listens on EventBridge would get."""
-    return Listener.on_bus(**{"detail-type": [{"prefix": "Delivery"}]}).news
+    return stack.on_bus("Delivery").news
 
 
 def test_a_good_delivery_is_released_and_announced_once(stack, deliver, events):
@@ -50,7 +48,7 @@ def test_a_good_delivery_is_released_and_announced_once(stack, deliver, events):
     )
 
     again = {"detail": {"object": {"key": receipt["upload"]["key"], "version-id": receipt["upload"]["version_id"]}}}
-    boto3.client("sqs").send_message(QueueUrl=stack.functions["GateFunction"].queue_url, MessageBody=json.dumps(again))
+    stack.hand_to("Gate", json.dumps(again))
     stack.finish()
     assert [(event["detail-type"], event["detail"]) for event in events()] == [("Delivery Released", receipt)]
     assert deliver(f"{FOLDER}/the same.csv", "id\n1\n-2\n")["release"]["id"] == release["id"]
@@ -99,13 +97,11 @@ def test_a_blocked_delivery_follows_its_object_through_a_rename(stack, shop):
 
 
 def test_an_event_that_comes_late_does_not_move_latest_back(stack, deliver):
-    key, queue, sqs = f"{FOLDER}/daily.csv", stack.functions["GateFunction"].queue_url, boto3.client("sqs")
     for text in (b"id\n1\n", b"id\n1\n2\n"):
-        stack.upload(key, text)
-    first = sqs.receive_message(QueueUrl=queue)["Messages"][0]
-    stack.finish()
-    sqs.change_message_visibility(QueueUrl=queue, ReceiptHandle=first["ReceiptHandle"], VisibilityTimeout=0)
-    stack.finish()
+        stack.upload(f"{FOLDER}/daily.csv", text)
+    for event in reversed(stack.intercept("Gate")):
+        stack.hand_to("Gate", event)
+        stack.finish()
     newest, oldest = (delivery["release"] for delivery in stack.compliance("case")["deliveries"])
     assert (newest["rows"]["in"], oldest["is_latest"]) == (2, False)
     assert stack.stores.releases.read_json("releases/sales/case/t/latest.json")["release_id"] == newest["id"]

@@ -1,6 +1,6 @@
 """Whatever call fails, and whenever, the stack ends as it does when none does.
 
-With LAKEPACT_FAULTS=each, every fault is also tried alone on a stack of its own. That takes hours.
+With LAKEPACT_FAULTS=each, every fault is also tried alone on a stack of its own. That takes half an hour or more.
 """
 
 import logging
@@ -16,8 +16,9 @@ from lakepact.stack.messages import PublishRequest, RunRequest
 from lakepact.stack.published import Published
 from lakepact.stack.publisher import publish
 from tests.stack.shop import FILE, KEY, REQUIRED, story
-from tests.support.faults import Faults, in_small_pages, intercept_calls, never_give_up
-from tests.support.stacks import new_stack, travel
+from tests.support.faults import Faults, in_small_pages, intercept_calls
+from tests.support.memory_stack import MemoryStack
+from tests.support.stacks import MotoStack, travel
 
 
 def told(stack, steps):
@@ -66,12 +67,13 @@ def state_of(stack, listener, receipt):
 
 
 @pytest.fixture
-def under(cloud, shop):
-    """Tells the story to a new stack, with something between it and AWS."""
+def under(shop):
+    """Tells the story to a new stack, with something between it and what it calls."""
 
     def tell(interference, steps=None, **options):
-        stack = new_stack(cloud, **{"on_athena": False, **options})
-        never_give_up(stack)
+        stack = MemoryStack(**options)
+        for function in stack.functions.values():
+            function.queue.max_attempts = None  # a message that meets every fault in turn comes very often
         with pytest.MonkeyPatch.context() as patch:
             intercept_calls(stack, patch, interference)
             return told(stack, steps or story(shop))
@@ -90,9 +92,15 @@ def test_every_call_fails_in_turn_and_nothing_is_lost(under, shop):
     assert {fault[0] for fault in faults.happened} == {
         f"{each}Function" for each in ("Ingest", "Check", "Gate", "Publish", "Sweep")
     }
-    assert under(in_small_pages, story(shop)[:4]) == clean[:4]
     for fault in watching.seen if os.environ.get("LAKEPACT_FAULTS") == "each" else ():
         assert under(Faults(only=fault)) == clean, fault
+
+
+def test_a_stack_on_moto_that_is_given_small_pages_ends_as_one_in_memory_does(under, cloud, shop, monkeypatch):
+    steps, stack = story(shop)[:5], MotoStack(cloud)
+    in_memory = under(Faults(only=()), steps)
+    intercept_calls(stack, monkeypatch, in_small_pages)
+    assert told(stack, steps) == in_memory
 
 
 def test_no_fault_around_a_query_scans_twice(athena, shop, under):

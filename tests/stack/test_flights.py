@@ -15,7 +15,7 @@ from tests.support.commands import lakepact, lakepact_process
 from tests.support.engines import write_parquet
 from tests.support.flights import CONTRACT, TABLES
 from tests.support.schemas import ROOT, valid
-from tests.support.stacks import new_stack
+from tests.support.stacks import MotoStack
 
 EXPECTED = yaml.safe_load(CONTRACT.with_name("flights.expected.yaml").read_text())
 
@@ -45,7 +45,7 @@ def test_local_once(flights, tmp_path):
 
 
 def test_from_upload_through_a_fired_schedule_and_trino_to_the_dashboard(flights, cloud, athena, page, tmp_path):
-    stack = new_stack(cloud, on_athena=True)
+    stack = MotoStack(cloud, on_athena=True)
     assert stack.send("contracts/air/flights.yaml", CONTRACT.read_bytes())["accepted"]
     assert stack.stores.registry.current(ContractKey("air", "nyc-flights")).version == "1.0.0"
     assert stack.states() == {"nyc-flights": "unverified"}  # the tables are not there yet

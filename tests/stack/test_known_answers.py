@@ -13,12 +13,12 @@ from lakepact.local.serving import serving
 from lakepact.sources.glue import epoch_columns
 from lakepact.sql import dialects
 from tests.support.commands import lakepact
-from tests.support.stacks import new_stack
+from tests.support.stacks import MotoStack
 
 
 @pytest.fixture
 def findings(cloud, athena, monkeypatch):
-    stack = new_stack(cloud, on_athena=True)
+    stack = MotoStack(cloud, on_athena=True)
     monkeypatch.setattr("lakepact.aws.client.sleep", lambda _: stack.settle())
 
     def about_athena():

@@ -6,15 +6,16 @@ LAKEPACT_EXAMPLES sets how many stories are drawn, and LAKEPACT_SEED the seed of
 import itertools
 import os
 import random
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from lakepact.stack.keys import ContractKey
 from tests.support.contracts import contract_text, settings
+from tests.support.memory_stack import MemoryStack
 
 FIRST_SEED = int(os.environ.get("LAKEPACT_SEED", 0))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("LAKEPACT_EXAMPLES", 2)))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("LAKEPACT_EXAMPLES", 6)))
 FILES = ["contracts/sales/a.yaml", "contracts/sales/b.yaml", "contracts/web/a.yaml"]
 IDS = ["one", "two"]
 
@@ -49,14 +50,14 @@ class InOrder:
 
 
 @pytest.fixture
-def a_second_between_uploads(monkeypatch):
-    """S3 has no order within one second but that of one key's uploads."""
-    start, seconds = datetime(2026, 1, 1), itertools.count()
-    monkeypatch.setattr("moto.s3.models.utcnow", lambda: start + timedelta(seconds=next(seconds)))
+def stack():
+    """A second passes between uploads, since within one S3 orders only the uploads of a single key."""
+    start, seconds = datetime(2026, 1, 1, tzinfo=UTC), itertools.count()
+    return MemoryStack(upload_time=lambda: start + timedelta(seconds=next(seconds)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_events_may_repeat_and_come_in_any_order(stack, a_second_between_uploads, seed):
+def test_events_may_repeat_and_come_in_any_order(stack, seed):
     draw, wanted, events, verdicts = random.Random(seed), InOrder(), [], {}
 
     def deliver(event):

@@ -13,12 +13,13 @@ from lakepact.local.serving import serving
 from lakepact.local.template import Template
 from lakepact.model.schedules import read_schedule
 from lakepact.stack.keys import ContractKey
+from lakepact.stack.schedules import set_schedules
 from tests.stack.access.hosting import ADMINS, Reader, claims_of, dashboard_template, load_handler
 from tests.stack.shop import FILE, Shop, story
 from tests.support.aws_calls import ASSUMED_ROLE, Need, Needs, arn, recording
 from tests.support.commands import lakepact
 from tests.support.policies import Grant, managed_policies, roles_in
-from tests.support.stacks import new_stack, travel
+from tests.support.stacks import MotoStack, travel
 
 KEY, LAKE_KEY = arn("kms", "key/stack"), arn("kms", "key/lake")
 TEAM_ROLE = f"arn:aws:iam::{ACCOUNT}:role/sales"
@@ -56,7 +57,7 @@ class Audit:
     """A stack whose every call is noted, and its roles as a deployment with keys of its own would have them."""
 
     def __init__(self, cloud, recorder, shop):
-        self.stack, self._recorder, self.needs = new_stack(cloud, on_athena=True), recorder, defaultdict(set)
+        self.stack, self._recorder, self.needs = MotoStack(cloud, on_athena=True), recorder, defaultdict(set)
         for name, function in self.stack.functions.items():
             function.handler = recorder.watch(name, function.handler)
         given = {
@@ -151,7 +152,7 @@ def repairs(stack, patch):
     stack.send("contracts/sales/refused.yaml", "[")
     stack.upload("deliveries/sales/case/t/lost.csv", b"id\n1\n")
     stack.intercept("Gate")
-    stack.stores.scheduler.set_schedules(ContractKey("sales", "orphan"), [("t", read_schedule("@daily", "UTC"))])
+    set_schedules(stack.stores.scheduler, ContractKey("sales", "orphan"), [("t", read_schedule("@daily", "UTC"))])
     travel(patch, hours=3)
     stack.sweep()
     stack.sweep(full=True)

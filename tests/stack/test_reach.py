@@ -1,10 +1,10 @@
 import boto3
 
-from tests.support.stacks import new_stack
+from tests.support.memory_stack import MemoryStack
 
 
-def test_a_table_that_points_into_the_stacks_own_bucket_is_read_by_no_run_and_no_gate(cloud, athena, shop):
-    stack, glue = new_stack(cloud, on_athena=True), boto3.client("glue")
+def test_a_table_that_points_into_the_stacks_own_bucket_is_read_by_no_run_and_no_gate(athena, shop):
+    stack, glue = MemoryStack(on_athena=True), boto3.client("glue")
     storage = glue.get_table(DatabaseName=shop.database, Name="t")["Table"]["StorageDescriptor"]
     moved = {"Name": "t", "StorageDescriptor": storage | {"Location": f"s3://{stack.stores.results.name}/documents/"}}
     glue.update_table(DatabaseName=shop.database, TableInput=moved)

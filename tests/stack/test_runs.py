@@ -1,15 +1,13 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-import boto3
-
 from lakepact.monitoring import compliance
 from lakepact.stack import run as running
 from lakepact.stack.messages import RunRequest
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import settings
+from tests.support.memory_stack import MemoryStack
 from tests.support.schemas import valid
-from tests.support.stacks import new_stack
 
 
 def later(**amount):
@@ -124,8 +122,8 @@ def test_samples_are_kept_apart_from_runs_and_sensitive_values_are_nowhere(stack
     assert "SECRET" not in "".join(capfd.readouterr())
 
 
-def test_a_query_that_outlives_its_function_is_resumed_without_a_second_scan(cloud, athena, shop, monkeypatch):
-    stack = new_stack(cloud, on_athena=True)
+def test_a_query_that_outlives_its_function_is_resumed_without_a_second_scan(athena, shop, monkeypatch):
+    stack = MemoryStack(on_athena=True)
     monkeypatch.setattr(athena, "patience", 0)
     check = stack.functions["CheckFunction"]
     check.timeout, before = 0, set(athena.executions)
@@ -141,4 +139,4 @@ def test_a_query_that_outlives_its_function_is_resumed_without_a_second_scan(clo
     asked = [each.request for key, each in athena.executions.items() if key not in before]
     assert (run["state"], [each["QueryString"] for each in asked]) == ("pass", run["queries"])
     assert {each["WorkGroup"] for each in asked} == {stack.template.name("WorkGroup")}
-    assert len(boto3.client("scheduler").list_schedules(GroupName=resume["GroupName"])["Schedules"]) == 1
+    assert len(stack.schedules()) == 1

@@ -4,18 +4,20 @@ import boto3
 
 from lakepact.model.schedules import read_schedule
 from lakepact.stack.keys import COMPLIANCE, ContractKey
+from lakepact.stack.schedules import set_schedules
 from tests.stack.shop import FILE, KEY, REQUIRED
 from tests.support.contracts import settings
-from tests.support.stacks import travel
+from tests.support.stacks import on_moto, travel
 
 
+@on_moto
 def test_the_daily_sweep_makes_up_for_every_lost_event(stack, shop, monkeypatch):
     stack.send("contracts/sales/gone.yaml", shop.contract(id="gone"))
     stack.delete("contracts/sales/gone.yaml")
     stack.upload(FILE, shop.contract().encode())
     stack.upload("deliveries/sales/case/t/1.csv", b"id\n1\n")
     assert len(stack.intercept("Ingest") + stack.intercept("Gate")) == 3
-    stack.stores.scheduler.set_schedules(ContractKey("sales", "orphan"), [("t", read_schedule("@daily", "UTC"))])
+    set_schedules(stack.stores.scheduler, ContractKey("sales", "orphan"), [("t", read_schedule("@daily", "UTC"))])
 
     travel(monkeypatch, hours=3)
     (daily,) = [schedule for schedule in stack.clock.schedules() if schedule["Name"].endswith("dailysweep")]
@@ -58,6 +60,7 @@ def test_a_rebuild_gives_back_what_was_published(stack, shop):
     assert len(stack.runs()) == 2
 
 
+@on_moto
 def test_old_scratch_tables_are_dropped(stack, monkeypatch):
     glue, database = boto3.client("glue"), stack.template.name("ScratchDatabase")
     glue.create_table(DatabaseName=database, TableInput={"Name": "t_old"})

@@ -8,10 +8,12 @@ import pytest
 from lakepact.stack.keys import ContractKey
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
+from tests.support.memory_stack import MemoryStack
 from tests.support.schemas import valid
-from tests.support.stacks import new_stack
+from tests.support.stacks import on_moto
 
 
+@on_moto
 def test_an_upload_is_stored_registered_scheduled_checked_and_published(stack, shop):
     sla = [{"property": "retention", "value": 7, "unit": "y"}]
     text = shop.contract(REQUIRED, customProperties=settings(schedule="30 6 * * 1"), slaProperties=sla)
@@ -63,6 +65,7 @@ def test_what_is_not_a_contract_gets_a_receipt_too(stack, key, body, cause):
     assert stack.states() == {}
 
 
+@on_moto
 def test_awkward_names_are_safe_in_keys_and_schedule_names(stack, shop):
     ids = ["../a b/ü+%2F", "../A B/Ü+%2F", "x" * 300]
     for index, contract_id in enumerate(ids):
@@ -79,8 +82,7 @@ def test_awkward_names_are_safe_in_keys_and_schedule_names(stack, shop):
 def test_the_longest_key_of_s3_fits_the_registry(stack, shop):
     key = f"contracts/sales/{'a' * 1003}.yaml"
     assert stack.send(key, shop.contract())["accepted"]
-    items = boto3.client("dynamodb").scan(TableName=stack.template.name("Registry"))["Items"]
-    assert max(len(item["sk"]["S"].encode()) for item in items) <= 1024
+    assert max(len(sk.encode()) for items in stack.stores.table.partitions.values() for sk in items) <= 1024
 
 
 def test_a_repeated_event_changes_nothing(stack, shop):
@@ -92,6 +94,7 @@ def test_a_repeated_event_changes_nothing(stack, shop):
     assert stack.receipt(FILE) == receipt
 
 
+@on_moto
 def test_one_bad_message_holds_up_no_other(stack, shop):
     stack.hand_to("Ingest", "not JSON")
     stack.upload(FILE, shop.contract().encode())
@@ -171,14 +174,17 @@ def test_a_suite_with_no_target_is_unverified(stack, server, cause):
     assert cause in stack.clauses("case")["t:present"]["reason"]
 
 
-def test_variables_come_from_the_stack_parameter(cloud, shop):
-    stack = new_stack(cloud, on_athena=False, variables=f"OTHER=1, DB={shop.database}")
+def test_variables_come_from_the_stack_parameter(shop):
+    stack = MemoryStack(variables=f"OTHER=1, DB={shop.database}")
     stack.send(FILE, shop.contract(servers=[{"server": "lake", "type": "athena", "schema": "${DB}"}]))
     assert stack.states() == {"case": "pass"}
 
 
+@on_moto
 def test_an_upload_that_cannot_be_read_is_refused_and_holds_up_no_later_one(stack, shop):
-    stack.stores.inbox.write(FILE, shop.contract().encode(), StorageClass="GLACIER")
+    boto3.client("s3").put_object(
+        Bucket=stack.stores.inbox.name, Key=FILE, Body=shop.contract(), StorageClass="GLACIER"
+    )
     stack.finish()
     assert "it is archived" in stack.receipt(FILE)["diagnostics"][0]["message"]
     assert stack.send(FILE, shop.contract())["change"] == "new"

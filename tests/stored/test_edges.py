@@ -21,7 +21,7 @@ UNCHANGED = ("cafes", "prose")
 
 
 @pytest.fixture
-def upgraded(stack, tmp_path, monkeypatch):
+def upgraded(stack, cloud, tmp_path, monkeypatch):
     """A minute after 0.1.0 last wrote to it."""
     travel(monkeypatch, seconds=(CAPTURED - datetime.now(UTC)).total_seconds() + 60)
     fill_lake(tmp_path)

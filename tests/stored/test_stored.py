@@ -5,13 +5,15 @@ import json
 import shutil
 from pathlib import Path
 
-import boto3
 import pytest
+from boto3.dynamodb.types import TypeDeserializer
 
 from lakepact import __version__
+from lakepact.aws.table import plain_value
 from tests.stack.shop import FILE
 from tests.stored.capture import HERE, contract, fill_lake
 from tests.support.commands import lakepact
+from tests.support.stacks import on_moto
 
 RELEASES = sorted(each.name for each in HERE.iterdir() if (each / "stack").is_dir())
 
@@ -42,8 +44,8 @@ def restore(stack, folder):
     """S3 gives each upload a new version id, so the old ones are replaced wherever they stand."""
     new_ids = {}
     for upload in map(json.loads, (folder / "inbox.jsonl").read_text().splitlines()):
-        new_ids[upload["version_id"].encode()] = stack.stores.inbox.write(
-            upload["key"], upload["text"].encode(upload.get("as", "utf-8"))
+        new_ids[upload["version_id"].encode()] = stack.stores.inbox.upload(
+            upload["key"], upload["text"].encode(upload.get("as", "utf-8")), {}
         ).encode()
     stack.intercept("Ingest")
     stack.intercept("Gate")
@@ -60,11 +62,13 @@ def restore(stack, folder):
             )
     for line in renewed((folder / "registry.jsonl").read_bytes()).splitlines():
         item = json.loads(line, object_hook=lambda each: {"B": base64.b64decode(each["B"])} if "B" in each else each)
-        boto3.client("dynamodb").put_item(TableName=stack.template.name("Registry"), Item=item)
+        item = plain_value(TypeDeserializer().deserialize({"M": item}))
+        stack.stores.table.put(item["pk"], item["sk"], item)
 
 
+@on_moto
 @pytest.mark.parametrize("release", RELEASES)
-def test_a_stack_goes_on_from_what_it_stored(release, stack, tmp_path):
+def test_a_stack_goes_on_from_what_it_stored(release, stack, cloud, tmp_path):
     fill_lake(tmp_path)
     restore(stack, HERE / release / "stack")
     listener = stack.listen()

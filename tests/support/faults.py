@@ -1,27 +1,43 @@
-"""Stand between a stack's functions and AWS, and make their calls go wrong."""
+"""Stand between a stack's functions and what they call, and make their calls go wrong."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
-import boto3
 from botocore.client import BaseClient
 from botocore.exceptions import ClientError, ReadTimeoutError
 
 import lakepact
+from lakepact.storage.memory import MemoryBucket, MemoryTable
+from tests.support.memory_stack import MemoryChannel, MemoryQueue, MemoryScheduler
 
-PACKAGE = str(Path(lakepact.__file__).parent)
+PACKAGE = Path(lakepact.__file__).parent
 READS = ("Get", "List", "Query", "Head", "Describe")
 PAGE_SIZES = {"Query": "Limit", "ListObjectsV2": "MaxKeys", "GetTables": "MaxResults"}
+# The calls of each port: those that read, and those that have an effect.
+PORTS = {
+    MemoryBucket: (["get", "keys", "history", "versions", "open_version"], ["write", "write_if"]),
+    MemoryTable: (["get", "items"], ["put", "delete"]),
+    MemoryQueue: ([], ["send", "send_all"]),
+    MemoryChannel: ([], ["emit", "publish"]),
+    MemoryScheduler: (["names", "request_of"], ["create", "delete"]),
+}
+# These only pass a call on to a port, so a fault belongs to the line that called them.
+STORES = {"activity", "leases", "published", "registry", "releases", "schedules"}
 
 
 def intercept_calls(stack, monkeypatch, around):
-    """`around(function, operation, parameters, call)` is given each call that a handler makes."""
-    running, real = [], BaseClient._make_api_call
+    """`around(function, operation, parameters, call)` is given each call that a handler makes to a port or the lake."""
+    running, make_api_call = [], BaseClient._make_api_call
 
-    def make_call(client, operation, parameters):
-        if not running:
-            return real(client, operation, parameters)
-        return around(running[-1], operation, parameters, lambda changed: real(client, operation, changed))
+    def through(operation, parameters, call):
+        return around(running[-1], operation, parameters, call) if running else call(parameters)
+
+    def aws_call(client, operation, parameters):
+        return through(operation, parameters, partial(make_api_call, client, operation))
+
+    def port_call(operation, method):
+        return lambda *arguments, **options: through(operation, {}, lambda _: method(*arguments, **options))
 
     def watched(name, handler):
         def invoke(*arguments):
@@ -33,19 +49,24 @@ def intercept_calls(stack, monkeypatch, around):
 
         return invoke
 
-    monkeypatch.setattr(BaseClient, "_make_api_call", make_call)
+    monkeypatch.setattr(BaseClient, "_make_api_call", aws_call)
+    for port, (reads, writes) in PORTS.items():
+        for name in [*reads, *writes]:
+            operation = f"{'Get' if name in reads else 'Put'} {port.__name__}.{name}"
+            monkeypatch.setattr(port, name, port_call(operation, getattr(port, name)))
     for name, function in stack.functions.items():
         monkeypatch.setattr(function, "handler", watched(name, function.handler))
 
 
-def call_site(depth):
-    """The innermost lines of a workflow, or of a handler, that led here."""
+def call_site():
+    """The lines that led here, from the innermost in a store to the first in a function's own logic."""
     lines, frame = [], sys._getframe()
-    while frame and len(lines) < depth:
+    while frame := frame.f_back:
         file = frame.f_code.co_filename
-        if file.startswith(f"{PACKAGE}/workflows") or file.endswith("handler.py"):
+        if file.startswith((f"{PACKAGE}/stack", f"{PACKAGE}/monitoring")) or file.endswith("handler.py"):
             lines.append(f"{Path(file).name}:{frame.f_lineno}")
-        frame = frame.f_back
+            if Path(file).stem not in STORES:
+                break
     return tuple(lines)
 
 
@@ -55,11 +76,11 @@ class Faults:
     With `only`, that fault alone happens. Without, each attempt at a message dies one call later than the last.
     """
 
-    def __init__(self, *, depth=1, only=None):
-        self._depth, self._only, self.seen, self.happened = depth, only, {}, []
+    def __init__(self, *, only=None):
+        self._only, self.seen, self.happened = only, {}, []
 
     def __call__(self, function, operation, parameters, call):
-        site = (function, operation, *call_site(self._depth))
+        site = (function, operation, *call_site())
         if self._strikes((*site, "before")):
             throttled = {"Error": {"Code": "ThrottlingException"}, "ResponseMetadata": {"HTTPStatusCode": 503}}
             raise ClientError(throttled, operation)
@@ -88,9 +109,3 @@ def in_small_pages(function, operation, parameters, call):
     return call(
         {**rest, "Limit": 1} | ({"ExclusiveStartKey": start["after_empty_page"]} if start["after_empty_page"] else {})
     )
-
-
-def never_give_up(stack):
-    """A message that meets every fault in turn comes more often than its queue would allow."""
-    for function in stack.functions.values():
-        boto3.client("sqs").set_queue_attributes(QueueUrl=function.queue_url, Attributes={"RedrivePolicy": ""})

@@ -1,16 +1,24 @@
-"""Drive a local stack, and read what it wrote. Everything read is held to its schema."""
+"""Drive a stack, and read what it wrote. Everything read is held to its schema.
+
+`MotoStack` is the template deployed on moto. `memory_stack.MemoryStack` is many times quicker.
+"""
 
 import json
 import uuid
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import boto3
+import pytest
 
-from lakepact.aws.stack import Stack
 from lakepact.local.stack import LocalStack
 from lakepact.stack.keys import COMPLIANCE, ContractKey, receipt_key
-from lakepact.stack.messages import Queue, SweepRequest
+from lakepact.stack.messages import SweepRequest, encoded
+from lakepact.stack.ports import Stack
 from tests.support.schemas import valid
+
+# Gives a test's `stack` fixture a MotoStack, for what only the template and AWS's services can show.
+on_moto = pytest.mark.parametrize("stack", [pytest.param("moto", marks=pytest.mark.slow)], indirect=True)
 
 
 class Listener:
@@ -40,9 +48,8 @@ class Listener:
 
 
 class AlertListener:
-    def __init__(self, topic, filters):
-        self._topic, self._is_filtered = Listener.on_topic(topic, **filters), bool(filters)
-        self._bus = Listener.on_bus(**{"detail-type": [{"prefix": "Incident"}]})
+    def __init__(self, topic, bus, is_filtered):
+        self._topic, self._bus, self._is_filtered = topic, bus, is_filtered
 
     def alerts(self):
         """Those that the topic has passed on since this was last called, as EventBridge has them."""
@@ -68,6 +75,8 @@ def travel(monkeypatch, **amount):
 
 
 class DrivenStack(LocalStack):
+    """What tests do with a stack, whatever is behind its ports."""
+
     def send(self, key, text, **options):
         """Uploads, waits, and returns the receipt."""
         self.upload(key, text.encode() if isinstance(text, str) else text, **options)
@@ -88,7 +97,7 @@ class DrivenStack(LocalStack):
         self.finish()
 
     def sweep(self, **options):
-        Queue(self._sqs, self.functions["SweepFunction"].queue_url).send(SweepRequest(**options))
+        self.hand_to("Sweep", encoded(SweepRequest(**options)))
         self.finish()
 
     def resume(self):
@@ -99,15 +108,8 @@ class DrivenStack(LocalStack):
         self.finish()
         return bool(waiting)
 
-    def intercept(self, function):
-        """Takes the messages that the function has waiting, so that it never gets them."""
-        return drained(self._sqs, self.functions[f"{function}Function"].queue_url)
-
-    def hand_to(self, function, body):
-        self._sqs.send_message(QueueUrl=self.functions[f"{function}Function"].queue_url, MessageBody=body)
-
     def listen(self, **filters):
-        return AlertListener(self.template.outputs()["AlertsTopic"], filters)
+        return AlertListener(self.on_topic(**filters), self.on_bus("Incident"), bool(filters))
 
     def receipt(self, key):
         return self.stores.results.read_json(receipt_key(key, self.stores.inbox.history(key)[-1].id))
@@ -146,5 +148,23 @@ class DrivenStack(LocalStack):
         return sorted(schedule["ScheduleExpression"] for schedule in self.schedules())
 
 
-def new_stack(cloud, **options):
-    return DrivenStack(cloud, name=f"s{uuid.uuid4().hex[:8]}", **options)
+class MotoStack(DrivenStack):
+    def __init__(self, cloud, *, on_athena=False):
+        super().__init__(cloud, name=f"s{uuid.uuid4().hex[:8]}", on_athena=on_athena)
+
+    def intercept(self, function):
+        """Takes the messages that the function has waiting, so that it never gets them."""
+        return drained(self._sqs, self.functions[f"{function}Function"].queue_url)
+
+    def hand_to(self, function, body):
+        self._sqs.send_message(QueueUrl=self.functions[f"{function}Function"].queue_url, MessageBody=body)
+
+    def on_topic(self, **filters):
+        return Listener.on_topic(self.template.outputs()["AlertsTopic"], **filters)
+
+    def on_bus(self, kind):
+        """Hears the events whose detail-type starts with `kind`."""
+        return Listener.on_bus(**{"detail-type": [{"prefix": kind}]})
+
+    def in_place_of_aws(self):
+        return nullcontext()

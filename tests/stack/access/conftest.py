@@ -8,7 +8,7 @@ from tests.stack.access.hosting import Reader
 from tests.support.contracts import contract_text, settings
 from tests.support.documents import product
 from tests.support.engines import write_parquet
-from tests.support.stacks import new_stack
+from tests.support.memory_stack import MemoryStack
 
 
 def ledger(database, version, *more_objects, required=False):
@@ -58,9 +58,9 @@ def ledger(database, version, *more_objects, required=False):
 
 
 @pytest.fixture(scope="package")
-def company(cloud, athena, tmp_path_factory):
+def company(athena, tmp_path_factory):
     """A stack with two teams, that has been through versions, failures, deliveries and refusals."""
-    stack, folder = new_stack(cloud, on_athena=True), tmp_path_factory.mktemp("company")
+    stack, folder = MemoryStack(on_athena=True), tmp_path_factory.mktemp("company")
     database = f"company_{uuid.uuid4().hex[:8]}"
     tables = {
         "orders": "SELECT unnest([1, NULL]) AS id, 'nobody' AS buyer",

@@ -48,7 +48,8 @@ class Reply(Response):
 
 class Reader:
     def __init__(self, stack):
-        self.handler = load_handler(dashboard_template(stack.template), "ReaderFunction")["handler"]
+        with stack.in_place_of_aws():
+            self.handler = load_handler(dashboard_template(stack.template), "ReaderFunction")["handler"]
 
     def ask(self, path, claims, **headers):
         """As an HTTP API calls it: every claim is text, and a list is "[a b]"."""

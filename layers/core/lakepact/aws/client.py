@@ -9,8 +9,8 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from lakepact.aws.buckets import Bucket
-from lakepact.aws.table import Table
+from lakepact.aws.buckets import S3Bucket
+from lakepact.aws.table import DynamoTable
 from lakepact.errors import LakepactError, Refused
 from lakepact.formats import Json
 from lakepact.monitoring.overview import index_of, summary_of
@@ -67,8 +67,8 @@ class StackClient:
         self.name, self.outputs, self._session, self._local = name, outputs, session, local
         self._endpoint = local.endpoint if local else None
         s3 = self.service("s3")
-        self.inbox, self.results = Bucket(s3, outputs["InboxBucket"]), Bucket(s3, outputs["ResultsBucket"])
-        table = Table(session.resource("dynamodb", endpoint_url=self._endpoint).Table(outputs["RegistryTable"]))
+        self.inbox, self.results = S3Bucket(s3, outputs["InboxBucket"]), S3Bucket(s3, outputs["ResultsBucket"])
+        table = DynamoTable(session.resource("dynamodb", endpoint_url=self._endpoint).Table(outputs["RegistryTable"]))
         self.published, self.registry, self.activity = Published(self.results, table), Registry(table), Activity(table)
 
     @classmethod
@@ -123,7 +123,7 @@ class StackClient:
 
     def upload(self, key: str, body: bytes, *, replace: bool = False) -> str:
         """Returns the key at which its receipt will be."""
-        version_id = self.inbox.write(key, body, Metadata={"replace": "true"} if replace else {})
+        version_id = self.inbox.upload(key, body, {"replace": "true"} if replace else {})
         if version_id is None:
             raise Refused(f"the bucket {self.inbox.name} keeps no versions, so the upload will get no receipt")
         return receipt_key(key, version_id)

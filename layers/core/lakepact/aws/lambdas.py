@@ -18,7 +18,7 @@ from aws_lambda_powertools.utilities.data_classes import S3EventBridgeNotificati
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from botocore.exceptions import BotoCoreError, ClientError
 
-from lakepact.stack.messages import Reminder, fields_of
+from lakepact.stack.messages import Reminder, decoded
 
 RETRY_SECONDS = (15, 60, 300, 1200)
 LEAST_TIME_MS = 120_000
@@ -74,7 +74,7 @@ def reminders_in(record: SQSRecord) -> list[Reminder]:
     Handlers look each key up in the bucket, so one that is wrong finds nothing, or finds work already done.
     """
     if "detail" not in record.json_body:
-        return [Reminder(**fields_of(record.body))]
+        return [decoded(Reminder, record.body)]
     changed = S3EventBridgeNotificationEvent(record.json_body).detail.object
     return [
         Reminder(key, changed.get("version-id"))

@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from lakepact.aws.scheduler import SCHEDULED_TIME
 from lakepact.formats import Json
 from lakepact.local.template import Template
 from lakepact.model.timestamps import iso
+from lakepact.stack.schedules import SCHEDULED_TIME
 
 _NUMBERS, _WEEKDAYS = r"(\*|[0-9,-]+)", r"([A-Z,]+)"
 # Only what Scheduler takes: six fields, of which exactly one day field is `?`.

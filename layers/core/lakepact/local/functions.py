@@ -3,6 +3,7 @@
 import runpy
 import time
 import uuid
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from lakepact.aws.lambdas import logger, metrics
 from lakepact.formats import Json
 from lakepact.local.assets import ROOT
 from lakepact.local.cloud import ACCOUNT, REGION, environment
-from lakepact.local.template import Template
+from lakepact.local.template import Template, variables_of
 
 _QUIET = {"POWERTOOLS_METRICS_DISABLED": "true"}
 
@@ -27,49 +28,59 @@ class _Context:
         return int((self.deadline - time.monotonic()) * 1000)
 
 
-class QueueFunction:
-    def __init__(self, name: str, properties: Json, template: Template, sqs: Any, overrides: dict[str, str]) -> None:
-        self.name, self.timeout, self._cache, self._sqs = name, properties["Timeout"], properties["MemorySize"], sqs
-        variables = {name: str(value) for name, value in properties["Environment"]["Variables"].items()}
-        self.environment = {**variables, **_QUIET, **overrides}
+class QueueFunction(ABC):
+    """A function of the template, whose handler takes batches of messages from one queue."""
+
+    def __init__(self, name: str, properties: Json, overrides: dict[str, str]) -> None:
+        self.name, self.timeout, self._memory_mb = name, properties["Timeout"], properties["MemorySize"]
+        self.environment = {**variables_of(properties), **_QUIET, **overrides}
         logger.setLevel("ERROR")
         (event,) = properties["Events"].values()
-        self._source = event["Properties"]
-        self.queue_url = template.queue_url(self._source["Queue"].rpartition(":")[2])
+        self.queue_arn, self.batch_size = event["Properties"]["Queue"], event["Properties"]["BatchSize"]
         module, _, function = properties["Handler"].rpartition(".")
         with environment(self.environment):
             self.handler = runpy.run_path(str(ROOT / properties["CodeUri"] / f"{module}.py"))[function]
 
+    @abstractmethod
     def poll(self) -> bool:
-        """Whether there was work. A message that fails comes again at once, until its queue gives up on it."""
-        reply = self._sqs.receive_message(
-            QueueUrl=self.queue_url,
-            MaxNumberOfMessages=self._source["BatchSize"],
-            MessageSystemAttributeNames=["ApproximateReceiveCount"],
-        )
-        if not (messages := reply.get("Messages")):
-            return False
+        """Handles one batch, if there is one. A message that fails comes again at once, until its queue gives up."""
+
+    def invoke(self, messages: list[Json]) -> set[str]:
+        """Takes messages as SQS returns them, and returns the ids of those that failed."""
         records = [
             {
-                "messageId": each["MessageId"],
-                "receiptHandle": each["ReceiptHandle"],
-                "attributes": each["Attributes"],
-                "body": each["Body"],
+                "messageId": message["MessageId"],
+                "receiptHandle": message["ReceiptHandle"],
+                "attributes": message["Attributes"],
+                "body": message["Body"],
                 "eventSource": "aws:sqs",
-                "eventSourceARN": self._source["Queue"],
+                "eventSourceARN": self.queue_arn,
             }
-            for each in messages
+            for message in messages
         ]
+        context = _Context(self.name, self._memory_mb, time.monotonic() + self.timeout)
         with environment(self.environment):
-            outcome = self.handler(
-                {"Records": records}, _Context(self.name, self._cache, time.monotonic() + self.timeout)
-            )
+            outcome = self.handler({"Records": records}, context)
         metrics.clear_metrics()  # or Powertools, which is told not to print them, prints them once it holds 100
-        failed = {batch_item_failure["itemIdentifier"] for batch_item_failure in outcome["batchItemFailures"]}
+        return {failure["itemIdentifier"] for failure in outcome["batchItemFailures"]}
+
+
+class SqsFunction(QueueFunction):
+    def __init__(self, name: str, properties: Json, overrides: dict[str, str], template: Template, sqs: Any) -> None:
+        super().__init__(name, properties, overrides)
+        self._sqs, self.queue_url = sqs, template.queue_url(self.queue_arn.rpartition(":")[2])
+
+    def poll(self) -> bool:
+        messages = self._sqs.receive_message(
+            QueueUrl=self.queue_url,
+            MaxNumberOfMessages=self.batch_size,
+            MessageSystemAttributeNames=["ApproximateReceiveCount"],
+        ).get("Messages", [])
+        failed = self.invoke(messages) if messages else set()
         for message in messages:
-            which = {"QueueUrl": self.queue_url, "ReceiptHandle": message["ReceiptHandle"]}
+            address = {"QueueUrl": self.queue_url, "ReceiptHandle": message["ReceiptHandle"]}
             if message["MessageId"] in failed:
-                self._sqs.change_message_visibility(**which, VisibilityTimeout=0)
+                self._sqs.change_message_visibility(**address, VisibilityTimeout=0)
             else:
-                self._sqs.delete_message(**which)
-        return True
+                self._sqs.delete_message(**address)
+        return bool(messages)

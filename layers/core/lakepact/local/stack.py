@@ -9,7 +9,7 @@ from lakepact.aws.stack import connect
 from lakepact.formats import Json
 from lakepact.local.clock import Clock
 from lakepact.local.cloud import REGION, LocalCloud
-from lakepact.local.functions import QueueFunction
+from lakepact.local.functions import SqsFunction
 from lakepact.local.resources import KINDS, create_resources
 from lakepact.local.template import Template
 from lakepact.monitoring.overview import index_of
@@ -27,14 +27,14 @@ class LocalStack:
         self._sqs = boto3.client("sqs")
         overrides = {} if on_athena else {"ENGINE": "duckdb"}
         self.functions = {
-            logical_id: QueueFunction(logical_id, properties, self.template, self._sqs, overrides)
+            logical_id: SqsFunction(logical_id, properties, overrides, self.template, self._sqs)
             for logical_id, properties in self.template.functions()
         }
         self.clock = Clock(self.template, boto3.client("scheduler"), self._sqs)
         self.stores = connect(next(iter(self.functions.values())).environment)
 
     def upload(self, key: str, body: bytes, *, replace: bool = False) -> None:
-        self.stores.inbox.write(key, body, Metadata={"replace": "true"} if replace else {})
+        self.stores.inbox.upload(key, body, {"replace": "true"} if replace else {})
 
     def delete(self, key: str) -> None:
         bucket = self.stores.inbox.name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import yaml
@@ -42,13 +43,18 @@ def _default_of(parameter: Json) -> Any:
     return default.split(",") if default is not None and parameter["Type"] == "CommaDelimitedList" else default
 
 
-def _variables(function: Json) -> Json:
-    return dict(function.get("Environment", {}).get("Variables", {}))
+def variables_of(function: Json) -> dict[str, str]:
+    return {name: str(value) for name, value in function.get("Environment", {}).get("Variables", {}).items()}
+
+
+@cache
+def _read(file: str) -> Json:
+    return dict(yaml.load((ROOT / file).read_bytes(), _Loader))
 
 
 class Template:
     def __init__(self, stack_name: str, cloud_url: str, parameters: Json, file: str = "template.yaml") -> None:
-        self._source: Json = yaml.load((ROOT / file).read_bytes(), _Loader)
+        self._source = _read(file)
         self._stack_name, self._cloud_url = stack_name, cloud_url
         self._values = {
             **{name: _default_of(each) for name, each in self._source["Parameters"].items()},
@@ -71,7 +77,7 @@ class Template:
         """With SAM's Globals applied."""
         shared = self._resolved(self._source["Globals"]["Function"])
         for logical_id, own in self.resources("AWS::Serverless::Function"):
-            variables = _variables(shared) | _variables(own)
+            variables = variables_of(shared) | variables_of(own)
             layers = shared.get("Layers", []) + own.get("Layers", [])
             yield logical_id, {**shared, **own, "Environment": {"Variables": variables}, "Layers": layers}
 

@@ -4,15 +4,12 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import TypeVar
 
-from boto3.dynamodb.conditions import Attr, ConditionBase
-
-from lakepact.aws.table import Item, Table, contract_partition
 from lakepact.monitoring.feeds import Blocked, LatestRelease
 from lakepact.results.paths import digest, safe
 from lakepact.stack.keys import ContractKey
+from lakepact.storage.table import Item, Table
 
 ABANDONED_AFTER = timedelta(hours=6)  # longer than any run is given
 DELIVERIES_KEPT = timedelta(days=400)
@@ -41,31 +38,26 @@ def _as(kind: type[_Kind], item: Item) -> _Kind:
     return kind(**{field.name: item[field.name] for field in fields(kind) if field.name in item})
 
 
-def _no_later_than(attribute: str, value: str) -> ConditionBase:
-    return Attr(attribute).not_exists() | Attr(attribute).lte(value)
-
-
 class Activity:
     def __init__(self, table: Table) -> None:
         self._table = table
 
     def start_run(self, key: ContractKey, suite: str, run_id: str, now: datetime) -> datetime:
         """When the run's first attempt started, so that every attempt asks the same queries."""
-        pk, sk = contract_partition(key), f"going#{safe(suite)}#{run_id}"
+        pk, sk = key.partition, f"going#{safe(suite)}#{run_id}"
         going: Item = {"suite": suite, "started": now.isoformat(), "expires": int((now + ABANDONED_AFTER).timestamp())}
-        is_new = Attr("expires").not_exists() | Attr("expires").lt(int(now.timestamp()))
-        if self._table.put(pk, sk, going, only_if=is_new):
+        if self._table.put(pk, sk, going, if_any=[("expires", "lt", int(now.timestamp()))]):
             return now
         return datetime.fromisoformat((self._table.get(pk, sk) or going)["started"])
 
     def end_run(self, key: ContractKey, suite: str, run_id: str) -> None:
-        self._table.delete(contract_partition(key), f"going#{safe(suite)}#{run_id}")
+        self._table.delete(key.partition, f"going#{safe(suite)}#{run_id}")
 
     def going(self, key: ContractKey, now: datetime) -> list[ActiveRun]:
         # DynamoDB may take days to remove what has expired.
-        items = self._table.items(contract_partition(key), "going#")
+        items = self._table.items(key.partition, "going#")
         found = (
-            ActiveRun(item["suite"], item["sk"].rpartition("#")[2], datetime.fromtimestamp(int(item["expires"]), UTC))
+            ActiveRun(item["suite"], item["sk"].rpartition("#")[2], datetime.fromtimestamp(item["expires"], UTC))
             for item in items
         )
         return [each for each in found if each.until > now]
@@ -73,39 +65,39 @@ class Activity:
     def note_run(self, key: ContractKey, run: LatestRun) -> None:
         """An old run that ends late does not displace a newer one."""
         sk = f"latest#{safe(run.suite)}#{digest(run.schedule) if run.schedule else 'all'}"
-        self._table.put(contract_partition(key), sk, vars(run), only_if=_no_later_than("started", run.started))
+        self._table.put(key.partition, sk, vars(run), if_any=[("started", "le", run.started)])
 
     def latest_runs(self, key: ContractKey) -> list[LatestRun]:
         """Oldest first, and of suites and schedules that have gone too."""
-        runs = [_as(LatestRun, item) for item in self._table.items(contract_partition(key), "latest#")]
+        runs = [_as(LatestRun, item) for item in self._table.items(key.partition, "latest#")]
         return sorted(runs, key=lambda run: run.started)
 
     def note_delivery(self, key: ContractKey, suite: str, name: str, order: str, summary: Item) -> None:
-        pk, item = contract_partition(key), {"order": order, "summary": json.dumps(summary)}
+        pk, item = key.partition, {"order": order, "summary": json.dumps(summary)}
         expires = datetime.fromisoformat(summary["upload"]["at"]) + DELIVERIES_KEPT
         self._table.put(pk, f"delivery#{safe(suite)}#{name}", {**item, "expires": int(expires.timestamp())})
 
     def deliveries(self, key: ContractKey, suites: Iterable[str], most: int) -> list[Item]:
         """Newest first."""
-        pk, items = contract_partition(key), list[Item]()
+        pk, items = key.partition, list[Item]()
         for suite in suites:
-            items += islice(self._table.items(pk, f"delivery#{safe(suite)}#", ScanIndexForward=False, Limit=most), most)
+            items += self._table.items(pk, f"delivery#{safe(suite)}#", last=most)
         newest = sorted(items, key=lambda item: item["order"], reverse=True)[:most]
         return [json.loads(item["summary"]) for item in newest]
 
     def note_release(self, key: ContractKey, release: LatestRelease) -> None:
-        pk, sk = contract_partition(key), f"release#{safe(release.suite)}"
-        self._table.put(pk, sk, vars(release), only_if=_no_later_than("order", release.order))
+        pk, sk = key.partition, f"release#{safe(release.suite)}"
+        self._table.put(pk, sk, vars(release), if_any=[("order", "le", release.order)])
 
     def releases(self, key: ContractKey) -> list[LatestRelease]:
         """The latest of each suite."""
-        return [_as(LatestRelease, item) for item in self._table.items(contract_partition(key), "release#")]
+        return [_as(LatestRelease, item) for item in self._table.items(key.partition, "release#")]
 
     def note_blocked(self, key: ContractKey, blocked: Blocked) -> None:
-        self._table.put(contract_partition(key), f"blocked#{blocked.name}", vars(blocked))
+        self._table.put(key.partition, f"blocked#{blocked.name}", vars(blocked))
 
     def blocked(self, key: ContractKey) -> list[Blocked]:
-        return [_as(Blocked, item) for item in self._table.items(contract_partition(key), "blocked#")]
+        return [_as(Blocked, item) for item in self._table.items(key.partition, "blocked#")]
 
     def forget_blocked(self, key: ContractKey, name: str) -> None:
-        self._table.delete(contract_partition(key), f"blocked#{name}")
+        self._table.delete(key.partition, f"blocked#{name}")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from lakepact.aws.stack import Stack
 from lakepact.formats import Json
 from lakepact.monitoring import incidents
 from lakepact.monitoring.alerts import alert_of, for_people
@@ -14,6 +13,7 @@ from lakepact.products.graph import affected_products, graph_of
 from lakepact.stack.histories import RenameTracker
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.leases import Leases
+from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import StoredContract
 
 SENDING = timedelta(minutes=5)  # a function's whole time
@@ -85,14 +85,20 @@ def send_alerts(stack: Stack, key: ContractKey, about: Json, sender: str) -> Non
     outbox = (stack.results.read_json(key.incidents) or {}).get("outbox", [])
     products = stack.published.nodes("product")
     affected = affected_products(graph_of(products, stack.published.nodes("contract")), key.id) if products else []
-    page = f"{stack.dashboard_url.rstrip('/')}/#/{key.href.removesuffix('.json')}" if stack.dashboard_url else None
+    page = (
+        f"{stack.settings.dashboard_url.rstrip('/')}/#/{key.href.removesuffix('.json')}"
+        if stack.settings.dashboard_url
+        else None
+    )
     sent, told = set[str](), for_people(outbox)
     try:
         for entry in outbox:
             alert = alert_of(entry, about, affected, page, told.get(entry["id"], 0))
             stack.events.emit(f"Incident {alert['event'].title()}", alert)
             if entry["id"] in told:
-                stack.alerts.announce(alert)  # last, so that trouble elsewhere does not page anyone twice
+                # Last, so that trouble elsewhere does not page anyone twice.
+                attributes = {name: alert[name] for name in ("team", "severity", "urgency", "event", "id")}
+                stack.alerts.publish(alert["headline"], alert["text"], attributes)
             sent.add(entry["id"])
             if len(sent) % max(NOTED_EVERY, len(outbox) // MOST_NOTES) == 0:
                 _note_sent(stack, key, sent)

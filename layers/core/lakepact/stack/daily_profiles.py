@@ -3,13 +3,13 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from lakepact.aws.stack import Stack
 from lakepact.contracts.compiler import Suite
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.profiling.comparison import compare
 from lakepact.profiling.profile import take_profile
 from lakepact.runner.context import RunContext
+from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import StoredContract
 
 LOOKS_BACK = timedelta(days=400)

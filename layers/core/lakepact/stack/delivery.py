@@ -10,8 +10,6 @@ from datetime import UTC
 from pathlib import Path
 from urllib.parse import unquote
 
-from lakepact.aws.buckets import ObjectVersion
-from lakepact.aws.stack import Stack
 from lakepact.checks.metrics import Severity
 from lakepact.contracts.compiler import Suite
 from lakepact.engines.duckdb.engine import DuckDbEngine
@@ -20,6 +18,7 @@ from lakepact.formats import Json
 from lakepact.gate.files import suite_to_gate
 from lakepact.gate.pipeline import Delivery, gate
 from lakepact.gate.reports import GateReport
+from lakepact.model.timestamps import iso
 from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
 from lakepact.monitoring.redaction import Redaction
 from lakepact.results.masking import masked_path, sensitive_keys, without_examples
@@ -30,11 +29,13 @@ from lakepact.results.verdicts import tally
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
 from lakepact.stack.delivery_keys import is_delivery
-from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys, team_of
+from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys
 from lakepact.stack.messages import PublishRequest
-from lakepact.stack.receipts import plain_receipt
+from lakepact.stack.ports import Stack
+from lakepact.stack.receipts import describe_upload, plain_receipt
 from lakepact.stack.releases import ReleaseBucket
 from lakepact.stack.stored_contracts import StoredContract, load
+from lakepact.storage.bucket import ObjectVersion
 from lakepact.words import shortened
 
 MAX_BYTES = 2**30
@@ -75,7 +76,7 @@ def receive(stack: Stack, file: str, version_id: str, open_engine: OpenEngine) -
 
 
 def _answer(stack: Stack, version: ObjectVersion, position: int, open_engine: OpenEngine) -> Json:
-    upload, addressed = version.about(team_of(version.key)), None
+    upload, addressed = describe_upload(version), None
     try:
         registered, suite = _addressed(stack, version.key)
         upload["key"] = masked_path(version.key, sensitive_keys([suite.object]))
@@ -111,16 +112,16 @@ def _addressed(stack: Stack, file: str) -> tuple[StoredContract, Suite]:
 def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
     registered, suite, version, order = arrival.registered, arrival.suite, arrival.version, arrival.order
     key, contract = registered.key, registered.contract
-    reply = stack.inbox.open_version(version)
-    if reply["ContentLength"] > MAX_BYTES:
-        reply["Body"].close()
+    opened = stack.inbox.open_version(version)
+    if opened.size > MAX_BYTES:
+        opened.body.close()
         advice = "stage it as a table, and check that on Athena with `lakepact check`"
-        raise Refused(f"it has {reply['ContentLength']:,} bytes, and the gate takes {MAX_BYTES:,}; {advice}")
+        raise Refused(f"it has {opened.size:,} bytes, and the gate takes {MAX_BYTES:,}; {advice}")
     store = ReleaseBucket(stack.releases, key, suite.name)
     with tempfile.TemporaryDirectory(prefix="lakepact-") as folder, open_engine(registered.role) as engine:
         path = Path(folder, "delivery")
         with path.open("wb") as output:
-            shutil.copyfileobj(reply["Body"], output)
+            shutil.copyfileobj(opened.body, output)
         file = DataFile(version.key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
         run_context = RunContext(lambda _: engine, stack.now())
         report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, engine, run_context)
@@ -143,7 +144,7 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
 
 
 def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str) -> None:
-    summary = shortened(f"the delivery of {arrival.version.when} was blocked; {cause}".removesuffix("; "), 500)
+    summary = shortened(f"the delivery of {iso(arrival.version.at)} was blocked; {cause}".removesuffix("; "), 500)
     blocked = Blocked(*arrival.place, arrival.name, severity, summary, Redaction(arrival.registered.contract).sensitive)
     stack.activity.note_blocked(arrival.registered.key, blocked)
 

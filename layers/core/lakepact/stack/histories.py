@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from lakepact.aws.stack import Stack
 from lakepact.checks.metrics import Check
 from lakepact.contracts.compiler import Contract
 from lakepact.contracts.diff.matching import Renames
@@ -13,6 +12,7 @@ from lakepact.formats import Json
 from lakepact.monitoring import history
 from lakepact.monitoring.redaction import Redaction
 from lakepact.stack.keys import COMPLIANCE
+from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import StoredContract, stored_contract
 from lakepact.stack.versions import Upload
 

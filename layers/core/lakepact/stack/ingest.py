@@ -6,17 +6,17 @@ arrive in any order. The receipt is noted last, so an attempt that dies is done 
 
 from dataclasses import replace
 
-from lakepact.aws.buckets import ObjectVersion
-from lakepact.aws.stack import Stack
 from lakepact.contracts.overrides.suite_files import contract_named_by
 from lakepact.documents.document import Document, read_document
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import DOCUMENT_SUFFIXES, Json
 from lakepact.lint.loading import lint
+from lakepact.model.timestamps import iso
 from lakepact.results.reports import LintReport
 from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, team_of
 from lakepact.stack.messages import PublishRequest, Reminder
+from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import receipt
 from lakepact.stack.reconcile import answer, reconcile
 from lakepact.stack.refresh import refresh
@@ -25,6 +25,7 @@ from lakepact.stack.teams_file import ingest_teams
 from lakepact.stack.triggers import ingest_trigger
 from lakepact.stack.upload_limits import exceeded_limit
 from lakepact.stack.versions import Upload
+from lakepact.storage.bucket import ObjectVersion
 
 
 def attend_to(stack: Stack, reminder: Reminder) -> list[Json]:
@@ -55,7 +56,7 @@ def _ingest(stack: Stack, file: str) -> list[Json]:
 
 def _examine(stack: Stack, version: ObjectVersion) -> tuple[Upload, Json | None]:
     """One that is not a valid document is answered here, with the receipt that is returned."""
-    upload = Upload(version.key, version.id, version.when, team_of(version.key) or "")
+    upload = Upload(version.key, version.id, iso(version.at), team_of(version.key) or "")
     try:
         raw, metadata = stack.inbox.read_version(version, MAX_BYTES + 1)
     except Refused as refusal:

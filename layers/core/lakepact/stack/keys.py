@@ -1,4 +1,26 @@
-"""Where things are kept. Bucket keys are part of the public interface."""
+"""Where a stack keeps things. Bucket keys are part of the public interface.
+
+Documents and results stay in buckets, so no item of the table grows with a contract. The table's layout:
+
+pk                           sk                              holds
+file#<key>                   upload#<S3 version id>          what an upload was, and which receipt it got
+                             dependent#<contract>            a contract whose relationship leads to this file
+id#<id>, product-id#<id>     file#<key>                      a file that has claimed the id
+contract#<team>/<contract>   current                         the current version
+                             link#<suite file>               a suite file that is linked to it
+                             definition                      a digest of all that its checks depend on, and since when
+                             suite#<suite>                   a suite of it
+                             latest#<suite>#<schedule>       the newest run on that schedule
+                             going#<suite>#<run>             a run that has started and not ended
+                             delivery#<suite>#<time and id>  what the gate made of a delivery
+                             release#<suite>                 the latest delivery that it released
+                             blocked#<time and id>           one that it blocked: the latest, and any not yet announced
+product#<team>/<product>     current                         the current version
+overview                     contract#<team>/<contract>      the summary of its compliance
+                             refusal#<digest of a key>       a file whose latest upload was refused
+graph                        contract#..., product#...       what the product graph needs to know of each
+leases#<what>                <number>                        who holds one, and until when
+"""
 
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -22,6 +44,10 @@ class ContractKey:
     @property
     def path(self) -> str:
         return f"{safe(self.team)}/{safe(self.id)}"
+
+    @property
+    def partition(self) -> str:
+        return f"contract#{self.path}"
 
     def document(self, raw_fingerprint: str) -> str:
         return f"documents/{self.path}/{raw_fingerprint.removeprefix('sha256:')}"

@@ -2,9 +2,7 @@
 
 from datetime import datetime
 
-from boto3.dynamodb.conditions import Attr
-
-from lakepact.aws.table import Table
+from lakepact.storage.table import Condition, Table
 
 
 class Leases:
@@ -17,11 +15,11 @@ class Leases:
         held = {item["sk"]: item["holder"] for item in self._table.items(self._pk) if item["expires"] > moment}
         own = [number for number, each in held.items() if each == holder]
         free = [number for number in map(str, range(self._count)) if number not in held]
-        is_free = Attr("holder").not_exists() | Attr("holder").eq(holder) | Attr("expires").lte(moment)
+        is_free: list[Condition] = [("holder", "eq", holder), ("expires", "le", moment)]
         lease = {"holder": holder, "expires": int(until.timestamp())}
-        return any(self._table.put(self._pk, number, lease, only_if=is_free) for number in own + free)
+        return any(self._table.put(self._pk, number, lease, if_any=is_free) for number in own + free)
 
     def give_back(self, holder: str) -> None:
         for item in self._table.items(self._pk):
             if item["holder"] == holder:
-                self._table.delete(self._pk, item["sk"], only_if=Attr("holder").eq(holder))
+                self._table.delete(self._pk, item["sk"], if_any=[("holder", "eq", holder)])

@@ -1,8 +1,8 @@
 """A contract's stored measurements, in the results bucket. They hold samples, so they expire."""
 
-from lakepact.aws.buckets import Bucket
 from lakepact.formats import Json
 from lakepact.stack.keys import ContractKey
+from lakepact.storage.bucket import Bucket
 
 
 class MeasurementBucket:

@@ -1,17 +1,16 @@
 """What the functions ask of each other, through their queues."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from itertools import islice
-from typing import Any
+from typing import TypeVar
+
+import msgspec
 
 from lakepact.results.paths import digest
 from lakepact.stack.keys import ContractKey
 
 FORMAT_VERSION = 1
-BATCH = 10
 
 
 @dataclass(frozen=True)
@@ -68,29 +67,13 @@ class SweepRequest:
 
 
 Request = RunRequest | Reminder | PublishRequest | SweepRequest
+_Request = TypeVar("_Request", bound=Request)
 
 
 def encoded(request: Request) -> str:
     return json.dumps({"format_version": FORMAT_VERSION, **asdict(request)})
 
 
-def fields_of(body: str) -> dict[str, Any]:
-    return {key: value for key, value in json.loads(body).items() if key != "format_version"}
-
-
-class Queue:
-    def __init__(self, sqs: Any, url: str) -> None:
-        self._sqs, self._url = sqs, url
-
-    def send(self, request: Request) -> None:
-        self._sqs.send_message(QueueUrl=self._url, MessageBody=encoded(request))
-
-    def send_all(self, requests: Iterable[Request]) -> int:
-        """Returns how many there were."""
-        remaining, sent = iter(requests), 0
-        while batch := list(islice(remaining, BATCH)):
-            entries = [{"Id": str(number), "MessageBody": encoded(each)} for number, each in enumerate(batch)]
-            if failed := self._sqs.send_message_batch(QueueUrl=self._url, Entries=entries).get("Failed"):
-                raise ConnectionError(f"SQS did not take a message: {failed[0]['Code']}")  # though the call succeeded
-            sent += len(batch)
-        return sent
+def decoded(kind: type[_Request], body: str) -> _Request:
+    """Fields that this release does not know are ignored."""
+    return msgspec.convert(json.loads(body), kind)

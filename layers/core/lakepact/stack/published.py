@@ -8,14 +8,14 @@ import zlib
 from datetime import datetime
 from typing import Literal
 
-from lakepact.aws.buckets import Bucket
-from lakepact.aws.table import Item, Table
 from lakepact.documents.writing import long_number
 from lakepact.formats import Json
 from lakepact.model.timestamps import iso
 from lakepact.products.graph import graph_of
 from lakepact.results.paths import digest
 from lakepact.stack.keys import COMPLIANCE, ContractKey
+from lakepact.storage.bucket import Bucket
+from lakepact.storage.table import Item, Table
 
 NodeKind = Literal["product", "contract"]
 
@@ -80,4 +80,4 @@ def _packed(value: Json) -> Item:
 
 
 def _unpacked(item: Item) -> Json:
-    return dict(json.loads(zlib.decompress(bytes(item["body"]))))
+    return dict(json.loads(zlib.decompress(item["body"])))

@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import takewhile
 
-from lakepact.aws.buckets import MAX_RACES
-from lakepact.aws.stack import Stack
 from lakepact.contracts.export import exported
 from lakepact.documents.writing import as_json
 from lakepact.formats import Json
@@ -23,8 +21,10 @@ from lakepact.stack.daily_profiles import shown_profiles
 from lakepact.stack.histories import RenameTracker, rebuild_histories, updated_histories
 from lakepact.stack.keys import COMPLIANCE, ContractKey, receipt_keys, samples_key
 from lakepact.stack.messages import PublishRequest
+from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import StoredContract, load
 from lakepact.stack.timeline import read_timeline, shown_versions
+from lakepact.storage.bucket import MAX_RACES
 
 SHOWN_DELIVERIES = 10  # of each object
 
@@ -80,7 +80,7 @@ class _Publisher:
     def _export(self) -> None:
         key, body = COMPLIANCE + self._key.export_href, as_json(exported(self._registered.contract)).encode()
         if self._stack.results.read(key) != body:
-            self._stack.results.write(key, body, ContentType="application/json")
+            self._stack.results.write(key, body)
 
     def _write(self) -> Json:
         return self._stack.results.update_json(COMPLIANCE + self._key.href, lambda _: self._compliance()) or {}

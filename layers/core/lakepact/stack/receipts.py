@@ -6,10 +6,17 @@ from dataclasses import asdict
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import Diagnostic
 from lakepact.formats import Json
+from lakepact.model.timestamps import iso
 from lakepact.results.reports import LintReport, describe_suite, identity
+from lakepact.stack.keys import team_of
 from lakepact.stack.versions import Decision, Upload
+from lakepact.storage.bucket import ObjectVersion
 
 FORMAT_VERSION = 1
+
+
+def describe_upload(version: ObjectVersion) -> Json:
+    return {"key": version.key, "version_id": version.id, "at": iso(version.at), "team": team_of(version.key)}
 
 
 def plain_receipt(upload: Json, diagnostics: Sequence[Diagnostic] = ()) -> Json:

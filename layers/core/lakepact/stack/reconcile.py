@@ -3,13 +3,14 @@
 import heapq
 from collections.abc import Iterator
 
-from lakepact.aws.stack import Stack
 from lakepact.formats import Json
 from lakepact.lint.loading import lint_suite_file
+from lakepact.model.timestamps import iso
 from lakepact.products.summaries import product_report, product_summary
 from lakepact.results.reports import LintReport, ledger_of
 from lakepact.stack.keys import ContractKey, receipt_key, team_of
 from lakepact.stack.messages import PublishRequest, Reminder
+from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import receipt
 from lakepact.stack.refresh import refresh
 from lakepact.stack.stored_contracts import key_of, load, stored_contract, stored_document
@@ -49,7 +50,7 @@ def _events(stack: Stack, file: str, claim: Claim) -> Iterator[Upload | Withdraw
         if upload and upload.claim == claim:
             yield upload
         elif version.is_deletion or (summary and not summary.startswith("refused")):
-            yield Withdrawal(file, version.when)
+            yield Withdrawal(file, iso(version.at))
 
 
 def _register(stack: Stack, key: ContractKey, version_state: VersionState) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from lakepact.aws.stack import Stack
 from lakepact.model.timestamps import iso
 from lakepact.products.summaries import contract_summary
 from lakepact.results.reports import describe_suite
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.messages import PublishRequest, RunRequest
+from lakepact.stack.ports import Stack
+from lakepact.stack.schedules import set_schedules
 from lakepact.stack.stored_contracts import StoredContract, load
 
 LATE_AFTER = timedelta(minutes=30)
@@ -34,7 +35,7 @@ def _follow(stack: Stack, key: ContractKey, registered: StoredContract | None) -
     node = contract_summary(registered.contract, key.team, registered.compile_context.sibling) if registered else None
     stack.published.set_node("contract", key, node)
     scheduled = suites if contract and not contract.is_retired else []
-    stack.scheduler.set_schedules(key, [(suite.name, schedule) for suite in scheduled for schedule in suite.schedules])
+    set_schedules(stack.scheduler, key, [(suite.name, schedule) for suite in scheduled for schedule in suite.schedules])
     now = stack.now().isoformat(timespec="microseconds")
     since = stack.registry.note_definition(key, registered.definition if registered else "", now)
     if registered and scheduled:

@@ -1,16 +1,12 @@
-"""The registry: what was uploaded, and what of it is current. `table.py` has its layout."""
+"""The registry: what was uploaded, and what of it is current. `keys.py` has its layout."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 
-from boto3.dynamodb.conditions import Attr
-
-from lakepact.aws.table import Item, Table, contract_partition
 from lakepact.results.paths import safe
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.versions import Claim, Upload
-
-_SORT_KEY_BYTES = 1024  # which a key in S3 may fill alone
+from lakepact.storage.table import MAX_SORT_KEY_BYTES, Item, Table
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Registry:
 
     def put_upload(self, upload: Upload, answer: str | None = None) -> None:
         if upload.claim and answer is None:
-            fits = len(f"file#{upload.key}".encode()) <= _SORT_KEY_BYTES
+            fits = len(f"file#{upload.key}".encode()) <= MAX_SORT_KEY_BYTES  # a key in S3 may fill it alone
             self._table.put(
                 _claims(upload.claim), f"file#{upload.key if fits else safe(upload.key)}", {"key": upload.key}
             )
@@ -62,17 +58,17 @@ class Registry:
         return [item["contract_id"] for item in self._table.items(f"file#{file}", "dependent#")]
 
     def current(self, key: ContractKey) -> Upload | None:
-        item = self._table.get(contract_partition(key), "current")
+        item = self._table.get(key.partition, "current")
         return _upload(item) if item else None
 
     def sources(self, key: ContractKey) -> Sources:
-        return Sources(self.current(key), tuple(map(_upload, self._table.items(contract_partition(key), "link#"))))
+        return Sources(self.current(key), tuple(map(_upload, self._table.items(key.partition, "link#"))))
 
     def set_current(self, key: ContractKey, upload: Upload | None) -> None:
-        self._table.set(contract_partition(key), "current", _item(upload))
+        self._table.set(key.partition, "current", _item(upload))
 
     def set_link(self, key: ContractKey, suite_file_id: str, upload: Upload | None) -> None:
-        self._table.set(contract_partition(key), f"link#{safe(suite_file_id)}", _item(upload))
+        self._table.set(key.partition, f"link#{safe(suite_file_id)}", _item(upload))
 
     def current_product(self, key: ContractKey) -> Upload | None:
         item = self._table.get(f"product#{key.path}", "current")
@@ -82,7 +78,7 @@ class Registry:
         self._table.set(f"product#{key.path}", "current", _item(upload))
 
     def set_suites(self, key: ContractKey, suites: Mapping[str, Item]) -> None:
-        pk = contract_partition(key)
+        pk = key.partition
         wanted = {f"suite#{safe(name)}": {"name": name, **about} for name, about in suites.items()}
         found = {item["sk"]: item for item in self._table.items(pk, "suite#")}
         for sk, about in wanted.items():
@@ -93,7 +89,7 @@ class Registry:
 
     def note_definition(self, key: ContractKey, definition: str, now: str) -> str:
         """Since when the contract has been defined in this way."""
-        pk, has_changed = contract_partition(key), Attr("pk").not_exists() | Attr("definition").ne(definition)
-        if self._table.put(pk, "definition", {"definition": definition, "since": now}, only_if=has_changed):
+        pk, item = key.partition, {"definition": definition, "since": now}
+        if self._table.put(pk, "definition", item, if_any=[("definition", "ne", definition)]):
             return now
         return str((self._table.get(pk, "definition") or {}).get("since", now))

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from lakepact.aws.buckets import Bucket
 from lakepact.formats import Json
 from lakepact.gate.reports import DATA_FILE, MANIFEST_FILE, later_of
 from lakepact.results.paths import safe
 from lakepact.stack.keys import ContractKey
+from lakepact.storage.bucket import Bucket
 
 
 class ReleaseBucket:
@@ -22,12 +22,10 @@ class ReleaseBucket:
     def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
         release_id = manifest["release_id"]
         if quarantined:
-            self._bucket.write_file_once(f"{self._quarantine}{release_id}/rows.parquet", quarantined, {})
+            self._bucket.write_file_once(f"{self._quarantine}{release_id}/rows.parquet", quarantined)
         # Of two gates that race, the data of one may stand with the manifest of the other, so it carries its own hash.
-        stored = self._bucket.write_file_once(
-            f"{self._releases}{release_id}/{DATA_FILE}", data, {"hash": manifest["files"][0]["hash"]}
-        )
-        manifest = {**manifest, "files": [{"path": DATA_FILE, "hash": stored["hash"]}]}
+        stored_hash = self._bucket.write_file_once(f"{self._releases}{release_id}/{DATA_FILE}", data)
+        manifest = {**manifest, "files": [{"path": DATA_FILE, "hash": stored_hash}]}
         return self._bucket.write_json_once(f"{self._releases}{release_id}/{MANIFEST_FILE}", manifest)
 
     def point_at(self, pointer: Json) -> bool:
@@ -38,7 +36,7 @@ class ReleaseBucket:
     def hold(self, name: str, delivery: Path, report: Json) -> str:
         """Keeps a blocked delivery with its report, and returns where."""
         folder = f"{self._quarantine}blocked/{name}/"
-        self._bucket.write_file_once(f"{folder}delivery", delivery, {})
+        self._bucket.write_file_once(f"{folder}delivery", delivery)
         self._bucket.write_json(f"{folder}report.json", report)
         return f"s3://{self._bucket.name}/{folder}"
 

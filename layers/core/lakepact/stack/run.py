@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 
 from msgspec import structs
 
-from lakepact.aws.stack import Stack
 from lakepact.contracts.compiler import Suite
 from lakepact.engines.engine import AthenaOptions, EngineFor
 from lakepact.errors import Unavailable
@@ -23,6 +22,8 @@ from lakepact.stack.daily_profiles import profile_if_due
 from lakepact.stack.keys import samples_key
 from lakepact.stack.measurements import MeasurementBucket
 from lakepact.stack.messages import PublishRequest, RunRequest
+from lakepact.stack.ports import Stack
+from lakepact.stack.schedules import resume_at
 from lakepact.stack.stored_contracts import StoredContract, load
 
 RESUME_AFTER = timedelta(minutes=2)
@@ -39,7 +40,7 @@ def run(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | 
     try:
         record = stack.results.read_json(request.run_key) or _measure(stack, request, open_engines)
     except Unavailable:
-        stack.scheduler.ask_again(request, stack.now() + RESUME_AFTER)
+        resume_at(stack.scheduler, request, stack.now() + RESUME_AFTER)
         return None
     except Exception:
         stack.query_leases.give_back(request.run_key)  # or a few runs that keep failing would hold up all the rest

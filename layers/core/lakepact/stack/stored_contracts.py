@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from lakepact.aws.stack import Stack
 from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.documents.document import Document, read_stored_document
 from lakepact.stack.definition_digest import definition_digest
 from lakepact.stack.keys import TEAMS, ContractKey
+from lakepact.stack.ports import Stack
 from lakepact.stack.registry import Sources
 from lakepact.stack.teams import Teams
 from lakepact.stack.versions import Upload
@@ -115,5 +115,5 @@ def _teams(stack: Stack) -> Teams | None:
 
 
 def _compile_context(stack: Stack, siblings: _Siblings, team: str, teams: Teams | None) -> CompileContext:
-    refusal_of = replace(stack.access_policy, teams=teams).refusal_for(team)
-    return CompileContext(variables=stack.variables, sibling=siblings, refusal_of=refusal_of)
+    refusal_of = replace(stack.settings.access_policy, teams=teams).refusal_for(team)
+    return CompileContext(variables=stack.settings.variables, sibling=siblings, refusal_of=refusal_of)

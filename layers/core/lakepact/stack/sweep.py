@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from lakepact.aws.stack import Stack
 from lakepact.stack.delivery_keys import is_delivery
 from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, receipt_keys
 from lakepact.stack.messages import PublishRequest, Reminder, SweepRequest
+from lakepact.stack.ports import Stack
+from lakepact.stack.schedules import orphaned_contracts
 
 LOST_AFTER = timedelta(hours=2)  # until then, an upload may be waiting its turn
 LOOKS_BACK = timedelta(days=14)  # as long as a dead-letter queue keeps a message
@@ -20,7 +21,7 @@ def sweep(stack: Stack, request: SweepRequest) -> int:
     # Whatever says that a contract exists, so that what a withdrawn one left behind is cleared away.
     contracts = {ContractKey(node["team"], node["id"]) for node in stack.published.nodes("contract")}
     contracts |= set(stack.published.contracts())
-    orphans = set(stack.scheduler.contracts_beside(contracts))
+    orphans = set(orphaned_contracts(stack.scheduler, contracts))
     again = contracts | orphans if request.rebuild else orphans
     reminders = [
         *(Reminder(file) for file in [TEAMS_FILE, *sorted(files)]),

@@ -5,15 +5,15 @@ While the file has only been refused, no team may check anything: whoever upload
 
 from dataclasses import asdict
 
-from lakepact.aws.buckets import ObjectVersion
-from lakepact.aws.stack import Stack
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import Json
 from lakepact.stack.keys import TEAMS, TEAMS_FILE, receipt_key
 from lakepact.stack.messages import PublishRequest, Reminder
-from lakepact.stack.receipts import plain_receipt
+from lakepact.stack.ports import Stack
+from lakepact.stack.receipts import describe_upload, plain_receipt
 from lakepact.stack.teams import Teams, read_teams
+from lakepact.storage.bucket import ObjectVersion
 
 _NO_TEAMS = {"format_version": 1, "teams": None}
 _LOCKED = Diagnostic("until a valid teams.yaml is uploaded, or this one is deleted, no team may check any table")
@@ -58,5 +58,5 @@ def _examine(stack: Stack, version: ObjectVersion) -> tuple[Json | None, Json]:
     try:
         teams = read_teams(stack.inbox.read_version(version, MAX_BYTES + 1)[0])
     except Refused as refusal:
-        return None, plain_receipt(version.about(None), refusal.diagnostics)
-    return teams.to_json(), plain_receipt(version.about(None))
+        return None, plain_receipt(describe_upload(version), refusal.diagnostics)
+    return teams.to_json(), plain_receipt(describe_upload(version))

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from lakepact.aws.stack import Stack
 from lakepact.contracts.diff.compare import diff
 from lakepact.formats import Json
 from lakepact.stack.keys import ContractKey
+from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import stored_contract
 from lakepact.stack.versions import Upload, VersionState
 

@@ -2,14 +2,15 @@
 
 import json
 
-from lakepact.aws.buckets import ObjectVersion
-from lakepact.aws.stack import Stack
 from lakepact.errors import Refused
 from lakepact.formats import Json
+from lakepact.model.timestamps import iso
 from lakepact.stack.keys import ContractKey, receipt_key, team_of
 from lakepact.stack.messages import RunRequest
-from lakepact.stack.receipts import plain_receipt
+from lakepact.stack.ports import Stack
+from lakepact.stack.receipts import describe_upload, plain_receipt
 from lakepact.stack.stored_contracts import load
+from lakepact.storage.bucket import ObjectVersion
 from lakepact.words import listed
 
 MAX_BYTES = 10_000
@@ -21,7 +22,7 @@ def ingest_trigger(stack: Stack, file: str) -> list[Json]:
     for version in [] if file.endswith("/") else stack.inbox.history(file):
         if version.is_deletion or stack.results.read(receipt_key(file, version.id)) is not None:
             continue
-        upload = version.about(team_of(file))
+        upload = describe_upload(version)
         try:
             requests = _requests(stack, version)
             stack.checks.send_all(requests)
@@ -47,4 +48,6 @@ def _requests(stack: Stack, version: ObjectVersion) -> list[RunRequest]:
     if only is not None and only not in names:
         raise Refused(f"{contract_id} has no suite {only!r} with checks; it has {listed(names) or 'none'}")
     chosen = [name for name in names if only in (None, name)]
-    return [RunRequest(team, contract_id, name, version.when, cause=f"{version.key} {version.id}") for name in chosen]
+    return [
+        RunRequest(team, contract_id, name, iso(version.at), cause=f"{version.key} {version.id}") for name in chosen
+    ]

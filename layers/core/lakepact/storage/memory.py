@@ -3,7 +3,7 @@
 import io
 import operator
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from datetime import UTC, datetime
 
@@ -16,8 +16,8 @@ _MAX_PARTITION_KEY_BYTES = 2048
 
 
 class MemoryBucket(VersionedBucket):
-    def __init__(self, name: str = "memory") -> None:
-        self.name = name
+    def __init__(self, name: str = "memory", now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.name, self._now = name, now
         self._files: dict[str, StoredFile] = {}
         self._versions: dict[ObjectVersion, tuple[bytes, dict[str, str]]] = {}
 
@@ -56,7 +56,7 @@ class MemoryBucket(VersionedBucket):
     def _add_version(self, key: str, body: bytes | None, metadata: dict[str, str]) -> str:
         if len(key.encode()) > _MAX_KEY_BYTES:
             raise ValueError(f"the key {key} is too long")
-        version = ObjectVersion(key, str(uuid.uuid4()), datetime.now(UTC).replace(microsecond=0), body is None)
+        version = ObjectVersion(key, str(uuid.uuid4()), self._now().replace(microsecond=0), body is None)
         self._versions[version] = body or b"", metadata
         if body is None:
             self._files.pop(key, None)

@@ -1,0 +1,122 @@
+"""All that a stack's functions use of the world outside. `aws.stack.connect` puts AWS behind it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Protocol
+
+from lakepact.formats import Json
+from lakepact.stack.access_policy import AccessPolicy
+from lakepact.stack.activity import Activity
+from lakepact.stack.leases import Leases
+from lakepact.stack.messages import Request, RunRequest
+from lakepact.stack.published import Published
+from lakepact.stack.registry import Registry
+from lakepact.storage.bucket import Bucket, VersionedBucket
+from lakepact.storage.table import Table
+
+
+class Queue(Protocol):
+    """A message arrives at least once, in no set order."""
+
+    def send(self, request: Request) -> None: ...
+
+    def send_all(self, requests: Iterable[Request]) -> int:
+        """Returns how many it sent."""
+
+
+class Events(Protocol):
+    """Events for other programs."""
+
+    def emit(self, kind: str, detail: Json) -> None: ...
+
+
+class Topic(Protocol):
+    """Alerts for people. A subscription can filter on the attributes."""
+
+    def publish(self, subject: str, text: str, attributes: Mapping[str, str]) -> None: ...
+
+
+@dataclass(frozen=True)
+class ScheduledRun:
+    request: RunRequest
+    expression: str  # cron(...), or at(...) for a schedule that fires once and is then deleted
+    timezone: str = "UTC"
+
+    @property
+    def is_once(self) -> bool:
+        return self.expression.startswith("at(")
+
+
+class Scheduler(Protocol):
+    """Named schedules, each of which sends a request to the queue of checks."""
+
+    def names(self, prefix: str = "") -> list[str]: ...
+
+    def request_of(self, name: str) -> RunRequest | None: ...
+
+    def create(self, name: str, run: ScheduledRun) -> None:
+        """Does nothing if the name is taken."""
+
+    def delete(self, name: str) -> None:
+        """Does nothing if there is no such schedule."""
+
+
+@dataclass(frozen=True)
+class StackSettings:
+    access_policy: AccessPolicy  # as deployed, before teams.yaml narrows it
+    variables: Mapping[str, str]  # for ${NAME} in a contract's server; never the function's own environment
+    max_concurrent_runs: int
+    dashboard_url: str
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> "StackSettings":
+        assignments = (assignment.partition("=") for assignment in environment["VARIABLES"].split(","))
+        return cls(
+            AccessPolicy(
+                None,
+                environment["LAKE_DATABASES"].split(","),
+                environment["LAKE_BUCKETS"].split(","),
+                forbidden_databases=[environment["SCRATCH_DATABASE"]],
+                forbidden_buckets=[environment[f"{bucket}_BUCKET"] for bucket in ("INBOX", "RESULTS", "RELEASES")],
+            ),
+            {name.strip(): value.strip() for name, sign, value in assignments if sign},
+            int(environment["MAX_CONCURRENT_RUNS"]),
+            environment.get("DASHBOARD_URL", ""),
+        )
+
+
+@dataclass(frozen=True)
+class Stack:
+    inbox: VersionedBucket
+    results: Bucket
+    releases: Bucket
+    table: Table
+    events: Events
+    alerts: Topic
+    scheduler: Scheduler
+    uploads: Queue
+    deliveries: Queue
+    checks: Queue
+    publications: Queue
+    settings: StackSettings
+
+    @property
+    def registry(self) -> Registry:
+        return Registry(self.table)
+
+    @property
+    def activity(self) -> Activity:
+        return Activity(self.table)
+
+    @property
+    def published(self) -> Published:
+        return Published(self.results, self.table)
+
+    @property
+    def query_leases(self) -> Leases:
+        return Leases(self.table, "queries", self.settings.max_concurrent_runs)
+
+    @staticmethod
+    def now() -> datetime:
+        return datetime.now(UTC)
