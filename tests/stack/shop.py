@@ -1,6 +1,7 @@
 """The table, the contracts and the uploads that the stack's tests share."""
 
 import uuid
+from functools import cache
 
 import yaml
 
@@ -14,6 +15,9 @@ FILE, KEY = "contracts/sales/case.yaml", ContractKey("sales", "case")
 REQUIRED = "[{name: id, logicalType: integer, required: true}]"
 
 
+mirror = cache(LakeMirror)  # its clients are slow to make
+
+
 class Shop:
     """A database with one table, `t`, of ids 1, 2 and a null; and contracts about it."""
 
@@ -22,10 +26,10 @@ class Shop:
         self.fill("SELECT unnest([1, 2, NULL]) AS id")
 
     def fill(self, query, table="t"):
-        LakeMirror().load(self.database, table, write_parquet(self._folder / f"{table}.parquet", query))
+        mirror().load(self.database, table, write_parquet(self._folder / f"{table}.parquet", query))
 
     def drop(self):
-        LakeMirror().remove(self.database, "t")
+        mirror().remove(self.database, "t")
 
     def contract(self, schema_object="[{name: id, logicalType: integer}]", **top):
         servers = [{"server": "lake", "type": "athena", "schema": self.database}]

@@ -5,6 +5,7 @@ import re
 import boto3
 import pytest
 
+from lakepact.stack import stored_contracts
 from lakepact.stack.keys import ContractKey
 from tests.stack.shop import FILE, REQUIRED
 from tests.support.contracts import contract_text, settings
@@ -83,6 +84,21 @@ def test_the_longest_key_of_s3_fits_the_registry(stack, shop):
     key = f"contracts/sales/{'a' * 1003}.yaml"
     assert stack.send(key, shop.contract())["accepted"]
     assert max(len(sk.encode()) for items in stack.stores.table.partitions.values() for sk in items) <= 1024
+
+
+def test_ingest_compiles_each_version_once(stack, monkeypatch):
+    versions, real = [], stored_contracts.compile_contract
+
+    def counted(document, context):
+        versions.append(document.root.get("version").text)
+        return real(document, context)
+
+    for module in ("stack.stored_contracts", "lint.loading"):
+        monkeypatch.setattr(f"lakepact.{module}.compile_contract", counted)
+    for version in ("1.0.0", "2.0.0"):
+        stack.upload(FILE, contract_text("[{name: id}]", version=version).encode())
+        assert stack.functions["IngestFunction"].poll()
+    assert (versions, stack.receipt(FILE)["diff"]["old"]["version"]) == (["1.0.0", "2.0.0"], "1.0.0")
 
 
 def test_a_repeated_event_changes_nothing(stack, shop):

@@ -13,14 +13,14 @@ from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import DOCUMENT_SUFFIXES, Json
 from lakepact.lint.loading import lint
 from lakepact.model.timestamps import iso
-from lakepact.results.reports import LintReport
+from lakepact.results.reports import LintReport, ledger_of
 from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, team_of
 from lakepact.stack.messages import PublishRequest, Reminder
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import receipt
 from lakepact.stack.reconcile import answer, reconcile
 from lakepact.stack.refresh import refresh
-from lakepact.stack.stored_contracts import compile_context_in, key_of
+from lakepact.stack.stored_contracts import Compiler, key_of
 from lakepact.stack.teams_file import ingest_teams
 from lakepact.stack.triggers import ingest_trigger
 from lakepact.stack.upload_limits import exceeded_limit
@@ -86,8 +86,19 @@ def _judged(stack: Stack, upload: Upload, document: Document) -> LintReport:
 
     if not upload.team or not upload.key.lower().endswith(DOCUMENT_SUFFIXES):
         return refused("a contract goes under contracts/<team>/, in a .yaml, .yml or .json file")
-    report = lint(document, compile_context_in(stack, upload.key, upload.team))
+    report = _linted(Compiler(stack, document, upload.team), document)
     if not report.accepted:
         return report
     limit = exceeded_limit(document, report, upload.team)
     return refused(limit) if limit else report
+
+
+def _linted(compiler: Compiler, document: Document) -> LintReport:
+    """A contract goes through the stack's compiler, so that registering and answering it need not compile it again."""
+    if document.family == "odps" or contract_named_by(document):
+        return lint(document, compiler.context())
+    try:
+        contract = compiler.compile()
+    except Refused as refusal:
+        return LintReport(document, refusal.diagnostics)
+    return LintReport(document, contract.warnings, ledger_of(contract))

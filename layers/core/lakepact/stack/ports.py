@@ -1,10 +1,11 @@
 """All that a stack's functions use of the world outside. `aws.stack.connect` puts AWS behind it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
+from lakepact.contracts.compiler import Contract
 from lakepact.formats import Json
 from lakepact.stack.access_policy import AccessPolicy
 from lakepact.stack.activity import Activity
@@ -12,6 +13,7 @@ from lakepact.stack.leases import Leases
 from lakepact.stack.messages import Request, RunRequest
 from lakepact.stack.published import Published
 from lakepact.stack.registry import Registry
+from lakepact.stack.versions import Upload
 from lakepact.storage.bucket import Bucket, VersionedBucket
 from lakepact.storage.table import Table
 
@@ -100,6 +102,8 @@ class Stack:
     checks: Queue
     publications: Queue
     settings: StackSettings
+    # The cache of `stored_contracts.Compiler`: recent contracts by their inputs, each with the siblings that it read.
+    compiled: dict[str, tuple[Contract, dict[str, Upload | None]]] = field(default_factory=dict)
 
     @property
     def registry(self) -> Registry:
