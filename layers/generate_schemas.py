@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from msgspec import NODEFAULT, inspect
 
 from lakepact.formats import Json
-from lakepact.results import explanations, reports, runs
+from lakepact.results import explanations, profiles, reports, runs
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 WIDTH = 120
@@ -44,6 +44,11 @@ PUBLISHED = [
     # Changes, products and evidence
     # The gate
     # Profiles
+    Published("profile", "profile", "The shape of one table or set of files at one time.", profiles.Profile),
+    Published("profiling", "profiling", "What profile prints.", profiles.ProfilingRecord),
+    Published(
+        "comparison", "profile comparison", "A baseline profile against a later one.", profiles.ProfileComparison
+    ),
     # Monitoring
     # The stack
 ]

@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
+from msgspec import structs
+
 from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.contracts.diff.compare import diff
 from lakepact.documents.document import read_document
@@ -20,6 +22,7 @@ from lakepact.products.graph import graph_of
 from lakepact.products.summaries import contract_summary, product_summary
 from lakepact.profiling.comparison import compare
 from lakepact.profiling.profile import take_profile
+from lakepact.records import to_json
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract, objects_read_by
 from tests.support.documents import document
@@ -76,7 +79,7 @@ class Site:
 
 def _profile(contract, suite, run_context):
     latest = take_profile(contract, suite, run_context)
-    return {"latest": latest, "comparison": compare(latest | {"rows": latest["rows"] * 2}, latest)}
+    return to_json({"latest": latest, "comparison": compare(structs.replace(latest, rows=latest.rows * 2), latest)})
 
 
 def _as_on_athena(run):

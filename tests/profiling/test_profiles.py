@@ -7,10 +7,12 @@ import pytest
 from lakepact.api import as_of_time
 from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
-from lakepact.errors import CannotVerify
+from lakepact.errors import CannotVerify, Refused
 from lakepact.model.targets import LocalFiles
 from lakepact.profiling.comparison import Limits, compare
 from lakepact.profiling.profile import take_profile
+from lakepact.records import from_json, to_json
+from lakepact.results.profiles import Profile
 from lakepact.runner.context import RunContext
 from lakepact.storage.measurements import FolderStore
 from tests.support.contracts import AS_OF, compiled, contract_text, settings
@@ -24,7 +26,7 @@ def profile(engine, schema_object, source):
     target = engine.load("t", source) if engine.name == "athena" else LocalFiles((str(engine.save("t", source)),))
     with engines(AthenaOptions(scratch_database=SCRATCH)) as engine_for:
         run_context = RunContext(engine_for, as_of_time(AS_OF), targets={suite.object: target})
-        return valid("profile", take_profile(contract, suite, run_context))
+        return valid("profile", to_json(take_profile(contract, suite, run_context)))
 
 
 def figures(found):
@@ -86,15 +88,15 @@ def test_a_wide_table_has_exact_counts(engine):
 
 
 def test_athena_reads_unchanged_data_once_and_keeps_to_the_budget(on_trino, tmp_path):
-    def taken(**thresholds):
-        contract = compiled(contract_text([{"name": "n"}], customProperties=settings(**thresholds)))
+    def taken(**custom):
+        contract = compiled(contract_text([{"name": "n"}], customProperties=settings(**custom)))
         (suite,) = contract.suites
         with engines(AthenaOptions()) as engine_for:
             run_context = RunContext(
                 engine_for, as_of_time(None), targets={suite.object: table}, store=FolderStore(tmp_path)
             )
             found = take_profile(contract, suite, run_context)
-        return found["columns"][0]["max"], found["bytes_scanned"] > 0
+        return found.columns[0].max, found.bytes_scanned > 0
 
     table = on_trino.load("t", "SELECT 1 AS n")
     assert [taken(), taken()] == [("1", True), ("1", False)]
@@ -129,7 +131,8 @@ def test_data_that_cannot_be_read_has_no_profile(on_duckdb):
 def stored(rows, nulls=0, invalid=0, **column):
     counts = {"name": "a", "type": "bigint", "sensitive": False, "values": rows, "nulls": nulls, "invalid": invalid}
     about = {"contract": None, "suite": "t", "taken_at": AS_OF, "target": "t.csv", "snapshot": None, "slice": None}
-    return {**about, "rows": rows, "columns": [counts | column]}
+    about |= {"engine": "duckdb", "bytes_scanned": None, "bad_lines": None}
+    return from_json({**about, "rows": rows, "columns": [counts | column]}, Profile, "a test")
 
 
 @pytest.mark.parametrize(
@@ -151,12 +154,17 @@ def stored(rows, nulls=0, invalid=0, **column):
     ],
 )
 def test_an_alert_needs_more_than_the_limit(baseline, later, alerts):
-    assert [alert["kind"] for alert in valid("comparison", compare(baseline, later))["alerts"]] == alerts
+    assert [alert["kind"] for alert in valid("comparison", to_json(compare(baseline, later)))["alerts"]] == alerts
+
+
+def test_a_stored_column_that_has_a_type_and_no_counts_is_refused():
+    with pytest.raises(Refused, match=r"columns\[0\]: a column that has a type must have"):
+        stored(1, nulls=None)
 
 
 def test_limits_can_be_chosen():
     found = compare(stored(100), stored(50, 1), Limits(volume=Fraction(50), missing=Fraction(0)))
-    assert [alert["message"] for alert in found["alerts"]] == [
+    assert [alert.message for alert in found.alerts] == [
         "a is missing in 2% (1 of 50), up from 0%; the limit is 0 points"
     ]
 

@@ -41,7 +41,7 @@ class HiveTables:
 
     def _keys(self, day):
         listed = self.lake.s3.list_objects_v2(Bucket=self.lake.name, Prefix=f"{self.folders[day]}/")
-        return [each["Key"] for each in listed.get("Contents", ())]
+        return [file["Key"] for file in listed.get("Contents", ())]
 
     def rewrite(self, day, rows, name):
         self._write(next(iter(self._keys(day)), f"{self.folders[day]}/{name}.parquet"), rows)
@@ -122,13 +122,13 @@ class History:
         seen = f"'{day or FIRST_DAY} {{:02}}:00:00'"
         rows = [
             [
-                f"CAST({each} AS bigint)",
+                f"CAST({row_id} AS bigint)",
                 maybe(f"'c{self.draw.randrange(40)}'", "varchar"),
                 maybe(self.draw.randrange(6), "bigint"),
                 maybe(self.draw.randrange(-500, 10_000) / 100, "decimal(8,2)"),
                 maybe(seen.format(self.draw.choice([3, 12, 23])), "timestamp"),
             ]
-            for each in ids
+            for row_id in ids
         ]
         return [", ".join(row) for row in rows], f"f{self.last_id}"
 
@@ -213,8 +213,8 @@ def test_an_incremental_run_equals_a_full_one(lake, kind, seed):
             step(history)
         incremental = lake.run(history.contract, history.as_of)
         full = lake.run(history.contract, history.as_of, remembering=False)
-        assert {key: structs.replace(each, reused_from=None) for key, each in incremental.items()} == full, taken
-        assert "unverified" not in {each.state for each in full.values()}
+        assert {key: structs.replace(result, reused_from=None) for key, result in incremental.items()} == full, taken
+        assert "unverified" not in {result.state for result in full.values()}
         saved += any(
             re.search(r'"(dt|seen)" (IN \(DATE|>= (DATE|TIMESTAMP)) ', query) for query in incremental.run.queries
         )

@@ -32,7 +32,7 @@ def test_an_unchanged_table_is_not_read_and_a_changed_clause_measures_only_itsel
     assert len(first.run.queries) == 2  # the scan, and the samples of the repeated key
     assert (again.run.queries, again.run.bytes_scanned, again.run.estimated_dollars) == ([], 0, 0)
     assert again.not_passing == first.not_passing | {"t:rule": ("fail", 0)}
-    assert [again[key].samples for key in first] == [each.samples for each in first.values()]
+    assert [again[key].samples for key in first] == [result.samples for result in first.values()]
     assert again["t:rule"].reused_from
     assert again["t:rule"].assurance == "verified"
     assert again.run.reused_queries
@@ -42,7 +42,7 @@ def test_an_unchanged_table_is_not_read_and_a_changed_clause_measures_only_itsel
     assert "DISTINCT" not in query
     assert changed.of("t.amount:minimum") == ("pass", 0)
     assert changed["t.amount:minimum"].reused_from is None
-    assert not any(each.reused_from for each in check(minimum=-5, full=True).values())
+    assert not any(result.reused_from for result in check(minimum=-5, full=True).values())
 
 
 def test_only_a_new_day_is_read_and_a_key_that_is_in_two_days_is_found(lake):
@@ -84,7 +84,7 @@ def test_other_kinds_of_table_are_read_by_partition_too(lake, kind):
         lake.table("id int, code string", "n int", serde=OPEN_CSV)
     else:
         lake.table(
-            "id int, code string", "n int", settings={f"projection.{key}": each for key, each in projection.items()}
+            "id int, code string", "n int", settings={f"projection.{key}": value for key, value in projection.items()}
         )
     properties = [
         KEY | {"logicalTypeOptions": {"minimum": 0}},
@@ -156,7 +156,7 @@ def test_no_sensitive_value_is_stored_or_named_in_a_query(lake):
     results = lake.check(shape)
     assert results.not_passing == {"t:sum": ("fail", None)}
     for text in (lake.stored_text, json.dumps(results.report.to_json())):
-        assert not any(each in text for each in ("987654321", "oslo", "bergen"))
+        assert not any(value in text for value in ("987654321", "oslo", "bergen"))
 
 
 def test_a_rule_that_cannot_be_repeated_is_run_again_and_one_that_fails_takes_no_other(lake):
@@ -193,8 +193,8 @@ def test_explain_bounds_the_cost_and_a_run_over_its_budget_does_not_start(lake, 
 
     (suite,) = command("--format", "json").json["suites"]
     planned = explained["suites"][0]["queries"]
-    assert suite["queries"] == [each["sql"] for each in planned]
-    assert 0 < suite["bytes_scanned"] <= sum(each["most_bytes"] for each in planned)
+    assert suite["queries"] == [query["sql"] for query in planned]
+    assert 0 < suite["bytes_scanned"] <= sum(query["most_bytes"] for query in planned)
     assert suite["estimated_dollars"] == explained["most_dollars"] == 0.0001
     assert "nothing scanned" in command(budget=0.00004).output
 

@@ -1,4 +1,4 @@
-"""Take the profile of one suite's data, on whichever engine reads it."""
+"""Take the profile of one object's data, on whichever engine reads it."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,13 +10,8 @@ from lakepact.formats import Json
 from lakepact.model.fields import Field
 from lakepact.model.timestamps import iso
 from lakepact.profiling.statistics import Figure, figures_of
-from lakepact.records import FORMAT_VERSION, to_json
-from lakepact.results.masking import (
-    FolderMask,
-    masked_path,
-    sensitive_keys,
-    without_examples,
-)
+from lakepact.results.masking import FolderMask, without_examples
+from lakepact.results.profiles import Profile, ProfiledColumn
 from lakepact.results.reports import identity
 from lakepact.runner.cache import StateCache, save_cache
 from lakepact.runner.context import RunContext
@@ -33,14 +28,14 @@ from lakepact.sql.values.reading import is_from_text, is_parsed
 MAX_DISTINCT_COUNTS = 40
 
 
-def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> Json:
+def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> Profile:
     """Raises CannotVerify if the data cannot be read, and Unavailable if asking again may work."""
     mask = FolderMask([suite.object])
     try:
         engine = run_context.engine_for(run_context.target_of(suite.object))
         rows = run_context.rows(engine, suite.object)
-        columns = {field: _described(rows, field) for field in _fields_of(rows)}
-        wanted = {field: figures_of(rows, field) for field, column in columns.items() if column["type"]}
+        fields = _fields_of(rows)
+        wanted, unreadable = _figures_by_field(rows, fields)
         tracker = CostTracker(
             engine, budget_of(suite.object, engine), lambda _: run_context.progress(f"{suite.name}: profiling")
         )
@@ -48,24 +43,27 @@ def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> J
         row_count, found = _measure(rows, wanted, cache, tracker)
     except CannotVerify as why:
         raise CannotVerify(mask.reason(str(why))) from None
-    table = rows.table
-    return {
-        "format_version": FORMAT_VERSION,
-        "contract": to_json(identity(contract)),
-        "suite": suite.name,
-        "taken_at": iso(run_context.as_of),
-        "target": masked_path(table.label, sensitive_keys([suite.object])),
-        "engine": engine.name,
-        "snapshot": table.snapshot and {"kind": table.snapshot.kind, "id": table.snapshot.id},
-        "slice": suite.object.slice.text if suite.object.slice else None,
-        "bytes_scanned": tracker.bytes_scanned if engine.dialect.is_billed else None,
-        "rows": row_count,
-        "bad_lines": table.bad_lines.count if table.bad_lines else None,
-        "columns": [
-            column | (found[field] if field in found else {"reason": mask.reason(column["reason"])})
-            for field, column in columns.items()
-        ],
-    }
+    columns = [
+        ProfiledColumn(name=field.path, sensitive=field.is_sensitive, type=_type_name(rows, field), **found[field])
+        if field in found
+        else ProfiledColumn(
+            name=field.path, sensitive=field.is_sensitive, type=None, reason=mask.reason(unreadable[field])
+        )
+        for field in fields
+    ]
+    return Profile(
+        contract=identity(contract),
+        suite=suite.name,
+        taken_at=iso(run_context.as_of),
+        target=mask.path(rows.table.label),
+        engine=engine.name,
+        snapshot=rows.table.snapshot,
+        slice=suite.object.slice.text if suite.object.slice else None,
+        bytes_scanned=tracker.bytes_scanned if engine.dialect.is_billed else None,
+        rows=row_count,
+        bad_lines=rows.table.bad_lines.count if rows.table.bad_lines else None,
+        columns=columns,
+    )
 
 
 def _measure(
@@ -94,7 +92,7 @@ def _measure(
 
 
 def _fields_of(rows: Rows) -> list[Field]:
-    """Undeclared columns too. They count as sensitive."""
+    """The declared fields, then the undeclared columns, which count as sensitive."""
     declared = {field.column.lower() for field in rows.object.fields}
     others = [name for name, _ in rows.table.columns.parts if name.lower() not in declared]
     blank = rows.object.node.get("")
@@ -104,13 +102,20 @@ def _fields_of(rows: Rows) -> list[Field]:
     ]
 
 
-def _described(rows: Rows, field: Field) -> Json:
-    column = {"name": field.path, "sensitive": field.is_sensitive}
-    try:
-        stored = rows.stored_type(field)
-        figures_of(rows, field)
-    except CannotVerify as why:
-        return column | {"type": None, "reason": str(why)}
+def _figures_by_field(rows: Rows, fields: list[Field]) -> tuple[dict[Field, dict[str, Figure]], dict[Field, str]]:
+    """What to measure of each field that can be read, and the reason for each that cannot."""
+    figures, reasons = {}, {}
+    for field in fields:
+        try:
+            figures[field] = figures_of(rows, field)
+        except CannotVerify as why:
+            reasons[field] = str(why)
+    return figures, reasons
+
+
+def _type_name(rows: Rows, field: Field) -> str:
+    """Text has the type that it is parsed as."""
+    stored = rows.stored_type(field)
     if stored is None or is_from_text(stored) or is_parsed(field, stored):
-        return column | {"type": field.logical_type or "string"}
-    return column | {"type": stored.kind}
+        return field.logical_type or "string"
+    return stored.kind

@@ -15,6 +15,7 @@ from lakepact.monitoring.feeds import Blocked, LatestRelease
 from lakepact.monitoring.incidents import next_review, shown_incidents
 from lakepact.monitoring.overview import refusal_of, summary_of
 from lakepact.monitoring.redaction import Redaction
+from lakepact.records import to_json
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.alerting import Superseded, close_incidents, review_incidents, send_alerts
 from lakepact.stack.daily_profiles import shown_profiles
@@ -104,7 +105,7 @@ class _Publisher:
             histories=self._histories,
             incidents=shown_incidents(stack.results.read_json(key.incidents)),
             versions=shown_versions(self._timeline),
-            profiles=shown_profiles(stack, self._registered),
+            profiles=to_json(shown_profiles(stack, self._registered)),
         )
         return contract_compliance(contract, inputs)
 

@@ -39,7 +39,7 @@ def command(
     from lakepact.engines.engine import AthenaOptions
     from lakepact.model.targets import Access
     from lakepact.profiling.drafting.sources import draft_for
-    from lakepact.profiling.drafting.trials import settle
+    from lakepact.profiling.drafting.trials import fill_in
     from lakepact.profiling.drafting.writing import as_yaml
     from lakepact.results.verdicts import overall
     from lakepact.runner.context import RunContext
@@ -48,7 +48,7 @@ def command(
         settings = {"encoding": encoding, "quote": quote, "sheet": sheet}
         draft = draft_for(source, name, Access(region, workgroup, staging_dir), settings)
         with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
-            violations = settle(draft, RunContext(engine_for, as_of_time(None), progress=progress))
+            violations = fill_in(draft, RunContext(engine_for, as_of_time(None), progress=progress))
     sys.stdout.buffer.write(as_yaml(draft).encode())  # a file of YAML is UTF-8, whatever the terminal is
     for violation in violations:
         say(badge(violation.state), (violation.id, "bold"), f": {violation.reason}", is_error=True)

@@ -52,28 +52,28 @@ def take(
     from lakepact.cli.profiles import print_profiling
     from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
-    from lakepact.profiling.series import Storing, names_a_contract, profile_contract, profile_data
+    from lakepact.profiling.profile_run import ProfileOptions, names_a_contract, profile_contract, profile_data
     from lakepact.runner.context import RunContext
     from lakepact.runner.contract import assign_data
     from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output), unreadable_reported():
-        storing = Storing(into, baseline, _limits(max_volume_change, max_missing_rise))
+        options = ProfileOptions(into, baseline, _limits(max_volume_change, max_missing_rise))
         with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
             run_context = RunContext(engine_for, as_of_time(as_of), progress=progress, store=FolderStore.of_user())
             if names_a_contract(source):
                 contract = accepted_contract(Path(source), server, variables, strict=False, suite_files=suite_files)
                 run_context.targets = assign_data(contract, data_arguments(data or [], contract))
-                report = profile_contract(contract, run_context, storing)
+                report = profile_contract(contract, run_context, options)
             elif data:
                 raise Refused(
                     f"{source} is not a contract, so it is profiled alone; for several files, use a folder or a glob"
                 )
             else:
-                report = profile_data(source, name, run_context, storing)
+                report = profile_data(source, name, run_context, options)
     print_json(report) if output == Format.JSON else print_profiling(report)
-    has_alerts = any(profile["comparison"] and profile["comparison"]["alerts"] for profile in report["profiles"])
-    raise typer.Exit(BROKEN if has_alerts else UNVERIFIED if report["unreadable"] else 0)
+    has_alerts = any(stored.comparison and stored.comparison.alerts for stored in report.profiles)
+    raise typer.Exit(BROKEN if has_alerts else UNVERIFIED if report.unreadable else 0)
 
 
 @command.command()
@@ -93,7 +93,7 @@ def compare(
         limits = _limits(max_volume_change, max_missing_rise)
         comparison = profiles.compare(read_profile(baseline), read_profile(later), limits)
     print_json(comparison) if output == Format.JSON else print_comparison(comparison)
-    raise typer.Exit(BROKEN if comparison["alerts"] else 0)
+    raise typer.Exit(BROKEN if comparison.alerts else 0)
 
 
 def _limits(volume: str, missing: str) -> "Limits":

@@ -1,4 +1,4 @@
-"""Check a draft on all of the data, and take back whatever it gets wrong."""
+"""Check a draft on all of the data, and correct whatever it gets wrong."""
 
 import json
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ from lakepact.results.verdicts import ClauseResult
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite
 
-PATIENT_TRIALS = 5  # after these, a column that is still misread is a string
+MAX_GUESSES = 5  # after these, a column that is still misread becomes a string
 
-_OPTIONAL = ("required", "unique", "minimum", "format", "enum")  # to drop one changes the result of no other clause
+_OPTIONAL = ("required", "unique", "minimum", "format", "enum")  # dropping one changes no other clause's result
 
 
 def compiled(draft: Draft, *, is_trial: bool) -> Contract:
@@ -29,18 +29,18 @@ def compiled(draft: Draft, *, is_trial: bool) -> Contract:
     return compile_contract(read_document(text.encode(), "the draft"), CompileContext(folder=Path.cwd()))
 
 
-def settle(draft: Draft, run_context: RunContext) -> list[ClauseResult]:
-    """Fills the draft in. Returns what no contract could pass, such as a broken line. Raises CannotVerify."""
+def fill_in(draft: Draft, run_context: RunContext) -> list[ClauseResult]:
+    """Adds the columns. Returns the failures that no draft could avoid, such as a broken line. Raises CannotVerify."""
     draft.columns = sampled_columns(compiled(draft, is_trial=True).suites[0].object, run_context)
     if draft.server.get("format") == "xlsx":
-        for each in draft.columns:
-            each.see_midnights()
+        for column in draft.columns:
+            column.see_midnights()
     trials = 0
     while True:
         trials += 1
         contract = compiled(draft, is_trial=True)
         (suite,) = contract.suites
-        # A check with no limits is measured alone: no further query looks for samples of what breaks it.
+        # A check with no thresholds is only measured, so no further query looks for samples of what breaks it.
         checks = {
             key: replace(check, thresholds=()) if key.endswith(_OPTIONAL) else check
             for key, check in suite.checks.items()
@@ -49,36 +49,40 @@ def settle(draft: Draft, run_context: RunContext) -> list[ClauseResult]:
             clause.id: clause for clause in run_suite(contract, replace(suite, checks=checks), run_context).clauses
         }
         if results[present := f"{suite.name}:present"].state != "pass":
-            return _unread(draft, _fit_to_show(draft, [results[present]], run_context))
+            return _from_catalog_alone(draft, _masked(draft, [results[present]], run_context))
         if counted := results.pop(f"{suite.name}:notEmpty", None):
             draft.rows = int(counted.observed or 0)
-        broken = {key: each for key, each in results.items() if each.state != "pass"}
+        broken = {key: result for key, result in results.items() if result.state != "pass"}
         scopes = {suite.object.scope_of(field): column for field, column in _pairs(suite.object.fields, draft.columns)}
-        mended = [_mend(column, scope, broken, is_patient=trials <= PATIENT_TRIALS) for scope, column in scopes.items()]
-        if any(mended):
+        revised = [
+            _revise(column, scope, broken, may_guess_again=trials <= MAX_GUESSES) for scope, column in scopes.items()
+        ]
+        if any(revised):
             continue
         for scope, column in scopes.items():
             column.refuted |= {key for key in _OPTIONAL if broken.pop(f"{scope}:{key}", None)}
-        return _fit_to_show(draft, list(broken.values()), run_context)
+        return _masked(draft, list(broken.values()), run_context)
 
 
-def _unread(draft: Draft, violations: list[ClauseResult]) -> list[ClauseResult]:
+def _from_catalog_alone(draft: Draft, failures: list[ClauseResult]) -> list[ClauseResult]:
     """What a catalog says of a table is worth printing even to someone who may not query it."""
     if draft.server["type"] != "athena":
-        raise CannotVerify(violations[0].reason)
+        raise CannotVerify(failures[0].reason)
     draft.rows = None
-    for column in (each for top in draft.columns for each in top.walk()):
+    for column in draft.walk():
         column.refuted |= {*_OPTIONAL}
-    return violations
+    return failures
 
 
-def _fit_to_show(draft: Draft, results: list[ClauseResult], run_context: RunContext) -> list[ClauseResult]:
+def _masked(draft: Draft, results: list[ClauseResult], run_context: RunContext) -> list[ClauseResult]:
     """A trial's reasons may quote any column, so they are found again with the sensitive ones classified."""
-    if not results or not any(each.is_sensitive for column in draft.columns for each in column.walk()):
+    if not results or not any(column.is_sensitive for column in draft.walk()):
         return results
     contract = compiled(draft, is_trial=False)
     again = run_suite(contract, contract.suites[0], run_context, only=[result.id for result in results]).clauses
-    return [each for each in again if each.state != "pass"] or [structs.replace(results[0], reason="the data changed")]
+    return [result for result in again if result.state != "pass"] or [
+        structs.replace(results[0], reason="the data changed")
+    ]
 
 
 def _pairs(fields: list[Field], columns: list[DraftColumn]) -> Iterator[tuple[Field, DraftColumn]]:
@@ -89,7 +93,7 @@ def _pairs(fields: list[Field], columns: list[DraftColumn]) -> Iterator[tuple[Fi
         yield from _pairs(field.children, [*column.children.values()])
 
 
-def _mend(column: DraftColumn, scope: str, broken: dict[str, ClauseResult], *, is_patient: bool) -> bool:
+def _revise(column: DraftColumn, scope: str, broken: dict[str, ClauseResult], *, may_guess_again: bool) -> bool:
     """Whether the column is now read in another way, which calls for another trial."""
     present, typed = (broken.get(f"{scope}:{key}") for key in ("present", "type"))
     if present and present.state == "fail" and "present" not in column.refuted:
@@ -103,7 +107,7 @@ def _mend(column: DraftColumn, scope: str, broken: dict[str, ClauseResult], *, i
     elif typed.observed is None or reading in (None, STRING):
         column.refuted.add("physicalType")
         column.give_up_type()
-    elif reading and is_patient:
+    elif reading and may_guess_again:
         for sample in typed.samples:
             column.see_text(sample.get("value"))
         if (next(column.readings(), None), column.null_spellings) == (reading, spellings):
