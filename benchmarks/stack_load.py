@@ -17,6 +17,7 @@ from typing import Any
 from unittest.mock import patch
 
 from botocore.client import BaseClient
+from msgspec import structs
 
 from benchmarks.scaling_moto import moto_that_scales
 from lakepact.local.cloud import LocalCloud, local_cloud
@@ -87,10 +88,10 @@ def publish_others(stack: LocalStack, count: int) -> None:
     upload(stack, 0)
     stack.settle()
     published = stack.stores.published
-    (summary,), (node,) = published.summaries(), published.nodes("contract")
+    (summary,), (node,) = published.summaries(), published.contract_nodes()
     for key in [ContractKey("others", f"o{number}") for number in range(1, count)]:
         published.set_summary(key, {**summary, "id": key.id, "team": key.team, "href": key.href}, None)
-        published.set_node("contract", key, {**node, "id": key.id, "team": key.team})
+        published.set_node("contract", key, structs.replace(node, id=key.id, team=key.team))
 
 
 def queries_in_flight(cloud: LocalCloud, stack: LocalStack) -> int:

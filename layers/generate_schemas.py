@@ -13,7 +13,11 @@ from typing import Any, NamedTuple
 
 from msgspec import NODEFAULT, inspect
 
+from lakepact.contracts.diff.records import DiffRecord
 from lakepact.formats import Json
+from lakepact.products.impact import ImpactRecord
+from lakepact.products.records import Graph
+from lakepact.pull_requests.folder_diff import FolderDiffRecord
 from lakepact.results import explanations, profiles, reports, runs
 
 FOLDER = Path(__file__).parents[1] / "schemas"
@@ -42,6 +46,20 @@ PUBLISHED = [
         "samples", "samples", "A run's samples by clause id, under samples/ in the results bucket.", runs.RunSamples
     ),
     # Changes, products and evidence
+    Published(
+        "diff",
+        "diff",
+        "What diff prints: the changes between two versions of a contract, worst first; "
+        "or, with --base, those of a folder.",
+        (DiffRecord, FolderDiffRecord),
+    ),
+    Published(
+        "graph",
+        "product graph",
+        "Data products and contracts. Edges run the way that data flows, and may form cycles.",
+        Graph,
+    ),
+    Published("impact", "impact", "What impact prints.", ImpactRecord),
     # The gate
     # Profiles
     Published("profile", "profile", "The shape of one table or set of files at one time.", profiles.Profile),

@@ -5,6 +5,7 @@ import yaml
 
 from lakepact.contracts.diff.compare import diff
 from lakepact.contracts.diff.matching import Renames
+from lakepact.records import to_json
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.schemas import valid
@@ -14,7 +15,7 @@ BREAKING, STRICTER, NEUTRAL = "breaking", "stricter", "neutral"
 
 def impacts(old, new):
     found = diff(compiled(old), compiled(new))
-    valid("diff", found.to_json())
+    valid("diff", to_json(found.record()))
     return [change.impact for change in found.changes]
 
 
@@ -222,7 +223,11 @@ def test_no_change_goes_unlisted(path):
 )
 def test_the_bump_called_for_is_held_against_the_bump_made(version, made, enough):
     old, new = contract_text("[{name: a}]"), contract_text("[{name: a}, {name: b}]", version=version)
-    assert diff(compiled(old), compiled(new)).to_json()["bump"] == {"needed": "minor", "made": made, "enough": enough}
+    assert to_json(diff(compiled(old), compiled(new)).record().bump) == {
+        "needed": "minor",
+        "made": made,
+        "enough": enough,
+    }
 
 
 def test_a_long_text_is_shown_where_it_differs():

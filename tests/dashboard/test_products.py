@@ -4,6 +4,8 @@ from itertools import combinations
 from playwright.sync_api import expect
 
 from lakepact.products.graph import downstream
+from lakepact.products.records import Graph
+from lakepact.records import from_json
 from tests.support.documents import product
 
 
@@ -39,7 +41,8 @@ def test_a_tangle_with_cycles_is_drawn_without_overlap_and_agrees_with_impact(vi
     page = visit("products?node=contract:orders", copied)
     page.get_by_role("button", name="Show more").last.click()
     reached = page.locator("section", has_text="Downstream").locator(".title").all_text_contents()
-    assert sorted(reached) == sorted(each["name"] for each in downstream(copied.read("graph.json"), "orders"))
+    graph = from_json(copied.read("graph.json"), Graph, "graph.json")
+    assert sorted(reached) == sorted(dependent.node.name for dependent in downstream(graph, "orders"))
     boxes = page.locator(".node").evaluate_all("all => all.map(node => node.getBoundingClientRect().toJSON())")
     assert len(boxes) > len(reached) > 10
     for one, other in combinations(boxes, 2):

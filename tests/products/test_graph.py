@@ -1,37 +1,43 @@
 """Products, their graph, and what is downstream."""
 
 import pytest
+from msgspec import structs
 
 from lakepact.products.graph import affected_products, downstream, graph_of, visible_part
+from lakepact.products.records import ContractSummary, Graph
 from lakepact.products.summaries import product_report, product_summary
+from lakepact.records import from_json, to_json
 from tests.support.documents import document, product
 from tests.support.schemas import valid
 
 
 def graph(*products, contracts=()):
     summaries = [product_summary(document(product), product["id"]) for product in products]
-    return valid("graph", graph_of(summaries, [{"id": contract, "team": contract} for contract in contracts]))
+    made = graph_of(summaries, [ContractSummary(id=contract, team=contract) for contract in contracts])
+    assert from_json(valid("graph", to_json(made)), Graph, "graph.json") == made
+    return made
 
 
 def reached(of, contract_id):
-    return {each["id"]: each["depth"] for each in downstream(of, contract_id)}
+    return {dependent.node.id: dependent.depth for dependent in downstream(of, contract_id)}
 
 
 def test_impact_goes_downstream_only_and_through_a_cycle():
     products = [product("P0", [], "a"), product("P1", "a", "b"), product("P2", "b", "ca"), product("P3", "x", "y")]
     assert reached(graph(*products), "a") == {"P1": 1, "b": 1, "P2": 2, "c": 2}
-    assert [affected_product["id"] for affected_product in affected_products(graph(*products), "a")] == [
-        "P0",
-        "P2",
-        "P1",
-    ]
+    assert [node.id for node in affected_products(graph(*products), "a")] == ["P0", "P2", "P1"]
 
 
 def test_a_chain_may_be_deeper_than_the_call_stack():
     step = product_summary(document(product("P", "a", "b")), None)
-    ports = lambda side, number: [step[side][0] | {"contract": f"c{number}"}]  # noqa: E731
+    (reads,), (publishes,) = step.input_ports, step.output_ports
     chain = [
-        step | {"id": f"P{n}", "input_ports": ports("input_ports", n), "output_ports": ports("output_ports", n + 1)}
+        structs.replace(
+            step,
+            id=f"P{n}",
+            input_ports=[structs.replace(reads, contract=f"c{n}")],
+            output_ports=[structs.replace(publishes, contract=f"c{n + 1}")],
+        )
         for n in range(3000)
     ]
     assert reached(graph_of(chain, []), "c0")["c3000"] == 3000
@@ -57,9 +63,9 @@ def test_a_product_reached_again_passes_on_to_its_other_outputs():
 
 def test_a_port_is_unresolved_until_its_contract_arrives():
     def resolved(*contracts):
-        *others, node = graph(product("a", "a", [("b", "a")]), contracts=contracts)["nodes"]
-        (output,) = node["output_ports"]
-        return [each["resolved"] for each in (*others, *node["input_ports"], output, *output["input_contracts"])]
+        *others, node = graph(product("a", "a", [("b", "a")]), contracts=contracts).nodes
+        (output,) = node.output_ports
+        return [link.resolved for link in (*others, *node.input_ports, output, *output.input_contracts)]
 
     assert resolved() == [False] * 5
     assert resolved("a") == [True, False, True, False, True]
@@ -67,7 +73,7 @@ def test_a_port_is_unresolved_until_its_contract_arrives():
 
 def test_a_reader_sees_only_what_their_own_documents_name():
     whole = graph(product("mine", "ab", "c"), product("theirs", "cd", "e"), contracts="acd")
-    part = valid("graph", visible_part(whole, lambda node: node["team"] in ("mine", "c")))
+    part = valid("graph", to_json(visible_part(whole, lambda node: node.team in ("mine", "c"))))
     seen = {node["id"]: (node["team"], node["resolved"], "hidden" in node) for node in part["nodes"]}
     assert seen == {"a": (None, True, True), "b": (None, False, False), "c": ("c", True, False)} | {
         "mine": ("mine", True, False)
@@ -87,10 +93,10 @@ def test_every_part_of_a_product_is_in_its_summary_and_its_ledger():
         support=[{"channel": "#bi", "url": "https://example.com/bi"}],
         team={"members": members},
     )
-    (node,) = [node for node in graph(content)["nodes"] if node["kind"] == "product"]
+    (node,) = [node for node in to_json(graph(content).nodes) if node["kind"] == "product"]
     assert (node["owner"], node["support"]) == ("bi", [{"name": "#bi", "url": "https://example.com/bi"}])
     assert (node["output_ports"][0]["sbom"], node["management_ports"][0]["type"]) == ([sbom], "topic")
-    report = valid("lint", product_report(document(content), {"aa"}).to_json())
+    report = valid("lint", to_json(product_report(document(content), {"aa"}).record()))
     assert {
         clause["id"]: clause["state"] for clause in report["clauses"] if not clause["id"].startswith("product:")
     } == {

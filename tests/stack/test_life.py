@@ -4,6 +4,7 @@ import json
 
 import yaml
 
+from lakepact.records import to_json
 from tests.stack.shop import FILE, KEY
 from tests.support.contracts import settings
 from tests.support.documents import product
@@ -128,7 +129,9 @@ def test_a_suite_file_cannot_take_a_contracts_id(stack, shop):
 def test_a_products_port_is_unresolved_until_its_contract_arrives_and_alerts_name_it(stack, shop):
     def contract_node():
         return next(
-            node for node in valid("graph", stack.stores.published.graph())["nodes"] if node["kind"] == "contract"
+            node
+            for node in valid("graph", to_json(stack.stores.published.graph()))["nodes"]
+            if node["kind"] == "contract"
         )
 
     receipt = stack.send("contracts/web/shop.yaml", json.dumps(product("case", ["case"])))
@@ -139,7 +142,7 @@ def test_a_products_port_is_unresolved_until_its_contract_arrives_and_alerts_nam
     assert [product["id"] for product in listener.alerts()[0]["products"]] == ["case"]
     stack.delete("contracts/web/shop.yaml")
     stack.finish()
-    assert [node["kind"] for node in stack.stores.published.graph()["nodes"]] == ["contract"]
+    assert [node["kind"] for node in to_json(stack.stores.published.graph().nodes)] == ["contract"]
 
 
 def test_teams_yaml_decides_who_may_check_a_table(stack, shop):

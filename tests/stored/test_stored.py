@@ -73,7 +73,7 @@ def test_a_stack_goes_on_from_what_it_stored(release, stack, cloud, tmp_path):
     restore(stack, HERE / release / "stack")
     listener = stack.listen()
     assert (stack.states(), len(stack.index()["refusals"])) == ({"case": "warn"}, 1)
-    assert [node["id"] for node in stack.stores.published.graph()["nodes"]] == ["case", "report"]
+    assert [node.id for node in stack.stores.published.graph().nodes] == ["case", "report"]
 
     stack.sweep(full=True)
     assert stack.send(FILE, contract("1.0.1"))["diff"]["old"]["version"] == "1.0.0"

@@ -11,6 +11,7 @@ from lakepact.evidence.bundle import Evidence
 from lakepact.evidence.proofs import Result
 from lakepact.lint.collecting import Original, judged
 from lakepact.products.graph import visible_part
+from lakepact.products.records import ContractNode, GraphNode, ProductNode
 from lakepact.results.stored import read_json, whole
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.versions import Upload
@@ -19,8 +20,8 @@ from lakepact.stack.versions import Upload
 def evidence_on(stack: StackClient, team: str | None, variables: Mapping[str, str]) -> Evidence:
     """With a team, other teams' contracts appear only as the ids that its own documents name."""
     graph = stack.published.graph()
-    graph = graph if team is None else visible_part(graph, lambda node: node["team"] == team)
-    uploads = [upload for node in graph["nodes"] if node["team"] for upload in _uploads(stack, node) if upload]
+    graph = graph if team is None else visible_part(graph, lambda node: node.team == team)
+    uploads = [upload for node in graph.nodes if node.team for upload in _uploads(stack, node) if upload]
     if not uploads:
         raise Refused(f"the stack {stack.name} has no contract or product" + (f" of the team {team}" if team else ""))
     originals = {upload.key: _original(stack, upload) for upload in uploads}
@@ -32,7 +33,7 @@ def evidence_on(stack: StackClient, team: str | None, variables: Mapping[str, st
 
         return CompileContext(variables=variables, sibling=sibling)
 
-    known = [node["id"] for node in graph["nodes"] if node["kind"] == "contract" and node["resolved"]]
+    known = [node.id for node in graph.nodes if isinstance(node, ContractNode) and node.resolved]
     artifacts = judged(list(originals.values()), compile_context, known)
     results = [
         result
@@ -43,9 +44,9 @@ def evidence_on(stack: StackClient, team: str | None, variables: Mapping[str, st
     return Evidence(artifacts, graph, results, stack=stack.name)
 
 
-def _uploads(stack: StackClient, node: dict[str, str]) -> list[Upload | None]:
-    key = ContractKey(node["team"], node["id"])
-    if node["kind"] == "product":
+def _uploads(stack: StackClient, node: GraphNode) -> list[Upload | None]:
+    key = ContractKey(node.team or "", node.id)
+    if isinstance(node, ProductNode):
         return [stack.registry.current_product(key)]
     sources = stack.registry.sources(key)
     return [sources.current, *sources.suite_files]

@@ -87,10 +87,7 @@ def _files(contract: ContractChange) -> str:
 
 
 def _consumers(contract: ContractChange) -> list[str]:
-    return [
-        f"{node['kind']} {node['id']}" + (f" (team {node['team']})" if node["team"] else "")
-        for node in contract.consumers
-    ]
+    return [f"{node.kind} {node.id}" + (f" (team {node.team})" if node.team else "") for node in contract.consumers]
 
 
 def _totals(found: FolderDiff) -> str:

@@ -14,6 +14,7 @@ from lakepact.evidence.sections import declarations_of, sections_of
 from lakepact.formats import DOCUMENT_SUFFIXES, Json, hash_of
 from lakepact.model.timestamps import iso
 from lakepact.products.artifacts import Artifact, current
+from lakepact.products.records import Graph
 from lakepact.records import FORMAT_VERSION, to_json
 from lakepact.results.paths import safe
 from lakepact.results.verdicts import overall, tally
@@ -22,7 +23,7 @@ from lakepact.results.verdicts import overall, tally
 @dataclass
 class Evidence:
     artifacts: list[Artifact]
-    graph: Json
+    graph: Graph
     results: list[Result] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     stack: str | None = None
@@ -54,7 +55,7 @@ def bundle_of(evidence: Evidence, at: datetime, *, is_replay: bool) -> Bundle:
         "results": {"results": records, "attachments": attached},
     }
     members = {f"{name}.json": encoded({"format_version": FORMAT_VERSION} | each) for name, each in listings.items()}
-    members |= {"graph.json": encoded(evidence.graph)}
+    members |= {"graph.json": encoded(to_json(evidence.graph))}
     members |= {_path_of(artifact): artifact.raw for artifact in artifacts}
     members |= {result.path: encoded(result.without_values()) for result in results}
     members |= {path: each.content for path, each in attachments.items()}

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from lakepact.formats import Json
-from lakepact.products.graph import downstream
+from lakepact.products.graph import downstream, kind_of
+from lakepact.products.records import Graph
 from lakepact.results.verdicts import WORST_FIRST
 from lakepact.words import counted, listed, printable
 
@@ -24,7 +25,7 @@ To find any change to this bundle, take the digest that was printed when it was 
 """
 
 
-def cover_page(at: str, listings: dict[str, Json], graph: Json) -> str:
+def cover_page(at: str, listings: dict[str, Json], graph: Graph) -> str:
     lines = [f"Lakepact evidence, as of {at}", ""]
     for entry in listings["ledger"]["documents"]:
         lines += [*_contract(entry, graph), ""] if entry["state"] else []
@@ -32,7 +33,7 @@ def cover_page(at: str, listings: dict[str, Json], graph: Json) -> str:
     return "".join(f"{printable(line)}\n" for line in [*lines, *remarks, *[""] * bool(remarks)]) + _GUIDE
 
 
-def _contract(entry: Json, graph: Json) -> Iterator[str]:
+def _contract(entry: Json, graph: Graph) -> Iterator[str]:
     counts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in entry["counts"].items())
     yield f"{entry['id']} {entry['version'] or ''}".strip() + f": {entry['state']}"
     yield f"  clauses: {counts}; {entry['verified']:,} verified"
@@ -44,7 +45,7 @@ def _contract(entry: Json, graph: Json) -> Iterator[str]:
     if kinds := dict.fromkeys(declaration["kind"] for declaration in entry["declarations"]):
         yield f"  declared, and not checked: {listed(kinds)}"
     if reached := downstream(graph, entry["id"]):
-        yield "  downstream: " + listed((f"{each['id']} ({each['kind']})" for each in reached), 20)
+        yield "  downstream: " + listed((f"{each.node.id} ({kind_of(each.node)})" for each in reached), 20)
 
 
 def _data(proof: Json) -> str:
@@ -53,11 +54,11 @@ def _data(proof: Json) -> str:
     return f"{proof['target']}{narrowed}, on {proof['engine'] or 'no engine'}, as of {proof['as_of']}, {snapshot}"
 
 
-def _remarks(listings: dict[str, Json], graph: Json) -> Iterator[str]:
+def _remarks(listings: dict[str, Json], graph: Graph) -> Iterator[str]:
     for each in listings["artifacts"]["artifacts"]:
         if not each["accepted"]:
             yield f"Refused: {each['artifact']['source']}"
-    if unresolved := [node["id"] for node in graph["nodes"] if not node["resolved"]]:
+    if unresolved := [node.id for node in graph.nodes if not node.resolved]:
         yield f"Unresolved: ports lead to {counted(len(unresolved), 'unknown contract')}: {listed(unresolved, 20)}"
     for each in listings["results"]["results"]:
         if not each["is_proof"]:

@@ -79,7 +79,7 @@ class SiteFolder:
         for suite, history in inputs.histories.items():
             self.write(history_href(inputs.team, contract.id, suite), history)
         if not (self._data / "graph.json").exists():
-            self.write("graph.json", graph_of([], []))
+            self.write("graph.json", to_json(graph_of([], [])))
         _replace(self._data / compliance["export"], export_text(contract))
         self.write(contract_href(inputs.team, contract.id), compliance)
         self._list(compliance, inputs.histories)

@@ -42,7 +42,10 @@ class RenameTracker:
             return known
         now, changes = to_json(identity(self._contract)), None
         if self._pair and self._earlier:
-            changes = diff(*self._pair).to_json() | {"old": {key: self._earlier[key] for key in now}, "new": now}
+            changes = to_json(diff(*self._pair).record()) | {
+                "old": {key: self._earlier[key] for key in now},
+                "new": now,
+            }
         if any(each["fingerprint"] == now["fingerprint"] for each in known):
             change = "rolled_back"
         else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from lakepact.formats import Json
+from lakepact.products.records import ProductNode
 from lakepact.words import counted, listed, number, printable, shortened
 
 FORMAT_VERSION = 1
@@ -28,7 +29,7 @@ def for_people(outbox: Sequence[Json]) -> dict[str, int]:
     return told | {ids[MOST_ALIKE - 1]: len(ids) - MOST_ALIKE for ids in alike.values() if len(ids) > MOST_ALIKE}
 
 
-def alert_of(entry: Json, about: Json, products: Sequence[Json], page: str | None, others: int = 0) -> Json:
+def alert_of(entry: Json, about: Json, products: Sequence[ProductNode], page: str | None, others: int = 0) -> Json:
     """`entry` is from an outbox, `about` is the contract's compliance, and `page` its address on the dashboard."""
     clause = f"?clause={quote(entry['clause'], safe='')}" if 0 < len(entry["clause"] or "") < 300 else ""
     channels = about.get("support", [])[:MOST_CHANNELS]
@@ -45,9 +46,7 @@ def alert_of(entry: Json, about: Json, products: Sequence[Json], page: str | Non
         "support": [
             {"name": _cut(channel["name"]), "url": channel["url"] and _cut(channel["url"])} for channel in channels
         ],
-        "products": [
-            {"id": _cut(each["id"]), "name": each["name"] and _cut(each["name"])} for each in products[:MOST_PRODUCTS]
-        ],
+        "products": [{"id": _cut(product.id), "name": _cut(product.name)} for product in products[:MOST_PRODUCTS]],
         "link": page and page + clause,
     }
     return {**alert, "headline": _headline(alert), "text": _as_text(alert, others)}

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from msgspec import structs
 
 from lakepact.formats import Json
 from lakepact.monitoring.compliance import totalled
 from lakepact.monitoring.hidden_suites import HiddenNames, export_with_only, spellings
 from lakepact.monitoring.overview import index_of
 from lakepact.products.graph import graph_of, visible_part
+from lakepact.products.records import ContractSummary, Graph, GraphNode, ProductNode, ProductSummary
 
 _NAMING_TABLES = ("queries", "reused_queries", "changed")  # of a run
 
@@ -69,22 +72,22 @@ def _summary_with_only(summary: Json, suites: list[Json]) -> Json:
 
 
 def visible_graph(
-    products: Iterable[Json], contracts: Iterable[Json], summaries: Iterable[Json], viewer: Viewer
-) -> Json:
+    products: Iterable[ProductSummary], contracts: Iterable[ContractSummary], summaries: Iterable[Json], viewer: Viewer
+) -> Graph:
     """A product is its team's."""
     seen = {visible_summary["id"]: visible_summary for visible_summary in _visible_summaries(summaries, viewer)}
 
-    def references(contract: Json) -> Sequence[str]:
-        if viewer.is_of(contract.get("team")):
-            return list(contract.get("references", ()))
+    def references(contract: ContractSummary) -> list[str]:
+        if viewer.is_of(contract.team):
+            return contract.references
         # Nothing says which suite holds a relationship, so it might be a hidden one.
-        is_whole = contract["id"] in seen and not seen[contract["id"]]["hidden_suites"]
-        return [each for each in contract.get("references", ()) if is_whole and each in seen]
+        is_whole = contract.id in seen and not seen[contract.id]["hidden_suites"]
+        return [parent for parent in contract.references if is_whole and parent in seen]
 
-    def may_see(node: Json) -> bool:
-        return viewer.is_of(node["team"]) if node["kind"] == "product" else viewer.is_admin or node["id"] in seen
+    def may_see(node: GraphNode) -> bool:
+        return viewer.is_of(node.team) if isinstance(node, ProductNode) else viewer.is_admin or node.id in seen
 
-    contracts = [contract | {"references": references(contract)} for contract in contracts]
+    contracts = [structs.replace(contract, references=references(contract)) for contract in contracts]
     return visible_part(graph_of(products, contracts), may_see)
 
 

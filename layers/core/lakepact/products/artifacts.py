@@ -1,4 +1,4 @@
-"""A set of documents that were read together, and which of them speaks for each id."""
+"""Documents that were read together, and which of them is current when several share an id."""
 
 import re
 from collections.abc import Iterable
@@ -6,19 +6,21 @@ from dataclasses import dataclass
 
 from lakepact.contracts.compiler import Contract
 from lakepact.documents.document import Document
-from lakepact.formats import Json
 from lakepact.products.graph import graph_of
+from lakepact.products.records import ContractSummary, Graph, ProductSummary
 from lakepact.results.reports import LintReport
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Artifact:
+    """A contract, product or suite file, with what lint found."""
+
     raw: bytes
     document: Document
     team: str | None
     report: LintReport
     contract: Contract | None = None
-    summary: Json | None = None  # for the graph; None if it is refused, or is no node of it
+    summary: ContractSummary | ProductSummary | None = None  # None if it is refused, or only overrides a contract
 
     @property
     def is_product(self) -> bool:
@@ -26,19 +28,22 @@ class Artifact:
 
 
 def current(artifacts: Iterable[Artifact]) -> list[Artifact]:
-    """Files have no order of upload. Of those that share an id, ODCS wins over legacy, and then the highest version."""
+    """One artifact for each id. Files have no upload order, so `precedence` decides."""
     ranked = sorted(artifacts, key=precedence)
-    return list({(each.is_product, each.summary["id"]): each for each in ranked if each.summary}.values())
+    return list({(file.is_product, file.summary.id): file for file in ranked if file.summary}.values())
 
 
-def graph_among(artifacts: Iterable[Artifact]) -> Json:
-    summaries = [(each.is_product, each.summary or {}) for each in current(artifacts)]
-    products = [summary for is_product, summary in summaries if is_product]
-    return graph_of(products, [summary for is_product, summary in summaries if not is_product])
+def graph_among(artifacts: Iterable[Artifact]) -> Graph:
+    summaries = [artifact.summary for artifact in current(artifacts)]
+    return graph_of(
+        [summary for summary in summaries if isinstance(summary, ProductSummary)],
+        [summary for summary in summaries if isinstance(summary, ContractSummary)],
+    )
 
 
 def precedence(artifact: Artifact) -> tuple[bool, list[int], bool, str, str]:
-    version = (artifact.summary or {}).get("version") or ""
+    """A sort key: ODCS wins over the legacy specification, and then the highest version wins."""
+    version = (artifact.summary.version if artifact.summary else None) or ""
     release, _, prerelease = version.partition("+")[0].partition("-")
-    numbers = [int(each) for each in re.findall("[0-9]{1,18}", release)]
+    numbers = [int(digits) for digits in re.findall("[0-9]{1,18}", release)]
     return artifact.document.family != "datacontract", numbers, not prerelease, prerelease, artifact.document.source

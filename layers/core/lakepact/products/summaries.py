@@ -1,12 +1,24 @@
-"""What the product graph needs to know of one document. Summaries are plain JSON, small enough to store anywhere."""
+"""Lint a data product, and summarise a product or a contract for the graph."""
 
 from collections.abc import Callable, Collection
+
+from msgspec import structs
 
 from lakepact.contracts.compiler import Contract
 from lakepact.contracts.products import product_clauses, product_diagnostics
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
-from lakepact.formats import Json
+from lakepact.products.records import (
+    ContractSummary,
+    InputContract,
+    ManagementPort,
+    Member,
+    OutputPort,
+    Port,
+    ProductSummary,
+    Sbom,
+    SupportChannel,
+)
 from lakepact.results.reports import LintReport
 from lakepact.results.verdicts import before_any_run
 
@@ -19,75 +31,83 @@ def product_report(document: Document, known_contracts: Collection[str] | None =
     return LintReport(document, diagnostics, [before_any_run(clause) for clause in product_clauses(document.root)])
 
 
-def product_summary(document: Document, team: str | None) -> Json:
+def product_summary(document: Document, team: str | None) -> ProductSummary:
     """`team` is the prefix that the product was uploaded under; `owner` is what the document says."""
     root = document.root or Node(None)
     members = [item for item in root.at(["team", "members"]).items if not item.get("dateOut").text]
     owners = (
         member.first_of("name", "username").text for member in members if "owner" in member.get("role").text.lower()
     )
-    return {
-        **_texts(root, "id", "version", "status", "domain"),
-        "name": root.first_of("name", "id").text,
-        "team": team,
-        "fingerprint": document.fingerprint,
-        "purpose": root.at(["description", "purpose"]).text or None,
-        "tags": [item.text for item in root.get("tags").items],
-        "owner": root.at(["team", "name"]).text or next(owners, None),
-        "members": [_texts(member, "username", "name", "role") for member in members],
-        "support": [
-            {"name": item.get("channel").text, "url": item.get("url").text or None}
+    return ProductSummary(
+        id=root.get("id").text,
+        version=root.get("version").text or None,
+        status=root.get("status").text or None,
+        domain=root.get("domain").text or None,
+        name=root.get("name").text or root.get("id").text,
+        team=team,
+        fingerprint=document.fingerprint or "",
+        purpose=root.at(["description", "purpose"]).text or None,
+        tags=[item.text for item in root.get("tags").items],
+        owner=root.at(["team", "name"]).text or next(owners, None),
+        members=[Member(**_texts(member, "username", "name", "role")) for member in members],
+        support=[
+            SupportChannel(name=item.get("channel").text, url=item.get("url").text or None)
             for item in root.get("support").items
         ],
-        "input_ports": [_port(item) for item in root.get("inputPorts").items],
-        "output_ports": [_output_port(item) for item in root.get("outputPorts").items],
-        "management_ports": [
-            _texts(item, "name", "content", "type", "url", "channel") for item in root.get("managementPorts").items
+        input_ports=[_port(item) for item in root.get("inputPorts").items],
+        output_ports=[_output_port(item) for item in root.get("outputPorts").items],
+        management_ports=[
+            ManagementPort(**_texts(item, "name", "content", "type", "url", "channel"))
+            for item in root.get("managementPorts").items
         ],
-    }
+    )
 
 
 def contract_summary(
     contract: Contract, team: str | None, sibling: Callable[[str], Document | None] = lambda _: None
-) -> Json:
-    """`sibling` is that of the contract's surroundings: it tells which contracts its relationships lead to."""
+) -> ContractSummary:
+    """`sibling` reads a file that a relationship names, as in `CompileContext`."""
     objects = [suite.object for suite in contract.suites]
     nodes = [
         *(schema_object.node for schema_object in objects),
         *(field.node for schema_object in objects for field in schema_object.walk()),
     ]
     targets = [item.get("to") for node in nodes for item in node.get("relationships").items]
-    files = {each.text.rpartition("#")[0] for target in targets for each in target.items or [target]}
+    files = {column.text.rpartition("#")[0] for target in targets for column in target.items or [target]}
     others = [sibling(file) for file in sorted(files) if file and "://" not in file]
     references = {other.root.get("id").text for other in others if other and other.is_valid and other.root}
-    return {
-        "id": contract.id,
-        "version": contract.version or None,
-        "status": contract.status or None,
-        "name": contract.name,
-        "team": team,
-        "references": sorted(references - {contract.id, ""}),
-    }
+    return ContractSummary(
+        id=contract.id,
+        version=contract.version or None,
+        status=contract.status or None,
+        name=contract.name,
+        team=team,
+        references=sorted(references - {contract.id, ""}),
+    )
 
 
 def _texts(node: Node, *keys: str) -> dict[str, str | None]:
     return {key: node.get(key).text or None for key in keys}
 
 
-def _port(node: Node) -> Json:
-    return {
-        "name": node.get("name").text,
-        "version": node.get("version").text or None,
-        "contract": node.get("contractId").text or None,
-        "deprecated": node.get("deprecated").value is True,
-    }
+def _port(node: Node) -> Port:
+    return Port(
+        name=node.get("name").text,
+        version=node.get("version").text or None,
+        contract=node.get("contractId").text or None,
+        deprecated=node.get("deprecated").value is True,
+    )
 
 
-def _output_port(node: Node) -> Json:
-    inputs = [item for item in node.get("inputContracts").items if item.get("id").text]
-    return {
-        **_port(node),
-        **_texts(node, "type", "description"),
-        "input_contracts": [{"contract": each.get("id").text, **_texts(each, "version")} for each in inputs],
-        "sbom": [_texts(item, "type", "url") for item in node.get("sbom").items],
-    }
+def _output_port(node: Node) -> OutputPort:
+    return OutputPort(
+        **structs.asdict(_port(node)),
+        type=node.get("type").text or None,
+        description=node.get("description").text or None,
+        input_contracts=[
+            InputContract(contract=item.get("id").text, version=item.get("version").text or None)
+            for item in node.get("inputContracts").items
+            if item.get("id").text
+        ],
+        sbom=[Sbom(**_texts(item, "type", "url")) for item in node.get("sbom").items],
+    )

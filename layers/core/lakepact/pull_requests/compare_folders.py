@@ -54,7 +54,7 @@ def _artifacts(copy: Path, folder: Path) -> list[Artifact]:
 def _invalid(artifacts: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
     for artifact in artifacts:
         source = artifact.document.source
-        yield from ((source, error) for error in artifact.report.diagnostics if error.level == "error")
+        yield from ((source, error) for error in artifact.report.errors)
         if artifact.report.accepted and (limit := exceeded_limit(artifact.document, artifact.report, artifact.team)):
             yield source, Diagnostic(limit, 1)
 
@@ -79,8 +79,8 @@ def _uploads(artifacts: Sequence[Artifact], side: str) -> dict[Claim | None, lis
     by_claim = defaultdict[Claim | None, list[Upload]](list)
     for artifact in sorted(artifacts, key=precedence):
         if artifact.report.accepted:
-            document, about = artifact.document, artifact.report.to_json()["artifact"]
-            upload = Upload(document.source, side, "", artifact.team or "", about["id"], about["version"] or "")
+            document, about = artifact.document, artifact.report.artifact
+            upload = Upload(document.source, side, "", artifact.team or "", about.id, about.version or "")
             upload = replace(upload, family=document.family, fingerprint=document.fingerprint or "")
             by_claim[upload.claim].append(upload)
     return by_claim

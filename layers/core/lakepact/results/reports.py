@@ -93,8 +93,12 @@ class LintReport:
     clauses: Sequence[ClauseResult] = ()
 
     @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.level == "error"]
+
+    @property
     def accepted(self) -> bool:
-        return not any(diagnostic.level == "error" for diagnostic in self.diagnostics)
+        return not self.errors
 
     @property
     def artifact(self) -> ArtifactSummary:

@@ -83,8 +83,8 @@ def send_alerts(stack: Stack, key: ContractKey, about: Json, sender: str) -> Non
     if not turn.take(sender, now, now + SENDING):
         raise Superseded(f"the alerts of {key.path} are being sent")
     outbox = (stack.results.read_json(key.incidents) or {}).get("outbox", [])
-    products = stack.published.nodes("product")
-    affected = affected_products(graph_of(products, stack.published.nodes("contract")), key.id) if products else []
+    products = stack.published.product_nodes()
+    affected = affected_products(graph_of(products, stack.published.contract_nodes()), key.id) if products else []
     page = (
         f"{stack.settings.dashboard_url.rstrip('/')}/#/{key.href.removesuffix('.json')}"
         if stack.settings.dashboard_url

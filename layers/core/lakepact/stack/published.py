@@ -6,18 +6,17 @@ The last two are items and not one file each, so that the cost of a run does not
 import json
 import zlib
 from datetime import datetime
-from typing import Literal
 
 from lakepact.documents.writing import long_number
 from lakepact.formats import Json
 from lakepact.model.timestamps import iso
 from lakepact.products.graph import graph_of
+from lakepact.products.records import ContractSummary, Graph, NodeKind, ProductSummary
+from lakepact.records import from_json, to_json
 from lakepact.results.paths import digest
 from lakepact.stack.keys import COMPLIANCE, ContractKey
 from lakepact.storage.bucket import Bucket
 from lakepact.storage.table import Item, Table
-
-NodeKind = Literal["product", "contract"]
 
 _OVERVIEW, _GRAPH = "overview", "graph"
 _ITEM_BYTES = 380_000  # of DynamoDB's 400 KB
@@ -44,12 +43,16 @@ class Published:
         """Their true keys. A refusal itself shows a key with its sensitive folders masked."""
         return [item["file"] for item in self._table.items(_OVERVIEW, "refusal#")]
 
-    def nodes(self, kind: NodeKind) -> list[Json]:
-        """What the graph knows of each product, or of each registered contract."""
-        return [_unpacked(item) for item in self._table.items(_GRAPH, f"{kind}#")]
+    def product_nodes(self) -> list[ProductSummary]:
+        items = self._table.items(_GRAPH, "product#")
+        return [from_json(_unpacked(item), ProductSummary, "a product in the registry") for item in items]
 
-    def graph(self) -> Json:
-        return graph_of(self.nodes("product"), self.nodes("contract"))
+    def contract_nodes(self) -> list[ContractSummary]:
+        items = self._table.items(_GRAPH, "contract#")
+        return [from_json(_unpacked(item), ContractSummary, "a contract in the registry") for item in items]
+
+    def graph(self) -> Graph:
+        return graph_of(self.product_nodes(), self.contract_nodes())
 
     def contracts(self, *, to_review_by: datetime | None = None) -> list[ContractKey]:
         return [
@@ -63,15 +66,15 @@ class Published:
         about = {"team": key.team, "id": key.id, "review_at": iso(review_at) if review_at else None}
         self._table.set(_OVERVIEW, f"contract#{key.path}", summary and {**about, **_packed(summary)})
 
-    def set_node(self, kind: NodeKind, key: ContractKey, summary: Json | None) -> None:
-        self._table.set(_GRAPH, f"{kind}#{key.path}", summary and _packed(summary))
+    def set_node(self, kind: NodeKind, key: ContractKey, summary: ProductSummary | ContractSummary | None) -> None:
+        self._table.set(_GRAPH, f"{kind}#{key.path}", _packed(to_json(summary)) if summary else None)
 
     def set_refusal(self, file: str, refusal: Json | None) -> None:
         self._table.set(_OVERVIEW, f"refusal#{digest(file, length=32)}", refusal and {"file": file, **_packed(refusal)})
 
 
-def fits_in_graph(summary: Json) -> bool:
-    return len(_packed(summary)["body"]) <= _ITEM_BYTES
+def fits_in_graph(summary: ProductSummary) -> bool:
+    return len(_packed(to_json(summary))["body"]) <= _ITEM_BYTES
 
 
 def _packed(value: Json) -> Item:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from lakepact.documents.writing import as_yaml
 from lakepact.formats import Json
 from lakepact.monitoring.visibility import Viewer, view_of, visible_graph, visible_index
+from lakepact.records import to_json
 from lakepact.stack.published import Published
 from lakepact.words import counted
 
@@ -30,7 +31,7 @@ def read_file(published: Published, viewer: Viewer, path: str) -> SiteFile | Non
         return _json(visible_index(published.summaries(), published.refusals(), viewer))
     if path == "graph.json":
         return _json(
-            visible_graph(published.nodes("product"), published.nodes("contract"), published.summaries(), viewer)
+            to_json(visible_graph(published.product_nodes(), published.contract_nodes(), published.summaries(), viewer))
         )
     if not (named := _OF_A_CONTRACT.fullmatch(path)):
         return None

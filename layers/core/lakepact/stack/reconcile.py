@@ -91,7 +91,7 @@ def _answer_all(stack: Stack, version_state: VersionState) -> list[Json]:
 def _receipt(stack: Stack, upload: Upload, decision: Decision, *, is_current: bool) -> Json:
     document = stored_document(stack, upload)
     if upload.family == "odps":
-        known = [node["id"] for node in stack.published.nodes("contract")]
+        known = [node.id for node in stack.published.contract_nodes()]
         return receipt(upload, product_report(document, known), decision)
     if upload.linked_to:
         found = load(stack, ContractKey(upload.team, upload.linked_to))

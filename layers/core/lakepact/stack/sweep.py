@@ -19,7 +19,7 @@ def sweep(stack: Stack, request: SweepRequest) -> int:
         return stack.uploads.send_all(map(_of_contract, stack.published.contracts(to_review_by=stack.now())))
     files = {version.key for version in stack.inbox.versions("contracts/")}
     # Whatever says that a contract exists, so that what a withdrawn one left behind is cleared away.
-    contracts = {ContractKey(node["team"], node["id"]) for node in stack.published.nodes("contract")}
+    contracts = {ContractKey(node.team or "", node.id) for node in stack.published.contract_nodes()}
     contracts |= set(stack.published.contracts())
     orphans = set(orphaned_contracts(stack.scheduler, contracts))
     again = contracts | orphans if request.rebuild else orphans

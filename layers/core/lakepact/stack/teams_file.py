@@ -46,8 +46,8 @@ def ingest_teams(stack: Stack) -> list[Json]:
     if stack.results.update_json(TEAMS, in_force) is None:
         return []
     if receipts or stack.inbox.history(TEAMS_FILE)[-1].is_deletion:
-        contracts = stack.published.nodes("contract")
-        stack.uploads.send_all(Reminder(team=contract["team"], contract_id=contract["id"]) for contract in contracts)
+        contracts = stack.published.contract_nodes()
+        stack.uploads.send_all(Reminder(team=contract.team or "", contract_id=contract.id) for contract in contracts)
     for version_id, receipt in receipts.items():
         stack.results.write_json(receipt_key(TEAMS_FILE, version_id), receipt)
     stack.publications.send(PublishRequest(file=TEAMS_FILE))

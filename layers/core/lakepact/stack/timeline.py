@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from lakepact.contracts.diff.compare import diff
 from lakepact.formats import Json
+from lakepact.records import to_json
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import stored_contract
@@ -19,7 +20,7 @@ _SHOWN = ("version", "fingerprint", "at")
 def difference(stack: Stack, old: Upload | None, new: Upload) -> Json | None:
     if old is None or old.linked_to or old.fingerprint == new.fingerprint:
         return None
-    return diff(stored_contract(stack, old), stored_contract(stack, new)).to_json()
+    return dict(to_json(diff(stored_contract(stack, old), stored_contract(stack, new)).record()))
 
 
 def keep_timeline(stack: Stack, key: ContractKey, version_state: VersionState) -> None:

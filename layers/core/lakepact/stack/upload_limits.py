@@ -11,8 +11,8 @@ MOST_OBJECTS = 250  # publishing reads each one's run and history
 
 
 def exceeded_limit(document: Document, report: LintReport, team: str | None) -> str | None:
-    artifact = report.to_json()["artifact"]
-    names = (artifact["id"], artifact["version"], contract_named_by(document))
+    artifact = report.artifact
+    names = (artifact.id, artifact.version, contract_named_by(document))
     if any(len(name or "") > LONGEST_NAME for name in names):
         return f"an id or a version may have at most {LONGEST_NAME:,} characters"
     if len({clause.suite for clause in report.clauses} - {None}) > MOST_OBJECTS:

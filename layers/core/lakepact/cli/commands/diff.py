@@ -48,7 +48,7 @@ def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: boo
     as_if_here = replace(here, sibling=lambda name: there.sibling(name) or here.sibling(name))
     found = diff(accept(read_file(old), as_if_here), accept(read_file(new), here))
     if output == DiffFormat.JSON:
-        print_json(found.to_json())
+        print_json(found.record())
     else:
         print_diff(found)
     return BROKEN if found.is_breaking and not (allow_major and found.bump_made == "major") else 0
@@ -60,7 +60,7 @@ def _compare_folder(folder: Path, base: str, output: DiffFormat, *, allow_major:
 
     found = compare_with_base(folder, base, allow_major=allow_major)
     if output == DiffFormat.JSON:
-        print_json(found.to_json())
+        print_json(found.record())
     elif output == DiffFormat.MARKDOWN:
         print(*folder_diff_as_markdown(found), sep="\n")
     else:

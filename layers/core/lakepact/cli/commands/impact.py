@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from lakepact.cli.output import UNVERIFIED, Format, print_json, refusals_reporte
 from lakepact.cli.stacks import DEFAULT_STACK, StackName, open_stack
 from lakepact.errors import Refused
 from lakepact.formats import DOCUMENT_SUFFIXES
+
+if TYPE_CHECKING:
+    from lakepact.products.impact import ImpactRecord
 
 
 def command(
@@ -28,7 +31,7 @@ def command(
         print_json(impact)
     else:
         _print(impact)
-    raise typer.Exit(0 if impact["complete"] else UNVERIFIED)
+    raise typer.Exit(0 if impact.complete else UNVERIFIED)
 
 
 def _id_of(argument: str) -> str:
@@ -39,7 +42,7 @@ def _id_of(argument: str) -> str:
     return (root.get("id").text if root else "") or argument
 
 
-def _in_folder(contract_id: str, folder: Path) -> dict[str, Any]:
+def _in_folder(contract_id: str, folder: Path) -> "ImpactRecord":
     from lakepact.lint.collecting import collect
     from lakepact.products.artifacts import graph_among
     from lakepact.products.impact import impact_of
@@ -48,7 +51,7 @@ def _in_folder(contract_id: str, folder: Path) -> dict[str, Any]:
     return impact_of(graph_among(artifacts), contract_id, f"the folder {folder}", artifacts)
 
 
-def _in_stack(contract_id: str, name: str) -> dict[str, Any]:
+def _in_stack(contract_id: str, name: str) -> "ImpactRecord":
     from lakepact.products.impact import impact_of
 
     try:
@@ -59,27 +62,22 @@ def _in_stack(contract_id: str, name: str) -> dict[str, Any]:
     return impact_of(graph, contract_id, f"the stack {name}")
 
 
-def _print(impact: dict[str, Any]) -> None:
+def _print(impact: "ImpactRecord") -> None:
     from lakepact.cli.text import say
     from lakepact.words import counted, listed
 
-    for each in impact["left_out"]:
-        say(each["source"], ": ", ("warning", "bold yellow"), f": left out, since {each['reason']}", is_error=True)
-    width = min(40, max((len(each["id"]) for each in impact["downstream"]), default=0))
-    for each in impact["downstream"]:
-        verb = {"input": "reads", "output": "made by", "relationship": "has keys into"}[each["through"]]
-        inputs = [each["team"] and f"team {each['team']}", each["owner"] and f"owner {each['owner']}"]
-        inputs += [each["status"] not in (None, "active") and each["status"]]
-        about = ", ".join([f"{verb} {each['via'].partition(':')[2]}", *filter(None, inputs)])
-        doubt = "" if each["resolved"] else "  unresolved: no such contract is known"
-        doubt += f"  unresolved ports to {listed(each['unresolved'])}" if each["unresolved"] else ""
-        say(
-            f"{each['depth']:>3}  {each['kind']:<8}  ",
-            (f"{each['id']:<{width}}", "bold"),
-            f"  {about}",
-            (doubt, "yellow"),
-        )
-    kinds = [each["kind"] for each in impact["downstream"]]
+    for file in impact.left_out:
+        say(file.source, ": ", ("warning", "bold yellow"), f": left out, since {file.reason}", is_error=True)
+    width = min(40, max((len(node.id) for node in impact.downstream), default=0))
+    for node in impact.downstream:
+        verb = {"input": "reads", "output": "made by", "relationship": "has keys into"}[node.through]
+        details = [node.team and f"team {node.team}", node.owner and f"owner {node.owner}"]
+        details += [None if node.status == "active" else node.status]
+        about = ", ".join([f"{verb} {node.via.partition(':')[2]}", *filter(None, details)])
+        warning = "" if node.resolved else "  unresolved: no such contract is known"
+        warning += f"  unresolved ports to {listed(node.unresolved)}" if node.unresolved else ""
+        say(f"{node.depth:>3}  {node.kind:<8}  ", (f"{node.id:<{width}}", "bold"), f"  {about}", (warning, "yellow"))
+    kinds: list[str] = [node.kind for node in impact.downstream]
     totals = " and ".join(counted(kinds.count(kind), kind) for kind in ("product", "contract")) if kinds else "nothing"
-    subject = impact["contract"]["id"] + ("" if impact["contract"]["resolved"] else " (unresolved)")
-    say((subject, "bold"), f": {totals} downstream", "" if impact["complete"] else "; a refused file may add more")
+    subject = impact.contract.id + ("" if impact.contract.resolved else " (unresolved)")
+    say((subject, "bold"), f": {totals} downstream", "" if impact.complete else "; a refused file may add more")

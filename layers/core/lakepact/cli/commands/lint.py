@@ -27,7 +27,7 @@ def command(
     documents = [(loading.read_file(path), loading.compile_context_of(path, server, os.environ)) for path in files]
     reports = loading.lint_together(documents, strict=strict)
     if output == Format.JSON:
-        print_json(reports[0].to_json() if len(reports) == 1 else [report.to_json() for report in reports])
+        print_json(reports[0].record() if len(reports) == 1 else [report.record() for report in reports])
     else:
         for report in reports:
             print_lint(report)

@@ -38,11 +38,6 @@ class Change:
     def bump(self) -> Bump:
         return "minor" if self.is_news and self.impact == "neutral" else BUMPS[IMPACTS.index(self.impact)]
 
-    def to_json(self) -> dict[str, Any]:
-        about = {key: getattr(self, key) for key in ("impact", "bump", "kind", "subject", "message")}
-        sides = {"old_line": self.old, "new_line": self.new}
-        return about | {key: node.line if node and node.line else None for key, node in sides.items()}
-
 
 def impact_of(*, keeps_the_promise: bool, promises_no_more: bool) -> Impact:
     return "breaking" if not keeps_the_promise else "neutral" if promises_no_more else "stricter"

@@ -8,13 +8,13 @@ from lakepact.contracts.compiler import CompileContext, Contract, compile_contra
 from lakepact.contracts.diff.change import BUMPS, IMPACTS, Change
 from lakepact.contracts.diff.clauses import clause_changes
 from lakepact.contracts.diff.matching import Matching
+from lakepact.contracts.diff.records import BumpMade, BumpNeeded, ChangeCounts, ChangeRecord, DiffRecord, VersionBump
 from lakepact.contracts.diff.structure import part_changes, server_changes
 from lakepact.contracts.export import exported
 from lakepact.documents.building import nodes_of
 from lakepact.documents.document import read_document
 from lakepact.documents.writing import as_json
-
-FORMAT_VERSION = 1
+from lakepact.records import ContractIdentity
 
 _VERSION = re.compile(r"[vV]?([0-9]{1,30})(?:\.([0-9]{1,30}))?(?:\.([0-9]{1,30}))?(?:[-+].*)?")
 _LARGEST_FIRST = (*BUMPS, "none")
@@ -35,11 +35,11 @@ class Diff:
         return {impact: sum(change.impact == impact for change in self.changes) for impact in IMPACTS}
 
     @property
-    def bump_needed(self) -> str:
+    def bump_needed(self) -> BumpNeeded:
         return min((change.bump for change in self.changes), key=BUMPS.index, default="none")
 
     @property
-    def bump_made(self) -> str:
+    def bump_made(self) -> BumpMade:
         if self.old.version == self.new.version:
             return "none"
         was, now = _numbers(self.old.version), _numbers(self.new.version)
@@ -56,20 +56,32 @@ class Diff:
             return None
         return _LARGEST_FIRST.index(self.bump_made) <= _LARGEST_FIRST.index(self.bump_needed)
 
-    def to_json(self) -> dict[str, Any]:
+    def record(self) -> DiffRecord:
         old, new = (
-            {"id": each.id, "version": each.version, "fingerprint": each.document.fingerprint}
-            for each in (self.old, self.new)
+            ContractIdentity(id=side.id, version=side.version, fingerprint=side.document.fingerprint or "")
+            for side in (self.old, self.new)
         )
-        return {
-            "format_version": FORMAT_VERSION,
-            "old": old,
-            "new": new,
-            "breaking": self.is_breaking,
-            "counts": self.counts,
-            "bump": {"needed": self.bump_needed, "made": self.bump_made, "enough": self.is_bump_enough},
-            "changes": [change.to_json() for change in self.changes],
-        }
+        return DiffRecord(
+            old=old,
+            new=new,
+            breaking=self.is_breaking,
+            counts=ChangeCounts(**self.counts),
+            bump=VersionBump(needed=self.bump_needed, made=self.bump_made, enough=self.is_bump_enough),
+            changes=[*map(_change_record, self.changes)],
+        )
+
+
+def _change_record(change: Change) -> ChangeRecord:
+    old_line, new_line = (node.line if node and node.line else None for node in (change.old, change.new))
+    return ChangeRecord(
+        impact=change.impact,
+        bump=change.bump,
+        kind=change.kind,
+        subject=change.subject,
+        message=change.message,
+        old_line=old_line,
+        new_line=new_line,
+    )
 
 
 def diff(old: Contract, new: Contract) -> Diff:
