@@ -263,6 +263,8 @@ def _expectation(rule, prop, values):
             return _verdict(set(present) <= listed, UNSPECIFIED)
         case "distinct_values_to_contain_set":
             return _verdict(set(present) >= listed, UNSPECIFIED)
+        case "unique_value_count_to_be_between":
+            return _verdict(_is_between(len(set(present)), kwargs, exact), len(set(present)))
     return _aggregate(name.partition("_")[0], kwargs, present)
 
 

@@ -180,6 +180,7 @@ def _range(draw, values):
 def _expectation(draw, scalar):
     names = ["values_to_not_be_null", "values_to_be_null", "values_to_be_unique", "values_to_be_in_set"]
     names += ["values_to_not_be_in_set", "distinct_values_to_be_in_set", "distinct_values_to_contain_set"]
+    names += ["unique_value_count_to_be_between"]
     if scalar.logical in _ORDERED:
         names += ["values_to_be_between"] * 2
     if scalar.logical in _NUMERIC:
@@ -196,7 +197,7 @@ def _expectation(draw, scalar):
     if name.endswith("regex"):
         kwargs["regex"] = draw(PATTERNS)
     if name.endswith("between"):
-        kwargs |= _range(draw, _SMALL if scalar is STRING else scalar.stated)
+        kwargs |= _range(draw, _SMALL if scalar is STRING or name.startswith("unique") else scalar.stated)
     return _great_expectations(f"column_{name}", kwargs)
 
 

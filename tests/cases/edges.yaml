@@ -254,3 +254,34 @@
   data: {t: {sql: "FROM (VALUES ([{'x': NULL}, {'x': NULL}], [[NULL], [NULL]]), ([{'x': 1}, {'x': NULL}, NULL], [[1], [], NULL])) v(a, b)"}}
   exit: 1
   expect: {"t.a:uniqueItems": [fail, 1], "t.b:uniqueItems": [fail, 1]}
+
+- name: a distinct count leaves out nulls, and takes equal values for one
+  object:
+    properties:
+      - {name: price, logicalType: number}
+      - {name: day, logicalType: date}
+      - {name: email, logicalType: string, classification: pii}
+      - {name: note, logicalType: string}
+    quality:
+      - {id: prices, <<: *ge, implementation: {type: &distinct expect_column_unique_value_count_to_be_between, kwargs: {column: price, min_value: 2, max_value: 2}}}
+      - {id: days, <<: *ge, implementation: {type: *distinct, kwargs: {column: day, max_value: 2, strict_max: true}}}
+      - {id: emails, <<: *ge, implementation: {type: *distinct, kwargs: {column: email, min_value: 4}}}
+      - {id: notes, <<: *ge, implementation: {type: *distinct, kwargs: {column: note, max_value: 0}}}
+      - {id: no_bound, <<: *ge, implementation: {type: *distinct, kwargs: {column: day, min_value: 2026-06-01}}}
+  data:
+    t:
+      csv: |
+        price,day,email,note
+        1.5,2026-06-01,ada@example.com,
+        1.50,2026-06-01,Ada@example.com,
+        0,2026-06-02,bo@example.com,
+        -0.0,,bo@example.com,
+  exit: 1
+  expect:
+    t:prices: [pass, 2]
+    t:days: [fail, 2]
+    t:emails: [fail, 3]
+    t:notes: [pass, 0]
+    t:no_bound: unverified
+  says: [email has 3 distinct values; expected at least 4, min_value must be a number]
+  never: [example.com]

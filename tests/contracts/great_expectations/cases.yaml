@@ -191,3 +191,15 @@
   expectations:
     - compound_columns_to_be_unique: {column_list: [a, b, c]}
     - select_column_values_to_be_unique_within_record: {column_list: [a, b, c]}
+
+- columns: {x: varchar}
+  tables:
+    all null: [[null], [null]]
+    two and a null: [[a], [a], [b], [null]]
+    case and blanks: [[a], [A], [""]]
+  expectations:
+    - column_unique_value_count_to_be_between: {column: x, min_value: 1}
+    - column_unique_value_count_to_be_between: {column: x, max_value: 0}
+    - column_unique_value_count_to_be_between: {column: x, min_value: 2, max_value: 2}
+    - column_unique_value_count_to_be_between: {column: x, min_value: 2, strict_min: true}
+    - column_unique_value_count_to_be_between: {column: x, max_value: 2, strict_max: true}

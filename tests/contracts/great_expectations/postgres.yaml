@@ -54,3 +54,7 @@
   two missing: pass fail
   blank or missing: pass pass
   missing twice: fail pass
+- empty: fail pass fail fail pass
+  all null: fail pass fail fail pass
+  two and a null: pass fail pass fail fail
+  case and blanks: pass fail fail pass fail

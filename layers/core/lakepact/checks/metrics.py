@@ -340,6 +340,15 @@ class Sum(Aggregate):
     unit: ClassVar[Unit] = "number"
 
 
+class DistinctCount(Aggregate):
+    """How many different values a column has. Null is not one."""
+
+    expectation = "expect_column_unique_value_count_to_be_between"
+    label = "distinct count"
+    dimension = "uniqueness"
+    unit: ClassVar[Unit] = "count"
+
+
 @dataclass(frozen=True)
 class QueryValue(TableMetric):
     """What a SQL rule returns."""

@@ -1,4 +1,4 @@
-"""Count the rows that repeat a key."""
+"""Count distinct values, and the rows that repeat a key."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -39,6 +39,19 @@ _BITS_PER_ROW, _MOST_BITS = 64, 2**29  # each of DuckDB's threads holds a copy o
 
 def _one_value(parts: Sequence[Sql]) -> Sql:
     return parts[0] if len(parts) == 1 else sql("ROW({})", joined(parts))
+
+
+@builds(metrics.DistinctCount)
+def distinct_count(metric: metrics.DistinctCount, context: QueryContext) -> MetricQuery:
+    rows, field = context.rows, metric.field
+    value = rows.value(field)
+    counts = [sql("count(DISTINCT {})", rows.filtered(identity_of(value, rows.dialect)))]
+    ends = None if field.holds_sensitive else ends_of(value, rows.dialect)  # the state would store two of its values
+
+    def read(row: Row) -> Outcome:
+        return Measurement(f"{field.path} has {counted(row[0], 'distinct value')}", Fraction(row[0]))
+
+    return ScanAggregates(counts, read, _state(counts, [ends]) if ends else None)
 
 
 @builds(metrics.Duplicates)
