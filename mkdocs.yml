@@ -9,31 +9,56 @@ validation:
   anchors: warn
 nav:
   - Quick start: index.md
-  - Contracts:
-      - Writing a contract: contracts.md
-      - Checking: checking.md
-      - Changing a contract: changing.md
-      - The gate: gate.md
-      - In CI: pipelines.md
-  - The stack:
-      - Using a stack: stack.md
-      - Deploying: deploying.md
-      - Security: security.md
-      - The dashboard: dashboard.md
-      - Incidents and alerts: alerts.md
-      - Operating: operating.md
-  - Evidence:
-      - Products and impact: products.md
-      - Profiles and drafts: profiles.md
-      - Evidence bundles: evidence.md
-      - Transforms and lineage: lineage.md
-      - Report releases: reports.md
-  - Reference:
-      - Clause reference: clauses.md
+  - Write a contract:
+      - contracts.md
+      - drafting.md
+      - cookbook.md
+      - sensitive-data.md
+  - Check data:
+      - checking.md
+      - results.md
+      - python.md
+      - profiles.md
+      - cost.md
+  - Stop bad files from loading:
+      - gate.md
+      - releases.md
+      - transforms.md
+      - iceberg.md
+  - Change a contract:
+      - changing.md
+      - suite-files.md
+      - pipelines.md
+  - Monitor a lake:
+      - stack.md
+      - dashboard.md
+      - alerts.md
+  - Run the stack:
+      - deploying.md
+      - security.md
+      - sign-in.md
+      - operating.md
+  - Trace and audit:
+      - products.md
+      - lineage.md
+      - evidence.md
+      - reports.md
+  - Contract reference:
+      - clauses.md
+      - types.md
+      - rules.md
+      - freshness.md
       - sources.md
+      - settings.md
+      - other-tools.md
+      - unchecked.md
+  - Other reference:
       - files.md
-      - Limits: limits.md
-      - Formats: formats.md
-      - Cost and performance: performance.md
-      - Architecture: architecture.md
-      - Developing: developing.md
+      - athena.md
+      - formats.md
+      - limits.md
+      - performance.md
+      - glossary.md
+  - Contribute:
+      - architecture.md
+      - developing.md

@@ -15,7 +15,7 @@ from tests.support.schemas import ROOT
 SCHEMAS = [each.name.removesuffix(".schema.json") for each in sorted((ROOT / "schemas").iterdir())]
 
 
-@pytest.mark.parametrize("name", ["index", "contracts", "changing"])
+@pytest.mark.parametrize("name", ["index", "contracts", "changing", "suite-files"])
 def test_each_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_shown_files(name)
@@ -32,7 +32,7 @@ def test_the_airflow_recipe_loads_only_what_passes(tmp_path, monkeypatch, period
     monkeypatch.setitem(sys.modules, "airflow.sdk", types.SimpleNamespace(dag=decorator, task=decorator))
     (tmp_path / "wells.yaml").write_text(blocks("index", "yaml")[0])
     (tmp_path / "export.csv").write_text(f"api_number,period,volume_bbl\n0501700001,{period},1\n")
-    recipe = blocks("gate", "python")[0].replace("/opt/wells", str(tmp_path))
+    recipe = blocks("python", "python")[-1].replace("/opt/wells", str(tmp_path))
     if is_loaded:
         exec(recipe, {})
     else:
@@ -42,7 +42,7 @@ def test_the_airflow_recipe_loads_only_what_passes(tmp_path, monkeypatch, period
 
 
 def test_the_reference_names_every_setting_format_and_expectation():
-    reference = page("clauses")
+    reference = page("settings") + page("clauses") + page("other-tools")
     names = [*(f"lakepact.{setting}" for setting in SETTINGS), *string_formats.NAMES]
     names += [name.removeprefix("expect_") for name in great_expectations.NAMES]
     assert [name for name in names if f"`{name}`" not in reference] == []

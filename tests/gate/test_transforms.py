@@ -177,7 +177,7 @@ def test_anything_but_one_repeatable_select_of_the_delivery_is_refused_with_its_
 
 
 def test_the_manual_shows_the_lineage_that_its_project_has(gate):
-    (project,), (lineage,) = blocks("lineage", "yaml"), blocks("lineage", "json")
+    (project,), (lineage,) = blocks("transforms", "yaml"), blocks("transforms", "json")
     gate.contract(TOTALS)
     gate.project("Order No,qty,price,status\n007,2,1.10,paid\n", transform=yaml.safe_load(project)["transform"])
     assert gate.manifest["transform"]["lineage"] == json.loads(lineage)

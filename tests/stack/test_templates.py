@@ -129,4 +129,4 @@ def test_the_manual_has_a_valid_teams_file_and_names_every_parameter():
     assert read_teams(teams.encode()).role_of("hr")
     parameters = re.search(r"\nParameters:\n(.*?)\n\w", (ROOT / "template.yaml").read_text(), re.DOTALL)[1]
     names = re.findall(r"^  (\w+):", parameters, re.MULTILINE)
-    assert [name for name in names if f"`{name}`" not in page("security") + page("deploying")] == []
+    assert [name for name in names if f"`{name}`" not in page("security") + page("sign-in") + page("deploying")] == []
