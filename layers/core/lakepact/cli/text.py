@@ -138,7 +138,7 @@ def _print_not_enforced(clauses: Iterable[ClauseResult]) -> None:
             say(("disabled      ", "yellow"), (clause.id, "bold"), f": {clause.reason}")
         elif clause.drifted:
             limit = f", and expects {clause.expected}" if clause.expected else ""
-            say(("drifted       ", "yellow"), (clause.id, "bold"), f": a suite file has changed it{limit}")
+            say(("overridden    ", "yellow"), (clause.id, "bold"), f": a suite file has changed it{limit}")
 
 
 def print_diagnostics(source: str, diagnostics: Iterable[Diagnostic], *, is_error: bool = False) -> None:
