@@ -80,7 +80,7 @@ def built_stack(cloud, built_here, tmp_path_factory):
         for name, function in stack.functions.items():
             folders = [built_here / name, *layers_of(name, built_here)]
             function.handler = processes.enter_context(built_function(folders, function.environment))
-        # These reach what is imported late: sqlglot, time zones, and regex and numpy for the lookahead.
+        # These reach what is imported late: sqlglot, time zones, and regex for the lookahead.
         columns = [
             {"name": "id", "logicalType": "integer", "required": True},
             {"name": "code", "logicalType": "string", "logicalTypeOptions": {"pattern": "^(?!x)"}},

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lakepact.engines.duckdb.engine import DuckDbEngine
-from lakepact.gate.pipeline import file_hash
+from lakepact.gate.stored_releases import file_hash
 from tests.support.commands import command_line
 
 pytestmark = pytest.mark.slow

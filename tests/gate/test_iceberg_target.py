@@ -103,7 +103,7 @@ def test_rows_that_have_left_quarantine_are_appended_once(gate, lake):
         deliver_above(least)
         assert (gate.report["iceberg"]["rows"], lake.rows()) == (appended, [(n,) for n in range(least + 1, 5)])
     assert (deliver_above(2), gate.exit_code, len(lake.rows())) == (None, 3, 4)
-    assert "with rows that this release has not" in gate.clauses["t:present"]["reason"]
+    assert "with rows that this release lacks" in gate.clauses["t:present"]["reason"]
 
 
 def test_a_blocked_delivery_commits_nothing(gate, lake):

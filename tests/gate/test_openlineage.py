@@ -1,4 +1,4 @@
-"""Events are held to the OpenLineage project's own client: rebuilt with its classes, each must come out the same."""
+"""OpenLineage events. The client does not check types, so each event is rebuilt from its type hints, and must match."""
 
 import json
 import threading

@@ -8,7 +8,7 @@ from lakepact.engines.duckdb.engine import duckdb_engine
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotRun, CannotVerify
 from lakepact.formats import Json
-from lakepact.gate.reports import DATA_FILE
+from lakepact.gate.records import DATA_FILE
 from lakepact.gate.stored_releases import StoredRelease
 from lakepact.sources.files.listing import DataFile, stamp_of
 from lakepact.sql.builder import sql

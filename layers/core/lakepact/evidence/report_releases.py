@@ -14,9 +14,9 @@ from lakepact.documents.parsing import decode
 from lakepact.errors import CannotVerify, Refused
 from lakepact.evidence.report_query import compute
 from lakepact.formats import Json, hash_of
-from lakepact.gate.reports import FORMAT_VERSION
-from lakepact.gate.stored_releases import RECORDED, Altered, StoredRelease, latest_in, read_release
+from lakepact.gate.stored_releases import Altered, StoredRelease, latest_in, read_release
 from lakepact.model.timestamps import iso, read_moment
+from lakepact.records import FORMAT_VERSION
 from lakepact.results.verdicts import OverallState, overall
 from lakepact.storage.write_once import read_whole, write_once
 from lakepact.words import listed
@@ -66,7 +66,7 @@ def freeze(
         "engine": {"name": "duckdb", "version": duckdb.__version__},
         **figure,
         "inputs": [
-            {"name": name, "path": _path_from(out, each.folder), "manifest_hash": each.manifest_hash, **_record(each)}
+            {"name": name, "path": _path_from(out, each.folder), "manifest_hash": each.manifest_hash, **each.recorded}
             for name, each in inputs.items()
         ],
     }
@@ -100,7 +100,7 @@ def verify(path: Path, moved: Mapping[str, Path], digest: str | None, memory_lim
 def _as_recorded(folder: Path, record: Json) -> StoredRelease:
     among_others = folder / "releases" / record["release_id"]
     release = read_release(among_others if among_others.is_dir() else folder, record["manifest_hash"])
-    if differing := [key for key, value in _record(release).items() if record.get(key) != value]:
+    if differing := [key for key, value in release.recorded.items() if record.get(key) != value]:
         raise Altered(f"the report and the release's manifest differ in {listed(differing)}")
     return release
 
@@ -126,15 +126,11 @@ def _in_any_order(value: object) -> object:
 def _named(releases: Sequence[tuple[str | None, StoredRelease]]) -> dict[str, StoredRelease]:
     inputs: dict[str, StoredRelease] = {}
     for given, release in releases:
-        name = given or release.manifest["object"]
+        name = given or release.manifest.object
         if name.lower() in map(str.lower, inputs):
             raise Refused(f"two inputs are called {name}; write NAME={release.folder}")
         inputs[name] = release
     return inputs
-
-
-def _record(release: StoredRelease) -> Json:
-    return {key: release.manifest[key] for key in RECORDED}
 
 
 def _path_from(report: Path, release: Path) -> str:

@@ -8,7 +8,8 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope, walk_in_scope
 
-from lakepact.gate.lineage import Lineage, Origin, Use
+from lakepact.gate.records import Origin, Use
+from lakepact.gate.reports import Lineage
 
 _STRENGTH: tuple[Use, ...] = ("identity", "transformation", "aggregation")
 _ROW_CLAUSES: dict[str, Use] = {

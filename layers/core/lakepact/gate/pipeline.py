@@ -1,11 +1,10 @@
 """The gate: check a delivery, then publish it as a typed release, or block it."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import structs
 
@@ -13,28 +12,28 @@ from lakepact.checks.metrics import Metric, OfDeclaredType, TablePresent
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import QueryFailed
-from lakepact.errors import CannotVerify
-from lakepact.formats import Json, hash_of
-from lakepact.gate.lineage import Lineage
-from lakepact.gate.quarantine import FilteredDelivery, RowFilter
-from lakepact.gate.quarantine_limit import held_to_limit
+from lakepact.errors import CannotVerify, Refused
+from lakepact.formats import hash_of
+from lakepact.gate.quarantine import RowFilter, apply_limit
+from lakepact.gate.quarantine_file import QuarantineFile, write_quarantine
+from lakepact.gate.records import LatestPointer, Manifest, Release, RowCounts
 from lakepact.gate.release_file import ReleaseFile, WouldChange, write_release
-from lakepact.gate.reports import GateReport, Release, Transformed, latest_pointer, release_id, short_hash
-from lakepact.gate.row_queries import quarantine_query
+from lakepact.gate.reports import GateReport, Lineage, Transformed, release_id, short_hash
+from lakepact.gate.stored_releases import file_hash
+from lakepact.model.user_sql import UserSql
 from lakepact.results.masking import masked_path, sensitive_keys, without_sensitive_folders
 from lakepact.results.measurement import Sample
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult
 from lakepact.runner.context import RunContext
+from lakepact.runner.contract import object_named
 from lakepact.runner.suite import unverified_run
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
-from lakepact.sql.builder import select, sql, string
+from lakepact.sql.builder import sql, string
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
-
-if TYPE_CHECKING:
-    from lakepact.contracts.rules.user_sql import UserSql
+from lakepact.words import listed
 
 
 @dataclass(frozen=True)
@@ -43,27 +42,31 @@ class Delivery:
     files: Sequence[DataFile]
     arrived: datetime
     order: str  # sorts as deliveries arrived
-    transform: "UserSql | None" = None
-    modified: datetime | None = None  # when its bytes were last written, where that may be before it arrived
-
-
-@dataclass(frozen=True)
-class _Quarantine:
-    path: Path | None
-    rows: int
-    rows_delivered: int  # counted apart
-    by_clause: dict[str, int]
+    transform: UserSql | None = None
+    modified: datetime | None = None  # when its bytes were last written, which may be before it arrived
 
 
 class ReleaseStore(Protocol):
-    def manifest_of(self, release_id: str) -> Json | None:
+    def manifest_of(self, release_id: str) -> Manifest | None:
         """None if there is no such release."""
 
-    def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
-        """Whole or not at all, and once. Returns the manifest that is stored, which may be an earlier one."""
+    def publish(self, manifest: Manifest, data: Path, quarantined: Path | None) -> Manifest:
+        """Stores the release atomically, unless it exists. Returns the stored manifest, which may be an earlier one."""
 
-    def point_at(self, pointer: Json) -> bool:
-        """Moves `latest.json`, unless a later delivery is there. Whether it now names this release."""
+    def point_at(self, pointer: LatestPointer) -> bool:
+        """Moves `latest.json`, unless a later delivery is there. Returns whether it now names this release."""
+
+
+def suite_to_gate(contract: Contract, name: str | None, asked_with: str = "--object") -> Suite:
+    suites = {suite.object: suite for suite in contract.suites}
+    if name is not None:
+        return suites[object_named(name, [*suites])]
+    if len(suites) != 1:
+        names = listed(suite.name for suite in suites)
+        raise Refused(
+            f"say which object this is, with {asked_with}: {names}" if suites else "the contract has no object"
+        )
+    return contract.suites[0]
 
 
 def gate(
@@ -74,43 +77,53 @@ def gate(
     engine: DuckDbEngine,
     run_context: RunContext,
 ) -> GateReport:
-    contract, delivery = only(contract, suite), replace(delivery, source=_shown(delivery, suite))
+    contract, delivery = _only(contract, suite), replace(delivery, source=_masked_source(delivery, suite))
     try:
         run_context.progress(f"{suite.name}: reading {delivery.source}")
         with reading(delivery.source):
             stamps, input_hash = [stamp_of(file.path) for file in delivery.files], _input_hash(delivery.files)
         table, lineage, transformed = _open(delivery, suite, engine, run_context)
     except CannotVerify as why:
-        return unread(contract, suite, delivery, run_context, str(why))
-    table, row_filter = (
-        replace(table, snapshot=Snapshot("files", input_hash)),
-        RowFilter(contract, suite, engine, run_context),
-    )
+        return unreadable_report(contract, suite, delivery, run_context, str(why))
+    table = replace(table, snapshot=Snapshot("files", input_hash))
+    row_filter = RowFilter(contract, suite, engine, run_context)
     filtered = row_filter.filter_rows(table)
-    checks = CheckReport(contract, [filtered.run])
-    report = GateReport(checks, delivery.arrived, input_hash, None, {*filtered.removals}, lineage, transformed)
-    report = replace(report, empty_rows=table.bad_lines.empty_rows if table.bad_lines else 0)
-    if checks.state not in ("pass", "warn"):
-        return report
     run = filtered.run
+    report = GateReport(
+        CheckReport(contract, [run]),
+        delivery.arrived,
+        input_hash,
+        quarantining={*filtered.removals},
+        lineage=lineage,
+        transformed=transformed,
+        empty_rows=table.bad_lines.empty_rows if table.bad_lines else 0,
+    )
+    if report.checks.state not in ("pass", "warn"):
+        return report
     try:
-        aside = _quarantine(engine, table, filtered, row_filter.bad_lines_clause)
-        if aside and (limited := held_to_limit(run, suite, aside.by_clause, aside.rows, aside.rows_delivered)) != run:
+        quarantine = write_quarantine(engine, table, filtered.removals, row_filter.bad_lines_clause)
+        if quarantine and (limited := apply_limit(run, suite, quarantine)) != run:
             return replace(report, checks=CheckReport(contract, [limited]))
         run_context.progress(f"{suite.name}: writing the release")
         data = write_release(engine, Rows(suite.object, filtered.kept, engine.dialect, run_context.as_of))
-        aside = aside or _Quarantine(None, 0, data.rows, {})
-        if aside.rows_delivered != data.rows + aside.rows:
+        quarantine = quarantine or QuarantineFile(None, 0, data.rows, {})
+        if quarantine.rows_delivered != data.rows + quarantine.rows:
             raise CannotVerify("a quarantine predicate does not give the same answer twice")
         with reading(delivery.source):
             if stamps != [stamp_of(file.path) for file in delivery.files]:
                 raise CannotVerify(f"{delivery.source} changed while it was being checked")
-        identity = release_id(input_hash, contract, suite.name, transformed)
-        release = Release(identity, aside.rows_delivered, data.rows, aside.rows, data.columns, _rows_hash(engine, data))
-        noted = CheckReport(replace(contract, warnings=[*contract.warnings, *data.notes]), [run])
-        return _publish(replace(report, checks=noted), release, store, data.path, aside.path, delivery)
-    except WouldChange as stuck:
-        for field, (reason, samples) in stuck.fields.items():
+        checks = CheckReport(replace(contract, warnings=[*contract.warnings, *data.notes]), [run])
+        passed = replace(report, checks=checks, columns=data.columns)
+        manifest = passed.manifest(
+            release_id(input_hash, contract, suite.name, transformed),
+            RowCounts(delivered=quarantine.rows_delivered, released=data.rows, quarantined=quarantine.rows),
+            _rows_hash(engine, data),
+            file_hash(data.path),
+            delivery.order,
+        )
+        return replace(passed, release=_publish(manifest, store, data.path, quarantine.path, delivery))
+    except WouldChange as unstorable:
+        for field, (reason, samples) in unstorable.fields.items():
             run = _with_unverified(run, suite, OfDeclaredType(field), reason, samples)
     except (CannotVerify, QueryFailed) as why:
         run = _with_unverified(run, suite, TablePresent(), f"the delivery could not be released: {_cause(why)}")
@@ -118,7 +131,7 @@ def gate(
 
 
 def _cause(why: CannotVerify | QueryFailed) -> str:
-    """An engine's own message may quote a row."""
+    """The engine's own message is left out, since it may quote a row."""
     if isinstance(why, CannotVerify):
         return str(why)
     advice = {"Out of Memory Error": "; raise --memory-limit", "IO Error": "; the temporary folder may be full"}
@@ -136,24 +149,21 @@ def _open(
     return transformed(engine, delivery.transform, delivery.source, delivery.files, suite.object, run_context.as_of)
 
 
-def only(contract: Contract, suite: Suite) -> Contract:
+def _only(contract: Contract, suite: Suite) -> Contract:
     """A delivery is of one object, so the checks of the others are no part of its report."""
     return replace(contract, clauses=[clause for clause in contract.clauses if clause.object in (None, suite.object)])
 
 
-def unread(contract: Contract, suite: Suite, delivery: Delivery, run_context: RunContext, reason: str) -> GateReport:
-    run = replace(unverified_run(contract, suite, run_context, reason), target=_shown(delivery, suite))
+def unreadable_report(
+    contract: Contract, suite: Suite, delivery: Delivery, run_context: RunContext, reason: str
+) -> GateReport:
+    run = replace(unverified_run(contract, suite, run_context, reason), target=_masked_source(delivery, suite))
     run = without_sensitive_folders(run, [suite.object])
-    return GateReport(CheckReport(only(contract, suite), [run]), delivery.arrived)
+    return GateReport(CheckReport(_only(contract, suite), [run]), delivery.arrived)
 
 
-def _shown(delivery: Delivery, suite: Suite) -> str:
+def _masked_source(delivery: Delivery, suite: Suite) -> str:
     return masked_path(delivery.source, sensitive_keys([suite.object]))
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def _input_hash(files: Sequence[DataFile]) -> str:
@@ -167,9 +177,9 @@ def _input_hash(files: Sequence[DataFile]) -> str:
 def _with_unverified(
     run: SuiteRun, suite: Suite, metric: Metric, reason: str, samples: Sequence[Sample] = ()
 ) -> SuiteRun:
-    """On the measure's clause or, as a column that declares no type has none, on the object's first."""
+    """Marks the metric's clause unverified. A column with no declared type has none, so the object's is used."""
     clause_id = next(
-        key for each in (metric, TablePresent()) for key, check in suite.checks.items() if check.metric == each
+        key for wanted in (metric, TablePresent()) for key, check in suite.checks.items() if check.metric == wanted
     )
 
     def unverified(result: ClauseResult) -> ClauseResult:
@@ -180,20 +190,6 @@ def _with_unverified(
     return replace(run, clauses=[unverified(clause) if clause.id == clause_id else clause for clause in run.clauses])
 
 
-def _quarantine(
-    engine: DuckDbEngine, table: Table, filtered: FilteredDelivery, bad_lines_clause: str
-) -> _Quarantine | None:
-    """None if nothing could set a row aside."""
-    bad_lines = table.bad_lines.count if table.bad_lines else 0
-    if not filtered.removals and not bad_lines:
-        return None
-    path, set_aside = engine.write_parquet(quarantine_query(table, filtered.removals, bad_lines_clause, table.label))
-    delivered = engine.query(select([sql("count(*)")], table.relation)).rows[0][0] + bad_lines
-    counting = "SELECT id, count(*) FROM (SELECT unnest(lakepact_clauses) AS id FROM read_parquet({})) GROUP BY id"
-    by_clause = {row[0]: row[1] for row in engine.query(sql(counting, string(str(path)))).rows}
-    return _Quarantine(path if set_aside else None, set_aside, delivered, by_clause)
-
-
 def _rows_hash(engine: DuckDbEngine, data: ReleaseFile) -> str:
     """The same for the same rows in any order, which the file's own hash is not."""
     adding = "SELECT CAST(sum(hash(*COLUMNS(*))) AS VARCHAR) FROM read_parquet({})"
@@ -202,28 +198,31 @@ def _rows_hash(engine: DuckDbEngine, data: ReleaseFile) -> str:
 
 
 def _publish(
-    report: GateReport, release: Release, store: ReleaseStore, data: Path, quarantined: Path | None, delivery: Delivery
-) -> GateReport:
-    data_hash = file_hash(data)
-
-    def has_these_rows(manifest: Json) -> bool:
-        is_same_data = manifest.get("rows_hash") == release.rows_hash or manifest["files"][0]["hash"] == data_hash
-        return bool(is_same_data and manifest["rows"] == release.rows)
+    manifest: Manifest, store: ReleaseStore, data: Path, quarantined: Path | None, delivery: Delivery
+) -> Release:
+    def has_same_rows(other: Manifest) -> bool:
+        return (other.rows_hash == manifest.rows_hash or other.files == manifest.files) and other.rows == manifest.rows
 
     # Which rows are quarantined can depend on the clock and on other tables, so one file may give several releases.
-    earlier = store.manifest_of(release.id)
-    needs_own_id = quarantined is not None if earlier is None else not has_these_rows(earlier)
+    earlier = store.manifest_of(manifest.release_id)
+    needs_own_id = quarantined is not None if earlier is None else not has_same_rows(earlier)
     if needs_own_id:
-        release = replace(release, id=short_hash(release.id, release.rows_hash, str(release.rows_in)))
-    stored = store.publish(report.manifest(release, data_hash, delivery.order), data, quarantined)
-    if not has_these_rows(stored):
-        raise CannotVerify(f"another gate has just released other rows of it as {release.id}; gate it again")
-    pointer = latest_pointer(stored, _first_arrival(delivery, stored))
-    return replace(report, release=replace(release, is_latest=store.point_at(pointer)))
+        own_id = short_hash(manifest.release_id, manifest.rows_hash, str(manifest.rows.delivered))
+        manifest = structs.replace(manifest, release_id=own_id)
+    stored = store.publish(manifest, data, quarantined)
+    if not has_same_rows(stored):
+        raise CannotVerify(f"another gate has just released other rows of it as {manifest.release_id}; gate it again")
+    pointer = LatestPointer(
+        release_id=stored.release_id,
+        contract=stored.contract,
+        object=stored.object,
+        path=f"releases/{stored.release_id}/",
+        arrival=_first_arrival(delivery, stored),
+    )
+    return Release(id=manifest.release_id, is_latest=store.point_at(pointer), rows=manifest.rows)
 
 
-def _first_arrival(delivery: Delivery, manifest: Json) -> str:
+def _first_arrival(delivery: Delivery, manifest: Manifest) -> str:
     """A file that was released, and has only been moved or restored since, has not arrived again."""
-    first: str | None = manifest.get("arrival")
-    is_unchanged = first and delivery.modified and delivery.modified.isoformat(timespec="microseconds") <= first
-    return min(first, delivery.order) if first and is_unchanged else delivery.order
+    is_unchanged = delivery.modified and delivery.modified.isoformat(timespec="microseconds") <= manifest.arrival
+    return min(manifest.arrival, delivery.order) if is_unchanged else delivery.order

@@ -11,7 +11,8 @@ from lakepact.documents.parsing import MAX_BYTES, decode, parse
 from lakepact.documents.standard import Standard
 from lakepact.documents.validation import validate
 from lakepact.errors import CannotRun, CannotVerify, Refused
-from lakepact.gate.files import GateJob, local_path, suite_to_gate
+from lakepact.gate.files import GateJob, local_path
+from lakepact.gate.pipeline import suite_to_gate
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.lint.loading import DocumentRefused, accept, compile_context_of, read_file, with_suite_files
 from lakepact.model.targets import LocalFiles
@@ -36,7 +37,7 @@ SCHEMA = {
 
 
 def read_project(path: Path, variables: Mapping[str, str], *, strict: bool) -> tuple[str, GateJob]:
-    """Its id, and what to gate."""
+    """Returns the project's id, and what to gate."""
     try:
         return _read(path, variables, strict=strict)
     except DocumentRefused:
@@ -53,19 +54,19 @@ def _read(path: Path, variables: Mapping[str, str], *, strict: bool) -> tuple[st
         raise Refused(f"{path} cannot be read: {error.strerror}") from None
     if errors := validate(root, Standard(SCHEMA)):
         raise Refused(*errors)
-    fence, written = _Fence(path.parent), root.get("contract")
-    contract_path = fence.inside(written)
+    project, written = _ProjectFolder(path.parent), root.get("contract")
+    contract_path = project.inside(written)
     compile_context = compile_context_of(contract_path, root.get("server").text or None, variables)
 
     def sibling(name: str) -> Document | None:
-        fence.inside(written, contract_path.parent / name)
+        project.inside(written, contract_path.parent / name)
         return compile_context.sibling(name)
 
-    document, suite_files = read_file(contract_path), [fence.inside(item) for item in root.get("suites").items]
-    tuned = with_suite_files(replace(compile_context, sibling=sibling), suite_files, document)
-    contract = accept(document, tuned, strict=strict)
+    document, suite_files = read_file(contract_path), [project.inside(item) for item in root.get("suites").items]
+    with_overrides = with_suite_files(replace(compile_context, sibling=sibling), suite_files, document)
+    contract = accept(document, with_overrides, strict=strict)
     target, quarantine = root.get("target"), root.get("quarantine")
-    folder = ReleaseFolder(fence.inside(target), fence.inside(quarantine) if quarantine.text else None)
+    folder = ReleaseFolder(project.inside(target), project.inside(quarantine) if quarantine.text else None)
     for made in [
         folder.releases,
         folder.quarantine,
@@ -73,15 +74,15 @@ def _read(path: Path, variables: Mapping[str, str], *, strict: bool) -> tuple[st
         *folder.folder.glob("*"),
         *folder.releases.glob("*"),
     ]:
-        fence.inside(target, made)
-    others = {name: fence.data(node) for name, node in root.get("data").members.items()}
-    source = fence.data(root.get("source"))
-    with _blaming(root.get("object")):
+        project.inside(target, made)
+    others = {name: project.data(node) for name, node in root.get("data").members.items()}
+    source = project.data(root.get("source"))
+    with _refusals_at(root.get("object")):
         gated = suite_to_gate(contract, root.get("object").text or None, "`object`").name
-    for each in objects_read_by(contract):
-        is_given = each.name in (*others, gated)
-        if isinstance(each.target, LocalFiles) and not is_given:
-            fence.data(written, Path(each.target.paths[0]))
+    for other in objects_read_by(contract):
+        is_given = other.name in (*others, gated)
+        if isinstance(other.target, LocalFiles) and not is_given:
+            project.data(written, Path(other.target.paths[0]))
     transform = _transform(root.get("transform"), gated) if "transform" in root.members else None
     job = GateJob(contract, source, folder, gated, [*others.items()], transform, root.get("iceberg").text or None)
     return root.get("id").text, job
@@ -97,29 +98,31 @@ def _transform(written: Node, object_name: str) -> UserSql:
 
 
 @contextmanager
-def _blaming(node: Node) -> Iterator[None]:
+def _refusals_at(node: Node) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
         raise Refused(node.remark(str(refusal))) from None
 
 
-class _Fence:
+class _ProjectFolder:
+    """Resolves paths, and refuses those that leave the folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._real = folder, folder.resolve()
 
-    def inside(self, blamed: Node, path: Path | None = None) -> Path:
-        with _blaming(blamed):
-            path = path or self._folder / local_path(blamed.text, "the path")
+    def inside(self, written_at: Node, path: Path | None = None) -> Path:
+        with _refusals_at(written_at):
+            path = path or self._folder / local_path(written_at.text, "the path")
         with suppress(OSError, RuntimeError, ValueError):  # a loop of links, or a null byte
             if path.resolve().is_relative_to(self._real):
                 return path
-        raise Refused(blamed.remark(f"{path} leads outside the project's folder, {self._real}"))
+        raise Refused(written_at.remark(f"{path} leads outside the project's folder, {self._real}"))
 
-    def data(self, blamed: Node, path: Path | None = None) -> str:
+    def data(self, written_at: Node, path: Path | None = None) -> str:
         """A file, folder or glob, and every file that it stands for."""
-        source = str(self.inside(blamed, path))
+        source = str(self.inside(written_at, path))
         with suppress(CannotVerify, OSError):  # the gate reports what is not there
             for file in find_files([source], set()):
-                self.inside(blamed, file.path)
+                self.inside(written_at, file.path)
         return source

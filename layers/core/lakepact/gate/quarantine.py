@@ -7,6 +7,7 @@ with it. Everything else is judged on the rows that would be released.
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 from msgspec import structs
 
@@ -14,18 +15,20 @@ from lakepact.checks.metrics import Check, MalformedLines, OfDeclaredType
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.engine import Engine, QueryResult
 from lakepact.errors import CannotVerify
-from lakepact.gate.quarantine_limit import has_own_limit
-from lakepact.gate.row_queries import without
+from lakepact.gate.quarantine_file import QuarantineFile
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Target
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult, State
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite
-from lakepact.sql.builder import Sql, all_of, any_of
+from lakepact.sql.builder import FALSE, Sql, all_of, any_of, identifier, negated, select, sql
 from lakepact.sql.metric_query import ScanAggregates
 from lakepact.sql.metrics.builders import metric_query_for
 from lakepact.sql.table import Table
+from lakepact.words import counted, number
+
+DEFAULT_LIMIT = Fraction(1, 2)  # of a delivery's rows
 
 
 @dataclass(frozen=True)
@@ -61,16 +64,16 @@ class RowFilter:
         checks = self.suite.checks
         predicates = {key: check for key, check in checks.items() if check.quarantines}
         # With any other severity, one such value blocks the delivery, and the types can share the last scan.
-        types = {key: each for key, each in checks.items() if isinstance(each.metric, OfDeclaredType)}
+        types = {key: check for key, check in checks.items() if isinstance(check.metric, OfDeclaredType)}
         lenient = {key: check for key, check in types.items() if check.severity == "warn"}
         by_predicate = self._conditions(table, predicates, within_slice=True)
         by_type = self._conditions(table, types if self.suite.object.slice else lenient, within_slice=False)
         judged_early = types.keys() if by_type else set()
 
         self._run(table, predicates)
-        after_predicates = without(table, any_of(*by_predicate.values()))
+        after_predicates = _without(table, any_of(*by_predicate.values()))
         self._run(after_predicates, judged_early)
-        kept = without(after_predicates, any_of(*by_type.values()))
+        kept = _without(after_predicates, any_of(*by_type.values()))
         self._run(kept, checks.keys() - predicates.keys() - judged_early)
 
         clauses = [
@@ -109,9 +112,45 @@ class RowFilter:
 
 
 def _as_quarantined(result: ClauseResult, suite: Suite) -> ClauseResult:
-    """Its offenders are gone, so it blocks only with a severity that was stated."""
-    blocks = result.state != "pass" and has_own_limit(suite, result.id)
+    """The offending rows are quarantined, so the clause blocks only if it states a severity."""
+    blocks = result.state != "pass" and _has_own_limit(suite, result.id)
     if blocks or result.state == "unverified" or not result.observed:
         return result
     state: State = "pass" if result.state == "pass" else "warn"
     return structs.replace(result, state=state, reason=f"{result.reason}; they are for quarantine")
+
+
+def _without(table: Table, removed: Sql) -> Table:
+    if removed == FALSE:
+        return table
+    columns = [
+        *(identifier(name) for name, _ in table.columns.parts),
+        *filter(None, (table.file, table.line, table.text)),
+    ]
+    kept = select(columns, table.relation, negated(sql("coalesce({}, FALSE)", removed)))
+    return replace(table, relation=sql("({})", kept), lasting_relation=None)
+
+
+def _has_own_limit(suite: Suite, clause_id: str) -> bool:
+    """Whether the clause's own threshold says when it blocks."""
+    check = suite.checks[clause_id]
+    return check.states_severity and check.severity != "warn"
+
+
+def apply_limit(run: SuiteRun, suite: Suite, quarantine: QuarantineFile) -> SuiteRun:
+    """If too many rows would be quarantined, the clauses that set them aside fail."""
+    set_aside, delivered, by_clause = quarantine.rows, quarantine.rows_delivered, quarantine.rows_by_clause
+    setting = suite.object.settings.values.get("maxQuarantined")
+    share = DEFAULT_LIMIT if setting is None or setting.number is None else Fraction(setting.number)
+    if set_aside <= share * delivered:
+        return run
+    excess = f"{set_aside:,} of {counted(delivered, 'row')} would be quarantined, more than {number(100 * share)}%"
+    advice = "fix them, or allow a larger share with lakepact.maxQuarantined"
+
+    def judged(result: ClauseResult) -> ClauseResult:
+        if result.id not in by_clause or (setting is None and _has_own_limit(suite, result.id)):
+            return result
+        reason = f"it sets aside {counted(by_clause[result.id], 'row')}; in all, {excess}; {advice}"
+        return structs.replace(result, state="fail", reason=reason)
+
+    return replace(run, clauses=[*map(judged, run.clauses)])

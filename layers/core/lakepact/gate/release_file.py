@@ -6,8 +6,8 @@ from pathlib import Path
 from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotVerify, Diagnostic, LakepactError
+from lakepact.gate.records import Column
 from lakepact.gate.release_columns import VALUE_CHANGED, Conversion, ReleaseColumns
-from lakepact.gate.reports import Column
 from lakepact.model.fields import Field
 from lakepact.model.types import ColumnType
 from lakepact.results.measurement import Sample

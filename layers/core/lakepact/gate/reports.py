@@ -1,20 +1,52 @@
-"""What a gate reports, and the manifest of a release."""
+"""What a gate found, and the records that are made from it."""
 
 import hashlib
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec import UNSET, structs
+
 from lakepact.contracts.compiler import Contract
-from lakepact.formats import Json
-from lakepact.gate.lineage import Lineage
+from lakepact.gate.records import (
+    DATA_FILE,
+    Column,
+    DeliveredData,
+    GateRecord,
+    HashedFile,
+    IcebergCommit,
+    LineageRecord,
+    Manifest,
+    Origin,
+    Release,
+    RowCounts,
+    TransformRecord,
+)
 from lakepact.model.timestamps import iso
 from lakepact.results.masking import without_examples
 from lakepact.results.reports import CheckReport
+from lakepact.results.verdicts import ClauseResult
 
-FORMAT_VERSION = 1
-DATA_FILE = "data.parquet"
-MANIFEST_FILE = "manifest.json"
+
+@dataclass(frozen=True)
+class Lineage:
+    """Which columns of a delivery each released column comes from."""
+
+    columns: Mapping[str, frozenset[Origin] | None]  # None where it could not be derived
+    rows: frozenset[Origin] = frozenset()  # what chooses and orders the rows
+    gap: str | None = None  # why it is incomplete
+
+    @staticmethod
+    def unchanged(names: Iterable[str]) -> "Lineage":
+        return Lineage({name: frozenset([Origin(name, "identity")]) for name in names})
+
+    def of(self, column: str) -> list[Origin]:
+        found = (origins or () for name, origins in self.columns.items() if name.lower() == column.lower())
+        return sorted(next(found, ()))
+
+    def record(self) -> LineageRecord:
+        columns = {name: None if origins is None else sorted(origins) for name, origins in self.columns.items()}
+        return LineageRecord(complete=self.gap is None, reason=self.gap, columns=columns, rows=sorted(self.rows))
 
 
 @dataclass(frozen=True)
@@ -25,11 +57,8 @@ class Transformed:
 
 
 def release_id(input_hash: str, contract: Contract, object_name: str, transformed: Transformed | None) -> str:
-    """From the delivery and the rules that it is held to."""
-    rules = [
-        contract.document.fingerprint or "",
-        *(suite_file.fingerprint or "" for suite_file in contract.suite_files),
-    ]
+    """Changes with the delivery's bytes, the contract, its suite files, the object and the transform."""
+    rules = [document.fingerprint or "" for document in (contract.document, *contract.suite_files)]
     return short_hash(input_hash, *rules, object_name, *([transformed.as_run] if transformed else []))
 
 
@@ -38,105 +67,67 @@ def short_hash(*parts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Column:
-    name: str
-    type: str
-    sensitive: bool  # or undeclared, or holding a member that is either
-
-
-@dataclass(frozen=True)
-class Release:
-    id: str
-    rows_in: int
-    rows_released: int
-    rows_quarantined: int
-    columns: Sequence[Column] = ()
-    rows_hash: str = ""
-    is_latest: bool = False
-
-    @property
-    def rows(self) -> dict[str, int]:
-        return {"in": self.rows_in, "released": self.rows_released, "quarantined": self.rows_quarantined}
-
-
-@dataclass(frozen=True)
-class Appended:
-    """A delivery's commit to an Iceberg table."""
-
-    table: str
-    location: str
-    release_id: str | None  # whose rows the table holds; None once the snapshot has expired
-    snapshot_id: str | None
-    is_new: bool  # else an earlier gate made it
-    rows: int = 0  # that this gate appended
-
-
-@dataclass(frozen=True)
 class GateReport:
     checks: CheckReport
     arrived: datetime
     input_hash: str | None = None  # None if the files could not be read
     release: Release | None = None
-    removing: Collection[str] = field(default=())  # the clauses whose offenders are quarantined
+    columns: Sequence[Column] = ()  # of the release
+    quarantining: Collection[str] = ()  # the ids of the clauses whose offending rows are quarantined
     lineage: Lineage | None = None
     transformed: Transformed | None = None
-    appended: Appended | None = None
+    iceberg: IcebergCommit | None = None
     empty_rows: int = 0  # skipped, and in no other count
 
-    def to_json(self) -> Json:
-        run = self.checks.runs[0]
-        release = self.release and {
-            "id": self.release.id,
-            "is_latest": self.release.is_latest,
-            "rows": self.release.rows,
-        }
-        delivery = {"source": run.target, "arrived": iso(self.arrived), "input_hash": self.input_hash}
-        report = {**self.checks.to_json(), "object": run.suite, "delivery": delivery, "release": release}
-        report["empty_rows"] = self.empty_rows
+    def record(self) -> GateRecord:
+        run, transform = self.checks.runs[0], None
         if self.transformed and self.lineage:
-            about = {"sql": self.transformed.sql, "rows_read": self.transformed.rows_read}
-            report["transform"] = {**about, "lineage": self.lineage.to_json()}
-        return report | ({"iceberg": asdict(self.appended)} if self.appended else {})
+            transform = TransformRecord(
+                sql=self.transformed.sql, rows_read=self.transformed.rows_read, lineage=self.lineage.record()
+            )
+        return GateRecord(
+            **structs.asdict(self.checks.record()),
+            object=run.suite,
+            delivery=DeliveredData(source=run.target or "", arrived=iso(self.arrived), input_hash=self.input_hash),
+            release=self.release,
+            empty_rows=self.empty_rows,
+            transform=transform or UNSET,
+            iceberg=self.iceberg or UNSET,
+        )
 
-    def to_keep(self, *, with_samples: bool) -> Json:
-        """What is quarantined is kept nowhere else, not even as a sample."""
-        report = self.to_json()
-        for clause in report["clauses"]:
-            if clause["id"] in self.removing and clause["samples"] and clause["state"] in ("pass", "warn"):
-                clause |= {"reason": f"its {clause['observed']:,} offending rows are for quarantine", "samples": []}
+    def stored_record(self, *, with_samples: bool) -> GateRecord:
+        """Has no sample of a quarantined row, and no SQL, since that reads temporary files."""
+
+        def stored(clause: ClauseResult) -> ClauseResult:
+            reason, samples = clause.reason, clause.samples
+            if clause.id in self.quarantining and samples and clause.state in ("pass", "warn"):
+                reason, samples = f"its {clause.observed:,} offending rows are for quarantine", []
             if not with_samples:
-                clause |= {"reason": clause["reason"] and without_examples(clause["reason"]), "samples": []}
-            clause.pop("query", None)
-        for suite in report["suites"]:
-            suite["queries"] = []  # they read temporary files
-        return report
+                reason, samples = reason and without_examples(reason), []
+            return structs.replace(clause, reason=reason, samples=samples, query=None)
 
-    def manifest(self, release: Release, data_hash: str, order: str) -> Json:
-        report = self.to_keep(with_samples=False)
-        copied = ("contract", "object", "delivery", "empty_rows", "transform", "state", "counts", "diagnostics")
-        return {
-            "format_version": FORMAT_VERSION,
-            "release_id": release.id,
-            **{key: report[key] for key in copied if key in report},
-            "as_of": report["suites"][0]["as_of"],
-            "arrival": order,
-            "rows": release.rows,
-            "rows_hash": release.rows_hash,
-            "files": [{"path": DATA_FILE, "hash": data_hash}],
-            "columns": [asdict(column) for column in release.columns],
-            "clauses": report["clauses"],
-        }
+        record = self.record()
+        runs = [structs.replace(run, queries=[]) for run in record.suites]
+        return structs.replace(record, suites=runs, clauses=[*map(stored, record.clauses)])
 
-
-def latest_pointer(manifest: Json, order: str) -> Json:
-    return {
-        "format_version": FORMAT_VERSION,
-        **{key: manifest[key] for key in ("release_id", "contract", "object")},
-        "path": f"releases/{manifest['release_id']}/",
-        "arrival": order,
-    }
-
-
-def later_of(current: Json | None, candidate: Json) -> Json:
-    """A delivery that arrived earlier never displaces a later one."""
-    return current if current and current["arrival"] > candidate["arrival"] else candidate
+    def manifest(self, release_id: str, rows: RowCounts, rows_hash: str, data_hash: str, arrival: str) -> Manifest:
+        record = self.stored_record(with_samples=False)
+        assert record.state in ("pass", "warn")
+        return Manifest(
+            release_id=release_id,
+            contract=record.contract,
+            object=record.object,
+            delivery=record.delivery,
+            empty_rows=record.empty_rows,
+            transform=record.transform,
+            state=record.state,
+            counts=record.counts,
+            diagnostics=record.diagnostics,
+            as_of=record.suites[0].as_of,
+            arrival=arrival,
+            rows=rows,
+            rows_hash=rows_hash,
+            files=[HashedFile(DATA_FILE, data_hash)],
+            columns=[*self.columns],
+            clauses=record.clauses,
+        )

@@ -1,32 +1,39 @@
 """Read a published release back, and prove that it is as it was published."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from lakepact.errors import CannotVerify
+from lakepact.errors import CannotVerify, Refused
 from lakepact.formats import Json, hash_of
-from lakepact.gate.pipeline import file_hash
-from lakepact.gate.reports import DATA_FILE, FORMAT_VERSION, MANIFEST_FILE
+from lakepact.gate.records import DATA_FILE, MANIFEST_FILE, HashedFile, LatestPointer, Manifest
+from lakepact.records import decode
 from lakepact.sources.files.listing import is_hidden, reading
 
-# What a report repeats of an input's manifest.
+# What a frozen report copies from the manifest of each of its inputs.
 RECORDED = ("release_id", "contract", "object", "state", "counts", "as_of", "rows", "files", "clauses")
 
 
 class Altered(CannotVerify):
-    """It is there, and is not what it was."""
+    """A release has been changed since it was published."""
 
 
 @dataclass(frozen=True)
 class StoredRelease:
     folder: Path
-    manifest: Json
+    manifest: Manifest
     manifest_hash: str
+    recorded: Json  # the manifest's RECORDED keys, exactly as they were written
 
     @property
     def sensitive_columns(self) -> set[str]:
-        return {column["name"].lower() for column in self.manifest["columns"] if column["sensitive"]}
+        return {column.name.lower() for column in self.manifest.columns if column.sensitive}
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def latest_in(folder: Path) -> Path:
@@ -35,8 +42,8 @@ def latest_in(folder: Path) -> Path:
     if not pointer.is_file():
         return folder
     try:
-        return folder / str(json.loads(pointer.read_bytes())["path"])
-    except (OSError, ValueError, KeyError, TypeError):
+        return folder / decode(pointer.read_bytes(), LatestPointer, str(pointer)).path
+    except (OSError, Refused):
         raise CannotVerify(f"{pointer} does not name a release") from None
 
 
@@ -52,18 +59,14 @@ def read_release(folder: Path, manifest_hash: str | None = None) -> StoredReleas
         names = {file.name for file in folder.iterdir() if not is_hidden([file.name])}
         if differing := sorted(names ^ {MANIFEST_FILE, DATA_FILE}):
             raise Altered(f"{folder / differing[0]} has been {'added' if differing[0] in names else 'removed'}")
-        if manifest["files"] != [{"path": DATA_FILE, "hash": file_hash(folder / DATA_FILE)}]:
+        if manifest.files != [HashedFile(DATA_FILE, file_hash(folder / DATA_FILE))]:
             raise Altered(f"{folder / DATA_FILE} has been changed since it was published")
-    return StoredRelease(folder, manifest, hash_of(content))
+    written = json.loads(content)
+    return StoredRelease(folder, manifest, hash_of(content), {key: written[key] for key in RECORDED})
 
 
-def _manifest(content: bytes, folder: Path) -> Json:
+def _manifest(content: bytes, folder: Path) -> Manifest:
     try:
-        manifest: Json = json.loads(content)
-        names = [manifest["object"], *(column["name"] for column in manifest["columns"] if column["sensitive"])]
-        is_whole = manifest.keys() >= {*RECORDED} and all(isinstance(name, str) for name in names)
-        if is_whole and manifest["format_version"] == FORMAT_VERSION:
-            return manifest
-    except (ValueError, KeyError, TypeError, RecursionError):
-        pass
-    raise Altered(f"{folder / MANIFEST_FILE} has been changed, or is from a later version of Lakepact")
+        return decode(content, Manifest, MANIFEST_FILE)
+    except Refused:
+        raise Altered(f"{folder / MANIFEST_FILE} has been changed, or is from a later version of Lakepact") from None

@@ -14,8 +14,7 @@ from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.gate import transform_queries
 from lakepact.gate.column_lineage import column_lineage
-from lakepact.gate.lineage import Lineage
-from lakepact.gate.reports import Transformed
+from lakepact.gate.reports import Lineage, Transformed
 from lakepact.model.fields import SchemaObject
 from lakepact.model.types import ColumnType, parse_type
 from lakepact.model.user_sql import UserSql
@@ -34,11 +33,11 @@ def transformed(
 ) -> tuple[Table, Lineage, Transformed]:
     """Raises CannotVerify."""
     tree = as_of_time(transform, as_of, has_one_input=True)
-    going_in = transform_queries.source_object(of, tree)
-    source = Rows(going_in, engine.open_files(label, files, going_in), engine.dialect, as_of)
+    source_object = transform_queries.source_object(of, tree)
+    source = Rows(source_object, engine.open_files(label, files, source_object), engine.dialect, as_of)
     try:
         _refuse_ambiguous(source.table, tree)
-        rows_read = _count_if_sound(engine, source)
+        rows_read = _count_rows(engine, source)
         given = transform_queries.source_query(source.table, engine.dialect, with_places=False)
         outputs = _described(engine, bound(tree, [given]))
         if name := repeated_name(tree, [*outputs], [name for name, _ in source.table.columns.parts]):
@@ -49,7 +48,7 @@ def transformed(
         is_traceable = not lineage.gap and names.isdisjoint(transform_queries.PLACES.values())
         placed = _with_places(engine, tree, source.table) if is_traceable else None
         places = [*transform_queries.places_of(source.table)] if placed else []
-        columns = [*(_stored(engine, name, each) for name, each in outputs.items()), *map(identifier, places)]
+        columns = [*(_stored(engine, name, type_name) for name, type_name in outputs.items()), *map(identifier, places)]
         path, _ = engine.write_parquet(select(columns, placed or bound(tree, [given])))
     except QueryFailed as failure:
         raise CannotVerify(f"the transform failed: {_cause(failure, source.table)}") from None
@@ -59,12 +58,12 @@ def transformed(
 
 
 def _pass_on_sensitivity(of: SchemaObject, source: Table, lineage: Lineage) -> None:
-    """What is made from a sensitive column, or may be, is sensitive too."""
-    secrets = {
+    """A column that is derived from a sensitive one, or may be, is sensitive too."""
+    sensitive = {
         field.column.lower() for field in of.fields if field.holds_sensitive and source.columns.find(field.column)
     }
     for name, origins in lineage.columns.items():
-        used = secrets if origins is None else secrets & {origin.column.lower() for origin in origins}
+        used = sensitive if origins is None else sensitive & {origin.column.lower() for origin in origins}
         for column in [field for field in of.fields if field.column.lower() == name.lower() and used - {name.lower()}]:
             for field in column.walk():
                 field.is_sensitive = True
@@ -79,9 +78,9 @@ def _refuse_ambiguous(source: Table, tree: exp.Expr) -> None:
             raise CannotVerify(f"the transform reads {path}, which {why}")
 
 
-def _count_if_sound(engine: DuckDbEngine, source: Rows) -> int:
-    """The checks see only the result, so what is wrong with a set of files must be found here."""
-    doubts = {}
+def _count_rows(engine: DuckDbEngine, source: Rows) -> int:
+    """Raises CannotVerify if the files disagree on a column. The checks see only the result, so they cannot."""
+    lossy = {}
     for field in source.object.fields:
         if source.table.columns.find(field.column):
             source.stored_type(field)  # raises if one file lacks it
@@ -89,9 +88,9 @@ def _count_if_sound(engine: DuckDbEngine, source: Rows) -> int:
         for layout in source.table.layouts:
             if (own := layout.columns.find(name)) and own[1] not in (merged, ANY):
                 changed = changed_by_merging(identifier(name), own[1], merged, source.object.column(name))
-                doubts[source.count(changed)] = f"{name} is {own[1]} in {layout.file}, and may change as {merged}"
-    total, *counts = engine.query(source.select([source.count(), *doubts])).rows[0]
-    if found := [doubt for doubt, count in zip(doubts.values(), counts, strict=True) if count]:
+                lossy[source.count(changed)] = f"{name} is {own[1]} in {layout.file}, and may change as {merged}"
+    total, *counts = engine.query(source.select([source.count(), *lossy])).rows[0]
+    if found := [reason for reason, count in zip(lossy.values(), counts, strict=True) if count]:
         raise CannotVerify(f"{found[0]}; write the files with one type")
     return int(total)
 
@@ -120,7 +119,7 @@ def _in_place_of(source: Table, result: Table, places: list[str], lineage: Linea
     texts = {name for name, of in source.columns.parts if is_from_text(of)}
 
     def typed(name: str, of: ColumnType) -> ColumnType:
-        origins = {each.column for each in lineage.of(name)}  # beside Parquet, a folder's value is text
+        origins = {origin.column for origin in lineage.of(name)}  # beside Parquet, a folder's value is text
         is_text = len(texts) == len(source.columns.parts) or (origins and origins <= texts)
         return transform_queries.as_text_file(of) if is_text else of
 

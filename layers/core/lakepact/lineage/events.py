@@ -1,189 +1,181 @@
-"""Runs and gates as OpenLineage events. They hold names, counts and states, and never a value of the data."""
+"""Checks and gates as OpenLineage events. They hold names, counts and states, and never a value of the data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
+
+import msgspec
+from openlineage.client import set_producer
+from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.facet_v2 import RunFacet
+from openlineage.client.generated.column_lineage_dataset import (
+    ColumnLineageDatasetFacet,
+    Fields,
+    InputField,
+    Transformation,
+)
+from openlineage.client.generated.data_quality_assertions_dataset import Assertion, DataQualityAssertionsDatasetFacet
+from openlineage.client.generated.dataset_version_dataset import DatasetVersionDatasetFacet
+from openlineage.client.generated.error_message_run import ErrorMessageRunFacet
+from openlineage.client.generated.job_type_job import JobTypeJobFacet
+from openlineage.client.generated.output_statistics_output_dataset import OutputStatisticsOutputDatasetFacet
+from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
+from openlineage.client.generated.sql_job import SQLJobFacet
+from openlineage.client.serde import Serde
 
 import lakepact
-from lakepact.checks import metrics
 from lakepact.contracts.compiler import Suite
 from lakepact.formats import Json
-from lakepact.gate.lineage import Lineage, Origin
-from lakepact.gate.reports import FORMAT_VERSION, GateReport
-from lakepact.records import to_json
+from lakepact.gate.records import Column, Origin
+from lakepact.gate.reports import GateReport, Lineage
+from lakepact.records import ContractIdentity, Versioned, to_json
 from lakepact.results.reports import CheckReport, identity, needing_attention
 from lakepact.results.runs import SuiteRun
-from lakepact.results.verdicts import ClauseResult, tally
+from lakepact.results.verdicts import ClauseResult, Counts, OverallState, tally
 from lakepact.words import listed
 
 PRODUCER = f"urn:lakepact:{lakepact.__version__}"
+set_producer(PRODUCER)
 
-_SPEC = "https://openlineage.io/spec"
-_CORE = f"{_SPEC}/2-0-2/OpenLineage.json#/$defs"
-_FACET_VERSIONS = {
-    "ColumnLineageDatasetFacet": "1-2-0",
-    "DataQualityAssertionsDatasetFacet": "1-2-0",
-    "DatasetVersionDatasetFacet": "1-0-1",
-    "ErrorMessageRunFacet": "1-0-1",
-    "JobTypeJobFacet": "2-0-4",
-    "OutputStatisticsOutputDatasetFacet": "1-0-2",
-    "SchemaDatasetFacet": "1-2-0",
-    "SQLJobFacet": "1-1-0",
-}
 _STATUSES = {"pass": "pass", **dict.fromkeys(["warn", "fail", "critical"], "fail"), "unverified": "error"}
-_KINDS: dict[type, str] = {
-    **dict.fromkeys([metrics.TablePresent, metrics.ColumnPresent, metrics.UndeclaredColumns], "schema"),
-    **dict.fromkeys([metrics.OfDeclaredType, metrics.OfOneOfTypes], "type"),
-    metrics.RowCount: "row_count",
-    metrics.Duplicates: "unique",
-    metrics.Orphans: "relationship",
-    metrics.Freshness: "freshness",
-    metrics.QueryValue: "custom_sql",
-}
 
 
-@dataclass(frozen=True)
-class Name:
-    """Of a job or a dataset."""
+class ResultFacet(Versioned, frozen=True, kw_only=True):
+    """Lakepact's own run facet, `lakepact_result`."""
+
+    producer: str = msgspec.field(name="_producer", default=PRODUCER)
+    schema_url: str = msgspec.field(name="_schemaURL", default=RunFacet()._schemaURL)
+    contract: ContractIdentity
+    state: OverallState
+    counts: Counts
+
+
+class Name(NamedTuple):
+    """The name of a job or a dataset."""
 
     namespace: str
     name: str
 
-    def to_json(self, **more: Any) -> Json:
-        return {"namespace": self.namespace, "name": self.name, **more}
-
 
 @dataclass(frozen=True)
-class Outcome:
-    event_type: str
-    run_facets: Json = field(default_factory=dict)
-    job_facets: Json = field(default_factory=dict)
-    inputs: Sequence[Json] = ()
-    outputs: Sequence[Json] = ()
+class RunUpdate:
+    """What an event says, apart from which run it is about and when."""
+
+    state: RunState
+    run_facets: dict[str, Any] = field(default_factory=dict)
+    job_facets: dict[str, Any] = field(default_factory=dict)
+    inputs: list[InputDataset] = field(default_factory=list)
+    outputs: list[OutputDataset] = field(default_factory=list)
 
 
-def event(job: Name, run_id: str, at: datetime, outcome: Outcome) -> Json:
-    job_type = _facet("JobTypeJobFacet", processingType="BATCH", integration="LAKEPACT", jobType="COMMAND")
-    return {
-        "eventType": outcome.event_type,
-        "eventTime": at.isoformat(),
-        "producer": PRODUCER,
-        "schemaURL": f"{_CORE}/RunEvent",
-        "run": {"runId": run_id, "facets": outcome.run_facets},
-        "job": job.to_json(facets={"jobType": job_type, **outcome.job_facets}),
-        "inputs": [*outcome.inputs],
-        "outputs": [*outcome.outputs],
-    }
-
-
-def cut_short(event_type: str, message: str) -> Outcome:
-    return Outcome(event_type, _error(message))
-
-
-def checked(report: CheckReport, datasets: Mapping[str, Name]) -> Outcome:
-    """By suite. One whose object resolved to no data has no dataset."""
-    pairs = zip(report.contract.suites, report.runs, strict=True)
-    return _ended(
-        report, [_input(report, suite, run, datasets[run.suite]) for suite, run in pairs if run.suite in datasets]
+def event(job: Name, run_id: str, at: datetime, update: RunUpdate) -> Json:
+    job_type = JobTypeJobFacet(processingType="BATCH", integration="LAKEPACT", jobType="COMMAND")
+    return Serde.to_dict(
+        RunEvent(
+            eventType=update.state,
+            eventTime=at.isoformat(),
+            run=Run(run_id, update.run_facets),
+            job=Job(*job, facets={"jobType": job_type, **update.job_facets}),
+            inputs=update.inputs,
+            outputs=update.outputs,
+        )
     )
 
 
-def gated(report: GateReport, source: Name, written: Sequence[tuple[Name, str | None]]) -> Outcome:
+def stopped(state: RunState, message: str) -> RunUpdate:
+    return RunUpdate(state, _error(message))
+
+
+def checked(report: CheckReport, datasets: Mapping[str, Name]) -> RunUpdate:
+    """`datasets` are by object name. An object that resolved to no data has none."""
+    pairs = zip(report.contract.suites, report.runs, strict=True)
+    inputs = [_input(report, suite, run, datasets[run.suite]) for suite, run in pairs if run.suite in datasets]
+    return _ended(report, inputs)
+
+
+def gated(report: GateReport, source: Name, written: Sequence[tuple[Name, str | None]]) -> RunUpdate:
     """`written` are the datasets that got the release, each with its version."""
     run, lineage, outputs = report.checks.runs[0], report.lineage, []
     suite = next(suite for suite in report.checks.contract.suites if suite.name == run.suite)
-    if release := report.release:
-        facets = {"schema": _schema([(column.name, column.type) for column in release.columns])}
+    if report.release:
+        facets: dict[str, Any] = {"schema": _schema(report.columns)}
         if lineage and not lineage.gap:
-            facets["columnLineage"] = _column_lineage(lineage, [column.name for column in release.columns], source)
-        counts = {"outputStatistics": _facet("OutputStatisticsOutputDatasetFacet", rowCount=release.rows_released)}
-        outputs = [name.to_json(facets=facets | _version(version), outputFacets=counts) for name, version in written]
+            facets["columnLineage"] = _column_lineage(lineage, report.columns, source)
+        rows = OutputStatisticsOutputDatasetFacet(rowCount=report.release.rows.released)
+        outputs = [
+            OutputDataset(*name, facets=facets | _version(version), outputFacets={"outputStatistics": rows})
+            for name, version in written
+        ]
     ended = _ended(report.checks, [_input(report.checks, suite, run, source, lineage if report.transformed else None)])
-    query = {"sql": _facet("SQLJobFacet", query=report.transformed.sql, dialect="duckdb")} if report.transformed else {}
-    return Outcome(ended.event_type, ended.run_facets, query, ended.inputs, outputs)
+    query = {"sql": SQLJobFacet(query=report.transformed.sql, dialect="duckdb")} if report.transformed else {}
+    return replace(ended, job_facets=query, outputs=outputs)
 
 
-def _ended(report: CheckReport, inputs: Sequence[Json]) -> Outcome:
-    own = {
-        "_producer": PRODUCER,
-        "_schemaURL": f"{_CORE}/RunFacet",
-        "format_version": FORMAT_VERSION,
-        "contract": to_json(identity(report.contract)),
-        "state": report.state,
-        "counts": tally(clause.state for clause in report.clauses),
-    }
+def _ended(report: CheckReport, inputs: list[InputDataset]) -> RunUpdate:
+    counts = tally(clause.state for clause in report.clauses)
+    result = ResultFacet(contract=identity(report.contract), state=report.state, counts=counts)
+    facets = {"lakepact_result": to_json(result)}
     if report.state in ("pass", "warn"):
-        return Outcome("COMPLETE", {"lakepact_result": own}, inputs=inputs)
-    causes = listed(each.id for each in needing_attention(report.clauses) if each.state != "warn")
+        return RunUpdate(RunState.COMPLETE, facets, inputs=inputs)
+    causes = listed(clause.id for clause in needing_attention(report.clauses) if clause.state != "warn")
     error = _error(f"{report.state}: {causes or 'nothing was checked'}")
-    return Outcome("FAIL", {"lakepact_result": own, **error}, inputs=inputs)
+    return RunUpdate(RunState.FAIL, facets | error, inputs=inputs)
 
 
-def _input(report: CheckReport, suite: Suite, run: SuiteRun, name: Name, transform: Lineage | None = None) -> Json:
+def _input(
+    report: CheckReport, suite: Suite, run: SuiteRun, name: Name, transform: Lineage | None = None
+) -> InputDataset:
     assertions = [_assertion(clause, suite, transform) for clause in report.clauses if clause.suite == suite.name]
-    quality = _facet("DataQualityAssertionsDatasetFacet", assertions=assertions)
-    return name.to_json(
-        facets=_version(run.snapshot.id if run.snapshot else None), inputFacets={"dataQualityAssertions": quality}
+    return InputDataset(
+        *name,
+        facets=_version(run.snapshot.id if run.snapshot else None),
+        inputFacets={"dataQualityAssertions": DataQualityAssertionsDatasetFacet(assertions)},
     )
 
 
-def _assertion(clause: ClauseResult, suite: Suite, transform: Lineage | None) -> Json:
+def _assertion(clause: ClauseResult, suite: Suite, transform: Lineage | None) -> Assertion:
     check = suite.checks.get(clause.id)
-    column = check and _column_of(check.metric)
-    if column and transform:  # the dataset is the delivery, whose columns are others
-        origins = {each.column for each in transform.of(column)}
-        column = origins.pop() if len(origins) == 1 else None
+    columns = [prop.lineage[0].column for prop in check.metric.columns] if check else []
+    if len(columns) == 1 and transform:  # the dataset is the delivery, so name the delivery's column
+        columns = [*{origin.column for origin in transform.of(columns[0])}]
     is_warning = clause.state == "warn" or (clause.state != "fail" and check and check.severity == "warn")
-    described = {
-        "assertion": (check and _KINDS.get(type(check.metric))) or clause.dimension or "custom",
-        "name": clause.id,
-        "success": clause.state == "pass",
-        "status": _STATUSES.get(clause.state, "skip"),
-        "severity": "warn" if is_warning else "error",
-        "column": column,
-        "description": clause.promise,
-        "expected": clause.expected,
-        "actual": None if clause.observed is None else str(clause.observed),
-        "params": {},
-    }
-    return {key: value for key, value in described.items() if value is not None}
-
-
-def _column_of(metric: metrics.Metric) -> str | None:
-    fields = (
-        metric.fields if isinstance(metric, metrics.Duplicates | metrics.Orphans) else [getattr(metric, "field", None)]
+    return Assertion(
+        assertion=(check.metric.assertion if check else None) or clause.dimension or "custom",
+        name=clause.id,
+        success=clause.state == "pass",
+        status=_STATUSES.get(clause.state, "skip"),
+        severity="warn" if is_warning else "error",
+        column=columns[0] if len(columns) == 1 else None,
+        description=clause.promise,
+        expected=clause.expected,
+        actual=None if clause.observed is None else str(clause.observed),
     )
-    return fields[0].lineage[0].column if len(fields) == 1 and fields[0] else None
 
 
-def _schema(columns: Sequence[tuple[str, str]]) -> Json:
-    fields = [
-        {"name": name, "type": of, "ordinal_position": position, "fields": []}
-        for position, (name, of) in enumerate(columns, 1)
-    ]
-    return _facet("SchemaDatasetFacet", fields=fields)
+def _schema(columns: Sequence[Column]) -> SchemaDatasetFacet:
+    return SchemaDatasetFacet(
+        [
+            SchemaDatasetFacetFields(column.name, column.type, ordinal_position=position)
+            for position, column in enumerate(columns, 1)
+        ]
+    )
 
 
-def _column_lineage(lineage: Lineage, columns: Sequence[str], source: Name) -> Json:
-    def input_fields(origins: Sequence[Origin], kind: str) -> list[Json]:
-        uses: dict[str, list[Json]] = {}
+def _column_lineage(lineage: Lineage, columns: Sequence[Column], source: Name) -> ColumnLineageDatasetFacet:
+    def input_fields(origins: Sequence[Origin], kind: str) -> list[InputField]:
+        uses: dict[str, list[Transformation]] = {}
         for origin in origins:
-            uses.setdefault(origin.column, []).append({"type": kind, "subtype": origin.use.upper()})
-        return [source.to_json(field=column, transformations=found) for column, found in uses.items()]
+            uses.setdefault(origin.column, []).append(Transformation(kind, origin.use.upper()))
+        return [InputField(*source, column, transformations) for column, transformations in uses.items()]
 
-    fields = {name: {"inputFields": input_fields(lineage.of(name), "DIRECT")} for name in columns}
-    return _facet("ColumnLineageDatasetFacet", fields=fields, dataset=input_fields(sorted(lineage.rows), "INDIRECT"))
-
-
-def _version(version: str | None) -> Json:
-    return {"version": _facet("DatasetVersionDatasetFacet", datasetVersion=version)} if version else {}
+    fields = {column.name: Fields(input_fields(lineage.of(column.name), "DIRECT")) for column in columns}
+    return ColumnLineageDatasetFacet(fields, dataset=input_fields(sorted(lineage.rows), "INDIRECT"))
 
 
-def _error(message: str) -> Json:
-    return {"errorMessage": _facet("ErrorMessageRunFacet", message=message, programmingLanguage="python")}
+def _version(version: str | None) -> dict[str, Any]:
+    return {"version": DatasetVersionDatasetFacet(version)} if version else {}
 
 
-def _facet(kind: str, **members: Any) -> Json:
-    schema = f"{_SPEC}/facets/{_FACET_VERSIONS[kind]}/{kind}.json#/$defs/{kind}"
-    return {"_producer": PRODUCER, "_schemaURL": schema, **members}
+def _error(message: str) -> dict[str, Any]:
+    return {"errorMessage": ErrorMessageRunFacet(message, programmingLanguage="python")}

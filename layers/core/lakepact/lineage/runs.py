@@ -1,4 +1,4 @@
-"""Tell OpenLineage of a run: that it starts, and how it ends. Trouble in telling never changes a verdict."""
+"""Send OpenLineage events when a run starts and ends. An event that cannot be sent never changes a verdict."""
 
 import os
 import uuid
@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from openlineage.client.event_v2 import RunState
+
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import LakepactError, Refused
 from lakepact.gate.reports import GateReport
 from lakepact.lineage import events
-from lakepact.lineage.events import Name, Outcome
+from lakepact.lineage.events import Name, RunUpdate
+from lakepact.lineage.sinks import NotSent, sink_for
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import GLUE_CATALOG, CatalogTable, LocalFiles, S3Path, Target
 from lakepact.results.masking import masked_path, sensitive_keys
@@ -22,27 +25,23 @@ from lakepact.results.reports import CheckReport
 @dataclass
 class LineageRun:
     contract: Contract
-    is_wanted: bool
-    outcome: Outcome | None = None
+    result: RunUpdate | None = None  # sent when the run ends
 
     def checked(self, report: CheckReport, targets: Mapping[SchemaObject, Target]) -> None:
-        if self.is_wanted:
-            names = {
-                suite.name: self._name(targets.get(suite.object, suite.object.target)) for suite in self.contract.suites
-            }
-            self.outcome = events.checked(report, {suite: name for suite, name in names.items() if name})
+        suites = self.contract.suites
+        names = {suite.name: self._name(targets.get(suite.object, suite.object.target)) for suite in suites}
+        self.result = events.checked(report, {suite: name for suite, name in names.items() if name})
 
     def gated(self, report: GateReport, source: str, releases: Path) -> None:
-        if self.is_wanted:
-            written = [(self._at(str(releases)), report.release.id if report.release else None)]
-            if report.appended and report.appended.is_new:
-                written.append((self._at(report.appended.location), report.appended.snapshot_id))
-            self.outcome = events.gated(report, self._at(source), written)
+        written = [(self._at(str(releases)), report.release.id if report.release else None)]
+        if report.iceberg and report.iceberg.is_new:
+            written.append((self._at(report.iceberg.location), report.iceberg.snapshot_id))
+        self.result = events.gated(report, self._at(source), written)
 
     def _name(self, target: Target) -> Name | None:
-        """By OpenLineage's conventions, so that it meets what other tools call the same data."""
+        """Follows OpenLineage's naming conventions, so that other tools give the same data the same name."""
         if isinstance(target, CatalogTable):
-            region = target.access.region or _usual_region()
+            region = target.access.region or _default_region()
             catalog = "AwsDataCatalog" if target.catalog == GLUE_CATALOG else target.catalog  # as Airflow writes it
             name = f"{catalog}.{target.database}.{target.table}"
             return Name(f"awsathena://athena.{region}.amazonaws.com", name) if region else None
@@ -60,7 +59,7 @@ class LineageRun:
         return Name(f"{scheme}://{bucket}", masked_path(key.rstrip("/"), keys) or "/")
 
 
-def _usual_region() -> str | None:
+def _default_region() -> str | None:
     from lakepact.sources.glue.client import Lake  # boto3 is slow to import
 
     with suppress(LakepactError):
@@ -69,33 +68,26 @@ def _usual_region() -> str | None:
 
 
 @contextmanager
-def lineage_run(
-    destination: str | None, contract: Contract, job: str, warn: Callable[[str], None]
-) -> Iterator[LineageRun]:
-    """With no destination, it does nothing. Raises Refused for one that cannot be used."""
-    run = LineageRun(contract, is_wanted=destination is not None)
-    if destination is None:
-        yield run
-        return
-    from lakepact.lineage.sinks import NotSent, sink_for  # urllib is slow to import
-
+def lineage_run(destination: str, contract: Contract, job: str, warn: Callable[[str], None]) -> Iterator[LineageRun]:
+    """Raises Refused for a destination that cannot be used."""
+    run = LineageRun(contract)
     sink, run_id = sink_for(destination, os.environ.get("OPENLINEAGE_API_KEY")), str(uuid.uuid4())
     name = Name(os.environ.get("OPENLINEAGE_NAMESPACE") or "lakepact", job)
 
-    def send(outcome: Outcome) -> None:
+    def send(update: RunUpdate) -> None:
         try:
-            sink(events.event(name, run_id, datetime.now(UTC), outcome))
+            sink(events.event(name, run_id, datetime.now(UTC), update))
         except NotSent as why:
-            warn(f"the lineage event {outcome.event_type} was not sent: {why}")
+            warn(f"the lineage event {update.state.value} was not sent: {why}")
 
-    send(Outcome("START"))
+    send(RunUpdate(RunState.START))
     try:
         yield run
     except KeyboardInterrupt:
-        run.outcome = events.cut_short("ABORT", "it was interrupted")
+        run.result = events.stopped(RunState.ABORT, "it was interrupted")
         raise
     except Refused:
-        run.outcome = events.cut_short("FAIL", "the call was refused")
+        run.result = events.stopped(RunState.FAIL, "the call was refused")
         raise
     finally:
-        send(run.outcome or events.cut_short("FAIL", "it stopped on an error"))
+        send(run.result or events.stopped(RunState.FAIL, "it stopped on an error"))

@@ -1,4 +1,7 @@
-"""Where OpenLineage events go: a file of JSON lines, or an endpoint that the user names."""
+"""Where OpenLineage events go: a file of JSON lines, or an endpoint that the user names.
+
+OpenLineage's own HTTP transport is not used: it follows redirects, and its errors quote the whole address.
+"""
 
 import json
 from collections.abc import Callable
@@ -13,7 +16,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from lakepact.errors import LakepactError, Refused
 
 TIMEOUT_SECONDS = 5
-USUAL_PATH = "/api/v1/lineage"
+DEFAULT_PATH = "/api/v1/lineage"
 
 Sink = Callable[[dict[str, Any]], None]
 
@@ -56,11 +59,11 @@ def _endpoint(address: str) -> str:
         raise Refused("--lineage must be a file, or an http or https address in ASCII with no spaces")
     if "@" in parts.netloc:
         raise Refused("--lineage cannot hold a user or a password; set OPENLINEAGE_API_KEY")
-    return parts._replace(path=parts.path if parts.path.strip("/") else USUAL_PATH).geturl()
+    return parts._replace(path=parts.path if parts.path.strip("/") else DEFAULT_PATH).geturl()
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """One would carry the key to an address that the user did not name."""
+    """A redirect would carry the API key to an address that the user did not name."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None

@@ -15,12 +15,13 @@ from lakepact.contracts.compiler import Suite
 from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.errors import Refused
 from lakepact.formats import Json
-from lakepact.gate.files import suite_to_gate
-from lakepact.gate.pipeline import Delivery, gate
+from lakepact.gate.pipeline import Delivery, gate, suite_to_gate
+from lakepact.gate.records import GateRecord
 from lakepact.gate.reports import GateReport
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
 from lakepact.monitoring.redaction import Redaction
+from lakepact.records import to_json
 from lakepact.results.masking import masked_path, sensitive_keys, without_examples
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
@@ -125,7 +126,7 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
         file = DataFile(version.key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
         run_context = RunContext(lambda _: engine, stack.now())
         report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, engine, run_context)
-        kept = report.to_keep(with_samples=True)
+        kept = report.stored_record(with_samples=True)
         location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
     summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}
     if report.release:
@@ -149,9 +150,9 @@ def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: st
     stack.activity.note_blocked(arrival.registered.key, blocked)
 
 
-def _summary(report: GateReport, kept: Json) -> Json:
+def _summary(report: GateReport, kept: GateRecord) -> Json:
     """Small enough for an event and a registry item. It says where the offenders are, and holds none of their rows."""
-    reasons = {clause["id"]: clause["reason"] for clause in kept["clauses"]}
+    reasons = {clause.id: clause.reason for clause in kept.clauses}
     findings = [
         {
             "id": shortened(each.id, 300),
@@ -161,5 +162,5 @@ def _summary(report: GateReport, kept: Json) -> Json:
         }
         for each in needing_attention(report.checks.clauses)[:MAX_FINDINGS]
     ]
-    about = {key: kept[key] for key in ("contract", "object", "state", "release")}
+    about = {key: to_json(getattr(kept, key)) for key in ("contract", "object", "state", "release")}
     return {**about, "counts": tally(clause.state for clause in report.checks.clauses), "findings": findings}

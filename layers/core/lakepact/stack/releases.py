@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from lakepact.formats import Json
-from lakepact.gate.reports import DATA_FILE, MANIFEST_FILE, later_of
+from msgspec import structs
+
+from lakepact.gate.records import DATA_FILE, MANIFEST_FILE, GateRecord, HashedFile, LatestPointer, Manifest
+from lakepact.records import decode, encode
 from lakepact.results.paths import safe
 from lakepact.stack.keys import ContractKey
 from lakepact.storage.bucket import Bucket
@@ -13,27 +15,33 @@ class ReleaseBucket:
     def __init__(self, bucket: Bucket, contract: ContractKey, object_name: str) -> None:
         self._bucket = bucket
         self._releases, self._quarantine = (
-            f"{each}/{contract.path}/{safe(object_name)}/" for each in ("releases", "quarantine")
+            f"{prefix}/{contract.path}/{safe(object_name)}/" for prefix in ("releases", "quarantine")
         )
 
-    def manifest_of(self, release_id: str) -> Json | None:
-        return self._bucket.read_json(f"{self._releases}{release_id}/{MANIFEST_FILE}")
+    def manifest_of(self, release_id: str) -> Manifest | None:
+        key = f"{self._releases}{release_id}/{MANIFEST_FILE}"
+        body = self._bucket.read(key)
+        return None if body is None else decode(body, Manifest, key)
 
-    def publish(self, manifest: Json, data: Path, quarantined: Path | None) -> Json:
-        release_id = manifest["release_id"]
+    def publish(self, manifest: Manifest, data: Path, quarantined: Path | None) -> Manifest:
+        folder = f"{self._releases}{manifest.release_id}/"
         if quarantined:
-            self._bucket.write_file_once(f"{self._quarantine}{release_id}/rows.parquet", quarantined)
-        # Of two gates that race, the data of one may stand with the manifest of the other, so it carries its own hash.
-        stored_hash = self._bucket.write_file_once(f"{self._releases}{release_id}/{DATA_FILE}", data)
-        manifest = {**manifest, "files": [{"path": DATA_FILE, "hash": stored_hash}]}
-        return self._bucket.write_json_once(f"{self._releases}{release_id}/{MANIFEST_FILE}", manifest)
+            self._bucket.write_file_once(f"{self._quarantine}{manifest.release_id}/rows.parquet", quarantined)
+        # If two gates race, one's data may be stored with the other's manifest, so that takes the stored data's hash.
+        stored_hash = self._bucket.write_file_once(folder + DATA_FILE, data)
+        own = encode(structs.replace(manifest, files=[HashedFile(DATA_FILE, stored_hash)]))
+        stored = self._bucket.update(folder + MANIFEST_FILE, lambda current: current or own)
+        return decode(stored or own, Manifest, folder + MANIFEST_FILE)
 
-    def point_at(self, pointer: Json) -> bool:
-        own = {**pointer, "path": f"{pointer['release_id']}/"}
-        chosen = self._bucket.update_json(f"{self._releases}latest.json", lambda current: later_of(current, own))
-        return bool(chosen and chosen["release_id"] == pointer["release_id"])
+    def point_at(self, pointer: LatestPointer) -> bool:
+        key, own = f"{self._releases}latest.json", structs.replace(pointer, path=f"{pointer.release_id}/")
 
-    def hold(self, name: str, delivery: Path, report: Json) -> str:
+        def moved(current: bytes | None) -> bytes:
+            return encode(own.unless_earlier_than(decode(current, LatestPointer, key) if current else None))
+
+        return decode(self._bucket.update(key, moved) or b"", LatestPointer, key).release_id == own.release_id
+
+    def hold(self, name: str, delivery: Path, report: GateRecord) -> str:
         """Keeps a blocked delivery with its report, and returns where."""
         folder = f"{self._quarantine}blocked/{name}/"
         self._bucket.write_file_once(f"{folder}delivery", delivery)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakepact.cli.lineage import LineageTo, telling
+from lakepact.cli.lineage import LineageTo, lineage_events
 from lakepact.cli.options import AsOf, ScratchDatabase, ServerName, Strict, SuiteFiles, Variables, accepted_contract
 from lakepact.cli.output import UNVERIFIED, exit_code, print_json, refusals_reported, spinner
 from lakepact.cli.site import site_at
@@ -82,9 +82,10 @@ def command(
             _print_explanation(explanation, output)
             raise typer.Exit(0 if explanation.would_start else UNVERIFIED)
         add_to_site = site_at(out)
-        with telling(lineage, accepted, f"{accepted.id}.check") as told, run_context() as now:
+        with lineage_events(lineage, accepted, f"{accepted.id}.check") as events, run_context() as now:
             report = check_contract(accepted, now)
-            told.checked(report, targets)
+            if events:
+                events.checked(report, targets)
         add_to_site(report)
     _print_report(report, output)
     raise typer.Exit(exit_code(report.state))

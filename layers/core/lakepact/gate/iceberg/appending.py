@@ -8,12 +8,12 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as parquet
+from msgspec import structs
 from pyiceberg import exceptions
 from pyiceberg.catalog import Catalog, load_catalog
 from pyiceberg.table import Table, TableProperties
@@ -22,7 +22,7 @@ from lakepact.errors import CannotVerify
 from lakepact.gate.iceberg import deliveries
 from lakepact.gate.iceberg.catalogs import TableSettings
 from lakepact.gate.iceberg.fitting import Fitting, schema_for
-from lakepact.gate.reports import Appended
+from lakepact.gate.records import IcebergCommit
 
 DELIVERY, RELEASE = deliveries.SUMMARY_KEY, "lakepact.release"
 ATTEMPTS = 8
@@ -51,7 +51,7 @@ class IcebergTable:
                 if found := [name for name in floats if batch.column(name).is_nan().true_count]:
                     raise CannotVerify(f"it is partitioned by {found[0]}, which has a NaN")
 
-    def append(self, data: Path, delivery: str, release_id: str, *, adding_to: str | None = None) -> Appended:
+    def append(self, data: Path, delivery: str, release_id: str, *, adding_to: str | None = None) -> IcebergCommit:
         """`adding_to` is a release of this delivery that the table holds, and `data` the rest. Raises CannotVerify."""
         with self._calling(), parquet.ParquetFile(data) as file:
             for attempt in range(ATTEMPTS):
@@ -62,7 +62,7 @@ class IcebergTable:
                         return existing
                 with suppress(exceptions.CommitFailedException):
                     self._commit(table, file, delivery, release_id)
-                    return replace(self._commit_of(table, delivery, is_new=True), rows=file.metadata.num_rows)
+                    return structs.replace(self._commit_of(table, delivery, is_new=True), rows=file.metadata.num_rows)
                 time.sleep(random.uniform(0, 0.1 * 2**attempt))
             raise CannotVerify(f"other writers committed first, {ATTEMPTS} times in a row")
 
@@ -109,9 +109,10 @@ class IcebergTable:
             transaction.append(rows if table.spec().is_unpartitioned() else rows.read_all(), summary)
             transaction.set_properties(deliveries.properties_with(table, delivery))
 
-    def _commit_of(self, table: Table, delivery: str, *, is_new: bool) -> Appended:
-        location = _CREDENTIALS.sub("", table.location())
+    def _commit_of(self, table: Table, delivery: str, *, is_new: bool) -> IcebergCommit:
+        commit = IcebergCommit(table=self.name, location=_CREDENTIALS.sub("", table.location()), is_new=is_new)
         for snapshot in reversed(table.snapshots()):
             if snapshot.summary and snapshot.summary[DELIVERY] == delivery:
-                return Appended(self.name, location, snapshot.summary[RELEASE], str(snapshot.snapshot_id), is_new)
-        return Appended(self.name, location, None, None, is_new)
+                release_id, snapshot_id = snapshot.summary[RELEASE], str(snapshot.snapshot_id)
+                return structs.replace(commit, release_id=release_id, snapshot_id=snapshot_id)
+        return commit
