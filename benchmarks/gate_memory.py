@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from lakepact.cli.options import GATE_MEMORY
-from lakepact.sources.files.parquet import connect
+from lakepact.engines.duckdb.connection import connect
 
 BYTES_PER_ROW = 70
 

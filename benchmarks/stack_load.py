@@ -20,10 +20,10 @@ from botocore.client import BaseClient
 from msgspec import structs
 
 from benchmarks.scaling_moto import moto_that_scales
+from lakepact.engines.duckdb.connection import connect
 from lakepact.local.cloud import LocalCloud, local_cloud
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.local.stack import LocalStack
-from lakepact.sources.files.parquet import connect
 from lakepact.stack.keys import ContractKey
 
 FEW = 20

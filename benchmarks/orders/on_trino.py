@@ -23,7 +23,7 @@ from benchmarks.scaling_moto import moto_that_scales
 from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.documents.document import read_document
 from lakepact.engines.athena.engine import AthenaEngine
-from lakepact.engines.choice import engines
+from lakepact.engines.duckdb.connection import connect
 from lakepact.engines.engine import AthenaOptions
 from lakepact.local import cloud, trino
 from lakepact.model.targets import Access
@@ -31,9 +31,9 @@ from lakepact.model.types import VARCHAR, parse_type
 from lakepact.results.runs import SuiteRun
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.sources.files.parquet import connect
+from lakepact.sources.glue.athena.scratch_tables import PARQUET_STORAGE, define_table, table_input
 from lakepact.sources.glue.client import Lake
-from lakepact.sources.glue.scratch_tables import PARQUET_STORAGE, define_table, table_input
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import Sql
 from lakepact.storage.measurements import FolderStore
 
@@ -52,7 +52,7 @@ class Bench:
         self.lake.glue.create_database(DatabaseInput={"Name": self.name, "LocationUri": f"s3://{self.name}/iceberg"})
 
     def query(self, text: str) -> int:
-        return AthenaEngine(self.lake, Access(), AthenaOptions()).query(Sql(text)).bytes_scanned or 0
+        return AthenaEngine(self.lake.session, Access(), AthenaOptions()).query(Sql(text)).bytes_scanned or 0
 
     def floor(self, table: str) -> int:
         return self.query(workload.floor(f"{self.name}.{table}", "regexp_like"))
@@ -79,9 +79,9 @@ class Bench:
     def check(self, contract: dict[str, Any], state: str = "pass") -> SuiteRun:
         text = workload.write_yaml(self.folder / "contract.yaml", contract).read_bytes()
         compiled = compile_contract(read_document(text, "contract.yaml"), CompileContext())
-        with engines(AthenaOptions()) as engine_for:
+        with Sources(AthenaOptions()) as sources:
             report = check_contract(
-                compiled, RunContext(engine_for, datetime.now(UTC), store=FolderStore(self.folder / "store"))
+                compiled, RunContext(sources, datetime.now(UTC), store=FolderStore(self.folder / "store"))
             )
         if report.state != state:
             raise RuntimeError([(clause.id, clause.reason) for clause in report.clauses if clause.state != "pass"])

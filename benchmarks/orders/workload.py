@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
+from lakepact.engines.duckdb.connection import connect
 from lakepact.formats import Json
-from lakepact.sources.files.parquet import connect
 
 STATUSES = ["new", "paid", "shipped", "returned"]
 PATTERNS = {"order_no": "^O[0-9]{9}$", "email": "^[^@ ]+@[^@ ]+$"}

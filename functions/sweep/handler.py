@@ -8,7 +8,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import logger, queue_handler
 from lakepact.aws.scratch_tables import drop_old_tables
-from lakepact.aws.stack import RETRIES, connect
+from lakepact.aws.stack import connect
+from lakepact.aws_session import RETRIES
 from lakepact.stack.messages import SweepRequest, decoded
 from lakepact.stack.sweep import sweep
 

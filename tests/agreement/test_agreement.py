@@ -12,10 +12,10 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
+from lakepact.sources.source import Sources
 from tests.agreement.oracle import AS_OF, UNSPECIFIED, answers
 from tests.agreement.strategies import examples
 from tests.support.contracts import Results, compiled
@@ -81,13 +81,13 @@ def on_both_engines(on_trino):
             for suite in contract.suites:
                 # Under a new name, or Athena would answer a repeated query with the old table's result.
                 targets[suite.object] = on_trino.load(f"t_{uuid.uuid4().hex}", files[suite.name])
-            report = check_contract(contract, RunContext(engine_for, AS_OF, is_replay=True, targets=targets))
+            report = check_contract(contract, RunContext(sources, AS_OF, is_replay=True, targets=targets))
         finally:
             for target in targets.values():
                 on_trino.mirror.remove(target.database, target.table)
         return OnDuckDb(on_trino.folder).check(example.text, **files), Results(report)
 
-    with engines(AthenaOptions(scratch_database=SCRATCH)) as engine_for:
+    with Sources(AthenaOptions(scratch_database=SCRATCH)) as sources:
         yield check
 
 

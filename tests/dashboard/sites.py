@@ -11,7 +11,6 @@ from msgspec import structs
 from lakepact.contracts.compiler import CompileContext, compile_contract
 from lakepact.contracts.diff.compare import diff
 from lakepact.documents.document import read_document
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.local.site_folder import SiteFolder, record_of
 from lakepact.model.targets import LocalFiles
@@ -25,6 +24,7 @@ from lakepact.profiling.profile import take_profile
 from lakepact.records import to_json
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract, objects_read_by
+from lakepact.sources.source import Sources
 from tests.support.documents import document
 from tests.support.schemas import valid
 
@@ -46,8 +46,8 @@ class Site:
     def add(self, contract, team, data, *, days=1, well_until=0, age=timedelta(minutes=4), profiled=False, **inputs):
         """`data` has a path for each object. The contract has been as it is now for `well_until` days."""
         targets = {each: LocalFiles((str(data[each.name]),)) for each in objects_read_by(contract) if each.name in data}
-        with engines(AthenaOptions()) as engine_for:
-            run_context = RunContext(engine_for, datetime.now(UTC) - age, targets=targets)
+        with Sources(AthenaOptions()) as sources:
+            run_context = RunContext(sources, datetime.now(UTC) - age, targets=targets)
             runs = [_as_on_athena(record_of(run)) for run in check_contract(contract, run_context).runs]
             profiles = {suite.name: _profile(contract, suite, run_context) for suite in contract.suites if profiled}
         histories = {

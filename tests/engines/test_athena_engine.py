@@ -54,7 +54,7 @@ def scripted(monkeypatch):
 
 
 def ask(access=None, **options):
-    return AthenaEngine(Lake(), access or Access(), AthenaOptions(**options)).query(QUERY).rows
+    return AthenaEngine(Lake().session, access or Access(), AthenaOptions(**options)).query(QUERY).rows
 
 
 def test_the_same_run_joins_its_query_and_another_does_not(scripted):
@@ -172,7 +172,7 @@ def test_the_error_type_outranks_the_wording(scripted, status, attempts, kind, t
 @pytest.mark.parametrize(("query", "error_type"), [("SELECT 1 FORM t", 1006), ("SELECT no_such(1)", 1303)])
 def test_the_local_athena_sends_an_error_type(athena, query, error_type):
     with pytest.raises(QueryFailed):
-        AthenaEngine(Lake(), Access(), AthenaOptions()).query(sql(query))
+        AthenaEngine(Lake().session, Access(), AthenaOptions()).query(sql(query))
     assert [*athena.executions.values()][-1].status["AthenaError"]["ErrorType"] == error_type
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lakepact.sources.files.parquet import connect
+from lakepact.engines.duckdb.connection import connect
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF, contract_text
 from tests.support.schemas import valid

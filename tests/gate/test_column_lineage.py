@@ -3,8 +3,8 @@
 import pytest
 import sqlglot
 
+from lakepact.engines.duckdb.connection import connect
 from lakepact.gate.column_lineage import column_lineage
-from lakepact.sources.files.parquet import connect
 
 COLUMNS = {"a": "INTEGER", "b": "INTEGER", "C": "INTEGER", "s": "STRUCT(x INTEGER)", "l": "INTEGER[]"}
 ROWS = "VALUES (1, 2, 3, {x: 4}, [5, 6]), (2, 1, 3, {x: 5}, [6]), (2, 5, 1, {x: 1}, [1, 2])"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.errors import Unavailable
+from lakepact.sources.source import Sources
 from tests.support.commands import lakepact
 from tests.support.contracts import settings
 from tests.support.engines import write_parquet
@@ -250,7 +250,7 @@ def test_a_server_that_is_out_of_reach_blocks_the_delivery(gate, monkeypatch):
     def out_of_reach(*_):
         raise Unavailable("could not list s3://lake/customers/")
 
-    monkeypatch.setattr(DuckDbEngine, "open", out_of_reach)
+    monkeypatch.setattr(Sources, "of", out_of_reach)
     orders = {"name": "orders", "properties": [{"name": "customer", "relationships": [{"to": "customers.id"}]}]}
     gate.contract(None, schema=[orders, {"name": "customers", "properties": [{"name": "id"}]}])
     assert (gate.deliver("customer\na\n", "--object", "orders"), gate.exit_code) == (None, 3)

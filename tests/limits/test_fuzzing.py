@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from lakepact.checks.predicates import read_predicate
 from lakepact.documents.document import read_document
-from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.engines.duckdb.dialect import DuckDbDialect
 from lakepact.errors import CannotRun, CannotVerify
 from lakepact.model.date_formats import read_jdk_format, read_strftime_format
 from lakepact.model.durations import read_duration
@@ -26,10 +26,10 @@ from lakepact.model.patterns import for_python, read_pattern
 from lakepact.model.schedules import read_schedule
 from lakepact.model.targets import LocalFiles
 from lakepact.model.types import parse_type
-from lakepact.sources.files.delimited import DelimitedFile
 from lakepact.sources.files.listing import find_files
+from lakepact.sources.files.text.delimited import DelimitedFile
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import sql, string
-from lakepact.sql.dialects import DuckDbDialect
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import OnDuckDb, write_parquet
 
@@ -192,7 +192,7 @@ def test_damaged_files(samples, data):
     name = data.draw(st.sampled_from([*samples]))
     is_inside = name == "t.xlsx" and data.draw(st.booleans())
     content = with_a_damaged_member(samples[name], data) if is_inside else data.draw(damaged(samples[name]))
-    with tempfile.TemporaryDirectory() as folder, duckdb_engine(2**29) as engine, suppress(CannotVerify):
+    with tempfile.TemporaryDirectory() as folder, Sources(memory_limit=2**29) as sources, suppress(CannotVerify):
         Path(folder, name).write_bytes(content)
-        table = engine.open(LocalFiles((folder,)), OBJECT)
-        assert name == "t.parquet" or engine.query(sql("SELECT * FROM {}", table.relation))
+        table = sources.of(LocalFiles((folder,))).open(OBJECT, sources.duckdb)
+        assert name == "t.parquet" or sources.duckdb.query(sql("SELECT * FROM {}", table.relation))

@@ -9,10 +9,11 @@ import pytest
 from lakepact.documents import parsing
 from lakepact.documents.document import read_document
 from lakepact.engines.duckdb import functions, time_limit
-from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import Refused
-from lakepact.sources.files import opening, workbooks
+from lakepact.sources.files import opening
+from lakepact.sources.files.text import workbooks
 from lakepact.sql.builder import sql
 from tests.support.contracts import compiled, contract_text
 from tests.support.engines import workbook
@@ -102,7 +103,7 @@ def test_thirty_levels_of_calls_are_read(on_duckdb):
 
 
 def test_running_out_of_memory_names_the_flag():
-    with duckdb_engine(2**28) as engine, pytest.raises(QueryFailed) as failure:
+    with DuckDbEngine(2**28) as engine, pytest.raises(QueryFailed) as failure:
         engine.query(sql("SELECT len(list(range)) FROM range(100000000)"))
     assert failure.value.is_out_of_resources
     assert "--memory-limit" in failure.value.detail

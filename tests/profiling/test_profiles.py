@@ -5,7 +5,6 @@ from fractions import Fraction
 import pytest
 
 from lakepact.api import as_of_time
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import CannotVerify, Refused
 from lakepact.model.targets import LocalFiles
@@ -14,6 +13,7 @@ from lakepact.profiling.profile import take_profile
 from lakepact.records import from_json, to_json
 from lakepact.results.profiles import Profile
 from lakepact.runner.context import RunContext
+from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 from tests.support.contracts import AS_OF, compiled, contract_text, settings
 from tests.support.engines import SCRATCH, write_parquet
@@ -24,8 +24,8 @@ def profile(engine, schema_object, source):
     contract = compiled(contract_text(schema_object))
     (suite,) = contract.suites
     target = engine.load("t", source) if engine.name == "athena" else LocalFiles((str(engine.save("t", source)),))
-    with engines(AthenaOptions(scratch_database=SCRATCH)) as engine_for:
-        run_context = RunContext(engine_for, as_of_time(AS_OF), targets={suite.object: target})
+    with Sources(AthenaOptions(scratch_database=SCRATCH)) as sources:
+        run_context = RunContext(sources, as_of_time(AS_OF), targets={suite.object: target})
         return valid("profile", to_json(take_profile(contract, suite, run_context)))
 
 
@@ -91,9 +91,9 @@ def test_athena_reads_unchanged_data_once_and_keeps_to_the_budget(on_trino, tmp_
     def taken(**custom):
         contract = compiled(contract_text([{"name": "n"}], customProperties=settings(**custom)))
         (suite,) = contract.suites
-        with engines(AthenaOptions()) as engine_for:
+        with Sources(AthenaOptions()) as sources:
             run_context = RunContext(
-                engine_for, as_of_time(None), targets={suite.object: table}, store=FolderStore(tmp_path)
+                sources, as_of_time(None), targets={suite.object: table}, store=FolderStore(tmp_path)
             )
             found = take_profile(contract, suite, run_context)
         return found.columns[0].max, found.bytes_scanned > 0
@@ -115,11 +115,11 @@ def test_data_that_changes_under_a_profile_has_none(tmp_path):
         if doing.endswith("profiling"):
             write_parquet(file, "SELECT 22 AS n")
 
-    with engines(AthenaOptions()) as engine_for, pytest.raises(CannotVerify, match="changed while it was read"):
+    with Sources(AthenaOptions()) as sources, pytest.raises(CannotVerify, match="changed while it was read"):
         take_profile(
             contract,
             suite,
-            RunContext(engine_for, as_of_time(None), False, {suite.object: LocalFiles((str(file),))}, rewrite),
+            RunContext(sources, as_of_time(None), False, {suite.object: LocalFiles((str(file),))}, rewrite),
         )
 
 

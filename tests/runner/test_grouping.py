@@ -5,7 +5,6 @@ from decimal import Decimal
 import pytest
 
 from lakepact.api import as_of_time
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions, LimitReached
 from lakepact.model.targets import LocalFiles
 from lakepact.runner.cache import CachedPartitions, CachedRows, load_cache, save_cache
@@ -13,6 +12,7 @@ from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.scan_execution import execute_scans
 from lakepact.runner.scan_plan import plan_scans
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import sql
 from lakepact.sql.merging import state_of_counts
 from lakepact.sql.scan import ScanRequest
@@ -31,9 +31,9 @@ def counting(*keys):
 def measure(contract, requests, target=None, store=None, budget=None):
     """Each request's groups, and the queries that were run."""
     table = compiled(contract).suites[0].object
-    with engines(AthenaOptions(scratch_database=SCRATCH)) as engine_for:
-        run_context = RunContext(engine_for, as_of_time(AS_OF), targets={table: target} if target else {}, store=store)
-        engine = run_context.engine_for(run_context.target_of(table))
+    with Sources(AthenaOptions(scratch_database=SCRATCH)) as sources:
+        run_context = RunContext(sources, as_of_time(AS_OF), targets={table: target} if target else {}, store=store)
+        engine = run_context.engine_for(table)
         cache, tracker = run_context.load_cache(engine, "test"), CostTracker(engine, budget, lambda _: None)
         found = execute_scans(plan_scans(run_context.rows(engine, table), requests, cache), tracker)
     save_cache(cache, found.cache_entries)

@@ -86,7 +86,7 @@ def test_a_query_that_runs_out_of_resources_is_retried_with_its_distinct_counts_
     ],
 )
 def test_the_cheaper_counts_of_repeated_keys_are_exact(on_duckdb, monkeypatch, key):
-    monkeypatch.setattr(duckdb_engine, "LARGE_BYTES", 0)
+    monkeypatch.setattr("lakepact.sources.files.source.LARGE_BYTES", 0)
     properties = [{"name": "k", "unique": True, "primaryKey": True}, {"name": "half", "primaryKey": True}]
     rows = f"SELECT CASE WHEN i <> 1 THEN {key} END AS k, i // 95 AS half FROM range(100) r(i)"
     results = on_duckdb.check(contract_text(properties), t=rows)

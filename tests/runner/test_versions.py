@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import boto3
 import pytest
 
-from lakepact.engines.athena.tables import AthenaTables
 from lakepact.engines.engine import AthenaOptions
 from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable
+from lakepact.sources.glue.athena.tables import AthenaTables
 from lakepact.sources.glue.client import Lake
 from tests.sources.glue.tables import LAZY_SIMPLE, UsersLake
 from tests.support.contracts import compiled, contract_text

@@ -8,10 +8,11 @@ import pyathena
 import pytest
 
 from lakepact.checks import metrics
+from lakepact.engines.athena.dialect import TrinoDialect
+from lakepact.engines.duckdb.dialect import DuckDbDialect
 from lakepact.model.types import parse_type
 from lakepact.results.measurement import Measurement
 from lakepact.sql.builder import Sql, select, sql
-from lakepact.sql.dialects import DuckDbDialect, TrinoDialect
 from lakepact.sql.metric_query import ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.builders import metric_query_for
 from lakepact.sql.metrics.registry import BUILDERS, builds

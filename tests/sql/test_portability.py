@@ -2,9 +2,9 @@
 
 import pytest
 
-from lakepact.engines.choice import engines
+from lakepact.engines.duckdb.connection import connect
 from lakepact.engines.engine import AthenaOptions, QueryFailed
-from lakepact.sources.files.parquet import connect
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import Sql
 from tests.sql.expressions import ANSWERED, DECLARED, DOUBTFUL, TABLE
 from tests.sql.rules import LOCAL, answers, by_query, with_rules
@@ -21,12 +21,12 @@ def plainly(value):
 def native_trino(on_trino):
     """Runs a query exactly as it was written."""
     target = on_trino.load("t", TABLE)
-    with engines(AthenaOptions()) as engine_for:
+    with Sources(AthenaOptions()) as sources:
 
         def ask(query):
             try:
                 text = f"WITH t AS (SELECT * FROM {target}) SELECT * FROM ({query})"
-                return plainly(engine_for(target).query(Sql(text)).rows[0][0])
+                return plainly(sources.of(target).engine().query(Sql(text)).rows[0][0])
             except QueryFailed:
                 return REFUSED
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import QueryFailed
 from lakepact.model.targets import LocalFiles
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import Sql
 from tests.sql.rules import LOCAL, answers, sql_rules, with_rules
 from tests.support.contracts import ATHENA, compiled, contract_text
@@ -110,9 +110,9 @@ def test_duckdb_itself_refuses_other_files(on_duckdb, tmp_path, statement):
     data = on_duckdb.save("t", "SELECT 1 AS id")
     (data.parent / "other.csv").write_text("id\n1\n")
     target = LocalFiles((str(data),))
-    with engines(None) as engine_for:
-        engine_for(target).open(target, compiled(contract_text([{"name": "id"}])).suites[0].object)
+    with Sources() as sources:
+        sources.of(target).open(compiled(contract_text([{"name": "id"}])).suites[0].object, sources.duckdb)
         with pytest.raises(QueryFailed) as failure:
-            engine_for(target).query(Sql(statement.format(folder=data.parent)))
+            sources.of(target).engine().query(Sql(statement.format(folder=data.parent)))
     assert "configuration" in failure.value.detail
     assert list(tmp_path.rglob("written.*")) == []

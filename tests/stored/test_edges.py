@@ -84,4 +84,4 @@ def test_an_unchanged_contract_keeps_its_definition(upgraded):
 
 def test_a_delivery_that_was_answered_is_not_gated_again(upgraded):
     file = "deliveries/sales/doses/t/dose=91234/1.csv"
-    assert receive(upgraded.stores, file, upgraded.stores.inbox.history(file)[0].id, open_engine=None) is None
+    assert receive(upgraded.stores, file, upgraded.stores.inbox.history(file)[0].id, open_sources=None) is None

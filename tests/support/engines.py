@@ -7,13 +7,13 @@ import boto3
 import openpyxl
 
 from lakepact.api import as_of_time
-from lakepact.engines.choice import engines
+from lakepact.engines.duckdb.connection import connect
 from lakepact.engines.engine import AthenaOptions
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
-from lakepact.sources.files.parquet import connect
+from lakepact.sources.source import Sources
 from tests.support.contracts import AS_OF, Results, compiled
 
 SCRATCH = "scratch"
@@ -40,8 +40,8 @@ def workbook(folder, **sheets):
 def run(text, targets=None, as_of=AS_OF, athena=None):
     contract = compiled(text)
     by_object = {suite.object: targets[suite.name] for suite in contract.suites if suite.name in (targets or {})}
-    with engines(athena or AthenaOptions()) as engine_for:
-        run_context = RunContext(engine_for, as_of_time(as_of), is_replay=as_of is not None, targets=by_object)
+    with Sources(athena or AthenaOptions()) as sources:
+        run_context = RunContext(sources, as_of_time(as_of), is_replay=as_of is not None, targets=by_object)
         return Results(check_contract(contract, run_context))
 
 

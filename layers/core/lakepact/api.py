@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import MINYEAR, UTC, date, datetime
 from pathlib import Path
 
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
 from lakepact.lint.loading import accept_file
@@ -14,6 +13,7 @@ from lakepact.model.timestamps import read_moment
 from lakepact.results.reports import CheckResult
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import DataArgument, assign_data, check_contract
+from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 
 SCRATCH_DATABASE = "LAKEPACT_SCRATCH_DATABASE"
@@ -43,9 +43,9 @@ def check(
     suite_files = map(Path, _listed(suites, "suites must be paths"))
     accepted = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
     targets = assign_data(accepted, _data_arguments(data))
-    with engines(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as engine_for:
+    with Sources(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as sources:
         run_context = RunContext(
-            engine_for, as_of_time(as_of), as_of is not None, targets, store=FolderStore.of_user(), is_full=full
+            sources, as_of_time(as_of), as_of is not None, targets, store=FolderStore.of_user(), is_full=full
         )
         return CheckResult(check_contract(accepted, run_context))
 

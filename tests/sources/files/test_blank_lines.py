@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from lakepact.sources.files import direct
+from lakepact.sources.files.text import direct
 from tests.support.contracts import contract_text
 from tests.support.engines import workbook
 

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from lakepact.engines.duckdb.engine import duckdb_engine
 from lakepact.errors import CannotVerify
 from lakepact.model.targets import LocalFiles
-from lakepact.sources.files import direct, well_formed
+from lakepact.sources.files.text import direct, well_formed
+from lakepact.sources.source import Sources
 from lakepact.sql.builder import sql
 from tests.support.contracts import compiled, contract_text
 
@@ -27,13 +27,14 @@ def directly():
 
 
 def everything_read(folder):
-    with duckdb_engine(2**29) as engine:
+    with Sources(memory_limit=2**29) as sources:
         try:
-            table = engine.open(LocalFiles((str(folder),)), OBJECT)
+            table = sources.of(LocalFiles((str(folder),))).open(OBJECT, sources.duckdb)
         except CannotVerify as why:
             return False, str(why)
         rows, bad = (
-            engine.query(sql("SELECT * FROM {}", each)).rows for each in (table.relation, table.bad_lines.relation)
+            sources.duckdb.query(sql("SELECT * FROM {}", each)).rows
+            for each in (table.relation, table.bad_lines.relation)
         )
         return "row_number" in table.relation.text, (
             table.columns,

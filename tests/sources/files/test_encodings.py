@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from lakepact.sources.files import direct
+from lakepact.sources.files.text import direct
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 

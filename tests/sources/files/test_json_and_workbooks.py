@@ -6,7 +6,8 @@ from functools import reduce
 
 import pytest
 
-from lakepact.sources.files import json_files, opening
+from lakepact.sources.files import opening
+from lakepact.sources.files.text import json_files
 from tests.support.contracts import contract_text, settings
 from tests.support.engines import workbook
 

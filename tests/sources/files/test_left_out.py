@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lakepact.errors import CannotVerify
-from lakepact.sources.files.table_formats import refuse_table_files
+from lakepact.sources.files.listing import refuse_table_files
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text
 from tests.support.engines import write_parquet

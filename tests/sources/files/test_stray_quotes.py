@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import pytest
 
-from lakepact.sources.files import direct
+from lakepact.sources.files.text import direct
 from tests.support.contracts import contract_text, settings
 
 FILMS = "[{name: id}, {name: title}, {name: year, logicalType: integer, logicalTypeOptions: {minimum: 1900}}]"

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pyiceberg.catalog.glue import GlueCatalog
 
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
+from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 from tests.sources.glue.tables import FRESH, ID
 from tests.support.contracts import Results, compiled
@@ -46,8 +46,8 @@ class Feed:
     def freshness(self, *, an_hour_after=None, store=None):
         as_of = an_hour_after + timedelta(hours=1) if an_hour_after else datetime.now(UTC)
         contract = compiled(self.lake.contract([ID], slaProperties=FRESH))
-        with engines(AthenaOptions()) as engine_for:
-            return Results(check_contract(contract, RunContext(engine_for, as_of, store=store)))["sla:fresh"]
+        with Sources(AthenaOptions()) as sources:
+            return Results(check_contract(contract, RunContext(sources, as_of, store=store)))["sla:fresh"]
 
 
 @pytest.fixture

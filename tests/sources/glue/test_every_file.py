@@ -80,7 +80,7 @@ def test_a_column_that_only_older_files_of_a_path_have_is_checked(lake, reader):
 def test_files_are_read_once_and_over_several_runs(athena, tmp_path, monkeypatch):
     lake, read, footer = RememberingLake(tmp_path), [], Lake.footer
     monkeypatch.setattr(Lake, "footer", lambda self, file: read.append(file.uri) or footer(self, file))
-    monkeypatch.setattr("lakepact.sources.glue.file_schemas.FILES_PER_RUN", 3)
+    monkeypatch.setattr("lakepact.sources.glue.inspection.file_schemas.FILES_PER_RUN", 3)
     lake.table("id int, note string")
     put_good_files(lake)
     first = lake.check([ID, NOTE])["t.note:present"]

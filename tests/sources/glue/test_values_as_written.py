@@ -41,7 +41,7 @@ def test_a_json_table_is_unverified_until_every_line_is_known_to_be_one_row(lake
     lake.put("t/0.json.deflate", zlib.compress(b'{"id":1}{"id":-2}'))
     result = lake.check([POSITIVE])["t:present"]
     assert (result.state, "0.json.deflate" in result.reason) == ("unverified", True)
-    monkeypatch.setattr("lakepact.sources.glue.file_schemas.FILES_PER_RUN", 1)
+    monkeypatch.setattr("lakepact.sources.glue.inspection.file_schemas.FILES_PER_RUN", 1)
     lake.put("t/1.json", '{"id":1}')
     result = lake.check([POSITIVE])["t:present"]
     assert (result.state, "1 older file" in result.reason) == ("unverified", True)

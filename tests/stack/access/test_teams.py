@@ -4,13 +4,13 @@ import pytest
 
 from lakepact.api import as_of_time
 from lakepact.documents.document import read_document
-from lakepact.engines.choice import engines
 from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
 from lakepact.local.lake_folder import LakeMirror
 from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, LocalFiles, S3Path
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
+from lakepact.sources.source import Sources
 from lakepact.stack.access_policy import AccessPolicy
 from lakepact.stack.teams import SCHEMA, read_teams
 from tests.support.contracts import Results, compiled, contract_text
@@ -179,8 +179,8 @@ def test_nothing_is_read_of_an_object_out_of_reach_by_a_rule_or_a_relationship(a
     }
     theirs = read_document(contract_text(schema=[people]).encode(), "hr.yaml")
     contract = contract_of_shop([orders, people], sibling=lambda _: theirs)
-    with engines(AthenaOptions()) as engine_for:
-        results = Results(check_contract(contract, RunContext(engine_for, as_of_time(None))))
+    with Sources(AthenaOptions()) as sources:
+        results = Results(check_contract(contract, RunContext(sources, as_of_time(None))))
     assert results.of("orders:present")[0] == "pass"
     for clause in ("people:present", "orders:sql", "orders.id:foreignKey", "orders.id:foreignKey#2"):
         assert results.of(clause) == ("unverified", None)

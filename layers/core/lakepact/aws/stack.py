@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import boto3
-from botocore.config import Config
 
 from lakepact.aws.buckets import S3Bucket
 from lakepact.aws.messaging import EventBus, ScheduleGroup, SnsTopic, SqsQueue
 from lakepact.aws.table import DynamoTable
+from lakepact.aws_session import RETRIES
 from lakepact.stack.ports import Stack, StackSettings
-
-RETRIES = Config(retries={"mode": "standard", "max_attempts": 5})
 
 
 def connect(environment: Mapping[str, str]) -> Stack:

@@ -31,8 +31,9 @@ from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, Refused
 from lakepact.model.fields import SchemaObject
 from lakepact.model.schedules import Schedule
+from lakepact.model.servers import Server, can_be_checked, choose_server
 from lakepact.model.settings import Settings, settings_errors
-from lakepact.model.targets import Server, Target, Unresolved, can_be_checked, choose_server
+from lakepact.model.targets import Target, Unresolved
 
 _DESCRIPTIVE = {"apiVersion", "kind", "id", "name", "version", "status", "tenant", "domain", "dataProduct", "tags"}
 _DESCRIPTIVE |= {"description", "context", "servers", "support", "price", "team", "roles", "slaDefaultElement"}

@@ -7,8 +7,8 @@ from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 from lakepact.model.date_formats import DateFormat, read_jdk_format
 from lakepact.model.fields import TEMPORAL_TYPES, Field, Role, SchemaObject
+from lakepact.model.servers import Server
 from lakepact.model.settings import Settings
-from lakepact.model.targets import Server
 from lakepact.model.types import parse_type
 
 # Every company has its own words for what is secret, so any other is taken for one.

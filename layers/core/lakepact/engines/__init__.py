@@ -1,1 +1,1 @@
-"""Where SQL runs."""
+"""Where SQL runs. Each engine is a folder, with its dialect and its capabilities."""

@@ -1,4 +1,4 @@
-"""What an engine must do: open a table, and answer a query."""
+"""What an engine must do: run SQL in its dialect, and say what it is capable of. It knows no source."""
 
 import re
 import uuid
@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from lakepact.errors import LakepactError, Unavailable
-from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import Access, Target
+from lakepact.model.targets import Access
 from lakepact.sql.builder import Sql
 from lakepact.sql.dialect import Dialect
-from lakepact.sql.table import Table
 from lakepact.storage.measurements import MeasurementStore
 
 _OUT_OF_RESOURCES = re.compile(
@@ -42,7 +40,7 @@ class LimitReached(QueryFailed):
 
 
 class StillRunning(Unavailable):
-    """The caller's time is up, and the query goes on. Asking again picks it up where it is."""
+    """The caller's time is up, and the query goes on. Starting it again picks it up where it is."""
 
 
 @dataclass(frozen=True)
@@ -55,28 +53,27 @@ class QueryResult:
 @dataclass(frozen=True)
 class AthenaOptions:
     access: Access | None = None  # in place of what a contract's server says
-    scratch_database: str | None = None  # where we may define tables of our own
-    # Asking the same query again under the same run id joins the first, and scans nothing.
+    scratch_database: str | None = None  # where scratch tables may be defined
+    # Starting the same query again under the same run id joins the first, and scans nothing.
     run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
     seconds_left: Callable[[], float] | None = None
-    is_last_attempt: bool = False  # when time is up the query is stopped, since nobody will ask again
-    # Where a run that may be resumed notes the data that it first saw, so that it asks the same queries again.
+    is_last_attempt: bool = False  # when time is up the query is stopped, since no later attempt will join it
+    # Where a run that may be resumed notes the data that it first saw, so that it sends the same queries again.
     resume_store: MeasurementStore | None = field(default=None, compare=False)
     snapshot_ids: tuple[int, ...] = ()  # an Iceberg table that has one of these is read at it
-    role_arn: str | None = None  # assumed for queries, and to read Glue and S3
-    forbidden_buckets: tuple[str, ...] = ()  # never read, wherever a table says that its files are
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    is_billed: bool  # by the byte, so a run keeps to a budget and reports its cost
+    is_local: bool  # it reads data on this machine, so one more query over a table costs little
+    rounds_timestamps: bool  # to the millisecond, unless a source is told which columns the checks compare
 
 
 class Engine(Protocol):
     name: str
     dialect: Dialect
-
-    def open(self, target: Target, of: SchemaObject) -> Table:
-        """Raises CannotVerify if the data cannot be found or read."""
+    capabilities: Capabilities
 
     def query(self, query: Sql) -> QueryResult:
         """Raises QueryFailed."""
-
-
-# Raises CannotVerify for a target that no engine can reach.
-EngineFor = Callable[[Target], Engine]

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from lakepact.contracts.rules.user_selects import read_select
-from lakepact.engines.duckdb.engine import duckdb_engine
+from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotRun, CannotVerify
 from lakepact.formats import Json
 from lakepact.gate.records import DATA_FILE
 from lakepact.gate.stored_releases import StoredRelease
 from lakepact.sources.files.listing import DataFile, stamp_of
+from lakepact.sources.files.source import open_files
 from lakepact.sql.builder import sql
 from lakepact.sql.user.disclosure import discloses_sensitive_value
 from lakepact.sql.user.selects import as_of_time, bound
@@ -31,9 +32,9 @@ def compute(text: str, inputs: Mapping[str, StoredRelease], as_of: datetime, mem
     if discloses_sensitive_value(select.read_by("duckdb")[1], [], secrets):
         advice = "such a column may only be counted, filtered on or grouped by, and is not to be taken with *"
         raise CannotVerify(f"the metric could show a value of a sensitive or undeclared column; {advice}")
-    with duckdb_engine(memory_limit, threads=1) as engine:  # the order of adding doubles decides their last digits
+    with DuckDbEngine(memory_limit, threads=1) as engine:  # the order of adding doubles decides their last digits
         tables = [
-            engine.open_files(schema_object.name, [_data_of(inputs[schema_object.name], as_of)], schema_object)
+            open_files(engine, schema_object.name, [_data_of(inputs[schema_object.name], as_of)], schema_object)
             for schema_object in select.objects
         ]
         relation = bound(as_of_time(select, as_of), [sql("SELECT * FROM {}", table.relation) for table in tables])

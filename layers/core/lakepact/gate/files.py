@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lakepact.contracts.compiler import Contract
-from lakepact.engines.duckdb.engine import duckdb_engine
 from lakepact.errors import CannotVerify, Refused, Unavailable
 from lakepact.gate.iceberg.store import IcebergStore
 from lakepact.gate.pipeline import Delivery, gate, suite_to_gate, unreadable_report
@@ -19,7 +18,8 @@ from lakepact.model.user_sql import UserSql
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import DataArgument, assign_data, object_named, objects_read_by
 from lakepact.sources.files.listing import DataFile, reading
-from lakepact.sources.files.skipped_files import find_whole_set
+from lakepact.sources.files.reading import find_whole_set
+from lakepact.sources.source import Sources
 
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # of two letters or more, since C:/ is a path
 
@@ -58,8 +58,8 @@ def gate_files(
     iceberg = None if job.iceberg is None else IcebergStore(job.folder, job.iceberg, suite.object)
     job.folder.refuse_inside(job.source)
     job.folder.prepare(contract.id, suite.name, team_of_file(Path(contract.document.source)), job.source)
-    with duckdb_engine(memory_limit) as engine:
-        run_context = RunContext(lambda _: engine, as_of, is_replay, targets, progress)
+    with Sources(memory_limit=memory_limit) as sources:
+        run_context = RunContext(sources, as_of, is_replay, targets, progress)
         try:
             with reading(job.source):
                 files = find_whole_set([job.source], suite.object)
@@ -71,7 +71,7 @@ def gate_files(
             order = arrived.isoformat(timespec="microseconds")
             delivery = Delivery(job.source, files, arrived, order, job.transform, modified)
             try:
-                report = gate(contract, suite, delivery, iceberg or job.folder, engine, run_context)
+                report = gate(contract, suite, delivery, iceberg or job.folder, run_context)
             except Unavailable as why:  # another object's server; a stack would try again
                 report = unreadable_report(contract, suite, delivery, run_context, str(why))
             report = replace(report, iceberg=iceberg.commit if iceberg else None)

@@ -30,6 +30,7 @@ from lakepact.runner.context import RunContext
 from lakepact.runner.contract import object_named
 from lakepact.runner.suite import unverified_run
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
+from lakepact.sources.files.source import open_files
 from lakepact.sql.builder import sql, string
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
@@ -70,13 +71,9 @@ def suite_to_gate(contract: Contract, name: str | None, asked_with: str = "--obj
 
 
 def gate(
-    contract: Contract,
-    suite: Suite,
-    delivery: Delivery,
-    store: ReleaseStore,
-    engine: DuckDbEngine,
-    run_context: RunContext,
+    contract: Contract, suite: Suite, delivery: Delivery, store: ReleaseStore, run_context: RunContext
 ) -> GateReport:
+    engine = run_context.sources.duckdb
     contract, delivery = _only(contract, suite), replace(delivery, source=_masked_source(delivery, suite))
     try:
         run_context.progress(f"{suite.name}: reading {delivery.source}")
@@ -86,7 +83,7 @@ def gate(
     except CannotVerify as why:
         return unreadable_report(contract, suite, delivery, run_context, str(why))
     table = replace(table, snapshot=Snapshot("files", input_hash))
-    row_filter = RowFilter(contract, suite, engine, run_context)
+    row_filter = RowFilter(contract, suite, run_context)
     filtered = row_filter.filter_rows(table)
     run = filtered.run
     report = GateReport(
@@ -142,7 +139,7 @@ def _open(
     delivery: Delivery, suite: Suite, engine: DuckDbEngine, run_context: RunContext
 ) -> tuple[Table, Lineage, Transformed | None]:
     if delivery.transform is None:
-        table = engine.open_files(delivery.source, delivery.files, suite.object)
+        table = open_files(engine, delivery.source, delivery.files, suite.object)
         return table, Lineage.unchanged(name for name, _ in table.columns.parts), None
     from lakepact.gate.transform import transformed  # sqlglot is slow to import
 

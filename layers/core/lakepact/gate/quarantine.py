@@ -13,11 +13,8 @@ from msgspec import structs
 
 from lakepact.checks.metrics import Check, MalformedLines, OfDeclaredType
 from lakepact.contracts.compiler import Contract, Suite
-from lakepact.engines.engine import Engine, QueryResult
 from lakepact.errors import CannotVerify
 from lakepact.gate.quarantine_file import QuarantineFile
-from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import Target
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult, State
 from lakepact.runner.context import RunContext
@@ -38,25 +35,10 @@ class FilteredDelivery:
     removals: dict[str, Sql]  # by clause id: the condition under which it takes a row out
 
 
-class _WithTable:
-    """An engine on which one object is a given table."""
-
-    def __init__(self, engine: Engine, of: SchemaObject, table: Table) -> None:
-        self.name, self.dialect, self._engine = engine.name, engine.dialect, engine
-        self._tables = {of: table}
-
-    def open(self, target: Target, of: SchemaObject) -> Table:
-        return self._tables.get(of) or self._engine.open(target, of)
-
-    def query(self, query: Sql) -> QueryResult:
-        return self._engine.query(query)
-
-
 @dataclass
 class RowFilter:
     contract: Contract
     suite: Suite
-    engine: Engine
     run_context: RunContext
     _runs: list[SuiteRun] = field(default_factory=list)
 
@@ -88,17 +70,18 @@ class RowFilter:
     def bad_lines_clause(self) -> str:
         return next(key for key, check in self.suite.checks.items() if isinstance(check.metric, MalformedLines))
 
-    def _on(self, table: Table) -> tuple[Engine, RunContext]:
-        engine = _WithTable(self.engine, self.suite.object, table)
-        given = self.run_context
-        return engine, RunContext(lambda _: engine, given.as_of, given.is_replay, given.targets, given.progress)
+    def _on(self, table: Table) -> RunContext:
+        given, tables = self.run_context, {self.suite.object: table}
+        return RunContext(
+            given.sources, given.as_of, given.is_replay, given.targets, given.progress, open_tables=tables
+        )
 
     def _run(self, table: Table, only: Collection[str]) -> None:
         if only:
-            self._runs.append(run_suite(self.contract, self.suite, self._on(table)[1], only))
+            self._runs.append(run_suite(self.contract, self.suite, self._on(table), only))
 
     def _conditions(self, table: Table, checks: dict[str, Check], *, within_slice: bool) -> dict[str, Sql]:
-        engine, run_context = self._on(table)
+        engine, run_context = self.run_context.sources.duckdb, self._on(table)
         conditions = {}
         for clause_id, check in checks.items():
             with suppress(CannotVerify):  # its run says so, and that blocks the delivery

@@ -19,6 +19,7 @@ from lakepact.model.fields import SchemaObject
 from lakepact.model.types import ColumnType, parse_type
 from lakepact.model.user_sql import UserSql
 from lakepact.sources.files.listing import DataFile, stamp_of
+from lakepact.sources.files.source import open_files
 from lakepact.sql.builder import Sql, identifier, select, sql
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import ANY, Table
@@ -34,7 +35,7 @@ def transformed(
     """Raises CannotVerify."""
     tree = as_of_time(transform, as_of, has_one_input=True)
     source_object = transform_queries.source_object(of, tree)
-    source = Rows(source_object, engine.open_files(label, files, source_object), engine.dialect, as_of)
+    source = Rows(source_object, open_files(engine, label, files, source_object), engine.dialect, as_of)
     try:
         _refuse_ambiguous(source.table, tree)
         rows_read = _count_rows(engine, source)
@@ -52,7 +53,7 @@ def transformed(
         path, _ = engine.write_parquet(select(columns, placed or bound(tree, [given])))
     except QueryFailed as failure:
         raise CannotVerify(f"the transform failed: {_cause(failure, source.table)}") from None
-    result = engine.open_files(label, [DataFile(label, path, as_of, stamp_of(path))], of)
+    result = open_files(engine, label, [DataFile(label, path, as_of, stamp_of(path))], of)
     record = Transformed(transform.text, written(tree).text, rows_read)
     return _in_place_of(source.table, result, places, lineage), lineage, record
 

@@ -17,9 +17,10 @@ from lakepact.lineage import events
 from lakepact.lineage.events import Name, RunUpdate
 from lakepact.lineage.sinks import NotSent, sink_for
 from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import GLUE_CATALOG, CatalogTable, LocalFiles, S3Path, Target
+from lakepact.model.targets import Target
 from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.results.reports import CheckReport
+from lakepact.sources.source import Sources
 
 
 @dataclass
@@ -40,14 +41,12 @@ class LineageRun:
 
     def _name(self, target: Target) -> Name | None:
         """Follows OpenLineage's naming conventions, so that other tools give the same data the same name."""
-        if isinstance(target, CatalogTable):
-            region = target.access.region or _default_region()
-            catalog = "AwsDataCatalog" if target.catalog == GLUE_CATALOG else target.catalog  # as Airflow writes it
-            name = f"{catalog}.{target.database}.{target.table}"
-            return Name(f"awsathena://athena.{region}.amazonaws.com", name) if region else None
-        if isinstance(target, LocalFiles):
-            return self._at(os.path.commonpath([Path(path).absolute() for path in target.paths]))
-        return self._at(target.uri) if isinstance(target, S3Path) else None
+        if target.location:
+            return self._at(target.location)
+        with suppress(LakepactError), Sources() as sources:
+            name = sources.of(target).lineage_name()
+            return Name(*name) if name else None
+        return None
 
     def _at(self, location: str) -> Name:
         scheme, is_remote, rest = location.removeprefix("file://").partition("://")
@@ -57,14 +56,6 @@ class LineageRun:
         bucket, _, key = rest.partition("/")
         scheme = "s3" if scheme in ("s3a", "s3n") else scheme
         return Name(f"{scheme}://{bucket}", masked_path(key.rstrip("/"), keys) or "/")
-
-
-def _default_region() -> str | None:
-    from lakepact.sources.glue.client import Lake  # boto3 is slow to import
-
-    with suppress(LakepactError):
-        return Lake().session.region_name
-    return None
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
+from lakepact.engines.duckdb.connection import connect
 from lakepact.local.assets import ROOT
-from lakepact.sources.files.parquet import connect
 
 EXAMPLE = ROOT / "examples" / "demo"
 

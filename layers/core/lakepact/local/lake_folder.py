@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from lakepact.engines.duckdb.connection import connect
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.model.targets import S3Path, split_uri
 from lakepact.model.types import ColumnType, parse_type
-from lakepact.sources.files.delimited import DelimitedFile
 from lakepact.sources.files.listing import DataFile, find_files, is_hidden
 from lakepact.sources.files.opening import format_of
-from lakepact.sources.files.parquet import connect, parquet_source
+from lakepact.sources.files.parquet.reader import read_parquet
+from lakepact.sources.files.text.delimited import DelimitedFile
+from lakepact.sources.glue.athena.scratch_tables import PARQUET_STORAGE, define_table, table_input
 from lakepact.sources.glue.client import Lake
-from lakepact.sources.glue.listing import path_contents
-from lakepact.sources.glue.scratch_tables import PARQUET_STORAGE, define_table, table_input
+from lakepact.sources.glue.listing import list_path
 from lakepact.sql.table import TEXT
 
 BUCKET = "lake"
@@ -53,7 +54,7 @@ class LakeMirror:
         root = path.absolute() if path.is_dir() else path.absolute().parent
         for file in files:
             self._s3.upload_file(str(file.path), BUCKET, f"{database}/{table}/{file.path.relative_to(root).as_posix()}")
-        contents = path_contents(self._lake, S3Path(location, None))
+        contents = list_path(self._lake, S3Path(location, None))
         keys = dict.fromkeys(contents.folder_keys(), TEXT)
         columns = {
             name: of for name, of in columns.items() if name.lower() not in keys or storage is not PARQUET_STORAGE
@@ -71,7 +72,7 @@ def _described(files: list[DataFile]) -> tuple[dict[str, ColumnType], Json, Json
     if kind == "Parquet":
         with tempfile.TemporaryDirectory() as scratch:
             return (
-                {name: of for name, (_, of) in parquet_source(files, Path(scratch)).columns.items()},
+                {name: of for name, (_, of) in read_parquet(files, Path(scratch)).columns.items()},
                 PARQUET_STORAGE,
                 {},
             )

@@ -32,7 +32,7 @@ def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> P
     """Raises CannotVerify if the data cannot be read, and Unavailable if asking again may work."""
     mask = FolderMask([suite.object])
     try:
-        engine = run_context.engine_for(run_context.target_of(suite.object))
+        engine = run_context.engine_for(suite.object)
         rows = run_context.rows(engine, suite.object)
         fields = _fields_of(rows)
         wanted, unreadable = _figures_by_field(rows, fields)
@@ -59,7 +59,7 @@ def take_profile(contract: Contract, suite: Suite, run_context: RunContext) -> P
         engine=engine.name,
         snapshot=rows.table.snapshot,
         slice=suite.object.slice.text if suite.object.slice else None,
-        bytes_scanned=tracker.bytes_scanned if engine.dialect.is_billed else None,
+        bytes_scanned=tracker.bytes_scanned if engine.capabilities.is_billed else None,
         rows=row_count,
         bad_lines=rows.table.bad_lines.count if rows.table.bad_lines else None,
         columns=columns,

@@ -73,7 +73,7 @@ def identity(contract: Contract) -> ContractIdentity:
 def describe_suite(suite: Suite) -> dict[str, Any]:
     target = suite.object.target
     return {
-        "target": None if isinstance(target, Unresolved) else str(target),
+        "target": target.label,
         "unresolved": target.reason if isinstance(target, Unresolved) else None,
         "schedules": [str(schedule) for schedule in suite.schedules],
     }

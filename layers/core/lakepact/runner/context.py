@@ -1,18 +1,19 @@
-"""What the objects of one run of a contract share: the engines, the as-of time, the cache and the opened tables."""
+"""What the objects of one run of a contract share: the sources, the as-of time, the cache and the opened tables."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-from lakepact.engines.engine import Engine, EngineFor
+from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Target
 from lakepact.model.types import ColumnType
 from lakepact.runner.cache import StateCache, load_cache
-from lakepact.sources.glue.known_commits import with_known_commits
-from lakepact.sources.glue.listed_table import ListedTable, Needs
+from lakepact.sources.expired_commits import with_expired_commits
+from lakepact.sources.listed_table import ListedTable, Needs
+from lakepact.sources.source import Sources
 from lakepact.sql.partitions import digest
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
@@ -23,30 +24,35 @@ from lakepact.storage.measurements import MeasurementStore
 class RunContext:
     """Opens each table once, however many objects and checks read it."""
 
-    engine_for: EngineFor
+    sources: Sources
     as_of: datetime
     is_replay: bool = False  # the as-of time was asked for, so files that arrived after it do not count
     targets: Mapping[SchemaObject, Target] = field(default_factory=dict)  # in place of the objects' own
     progress: Callable[[str], None] = lambda _: None
     store: MeasurementStore | None = None  # with none, every run reads everything
     is_full: bool = False  # reuse nothing from the store
+    open_tables: Mapping[SchemaObject, Table] = field(default_factory=dict)  # on DuckDB, in place of their targets
     _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
     _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
 
     def target_of(self, of: SchemaObject) -> Target:
         return self.targets.get(of, of.target)
 
+    def engine_for(self, of: SchemaObject) -> Engine:
+        """Where its checks run. Raises CannotVerify if no engine can reach its data."""
+        return self.sources.duckdb if of in self.open_tables else self.sources.of(self.target_of(of)).engine()
+
     def load_cache(self, engine: Engine, *identity: object) -> StateCache:
         """Only where bytes are billed: elsewhere a scan costs less than keeping track."""
-        return load_cache(self.store if engine.dialect.is_billed else None, digest(*identity), is_full=self.is_full)
+        return load_cache(
+            self.store if engine.capabilities.is_billed else None, digest(*identity), is_full=self.is_full
+        )
 
     def rows(self, engine: Engine, of: SchemaObject, compared: frozenset[str] = frozenset()) -> Rows:
         """A column in `compared` is read with every digit, even where that takes more work."""
         if (engine, of) not in self._tables:
             self.progress(f"{of.name}: opening")
-            self._tables[engine, of] = _table_or_error(
-                lambda: with_known_commits(engine.open(self.target_of(of), of), self.store)
-            )
+            self._tables[engine, of] = _table_or_error(partial(self._open, engine, of))
         if isinstance(table := self._tables[engine, of], ListedTable):
             if (engine, of, compared) not in self._inspected:
                 in_slice = partial(self._partitions_in_slice, of) if of.slice else None
@@ -66,10 +72,14 @@ class RunContext:
         except CannotVerify as why:
             raise CannotVerify(f"the lakepact.where of {of.name} cannot be applied: {why}") from None
 
+    def _open(self, engine: Engine, of: SchemaObject) -> Table:
+        table = self.open_tables.get(of) or self.sources.of(self.target_of(of)).open(of, engine)
+        return with_expired_commits(table, self.store)
+
     def _partitions_in_slice(
         self, of: SchemaObject, keys: Mapping[str, ColumnType], partitions: Sequence[Mapping[str, str | None]]
     ) -> set[int]:
-        from lakepact.sources.glue.partitions_in_slice import partitions_in_slice  # sqlglot is slow to import
+        from lakepact.sources.partitions_in_slice import partitions_in_slice  # sqlglot is slow to import
 
         return partitions_in_slice(of, self.as_of, keys, partitions)
 

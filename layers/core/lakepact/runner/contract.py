@@ -38,7 +38,7 @@ def require_snapshots(contract: Contract, run_context: RunContext, wanted: Colle
     found, violations = set(), []
     for each in objects_read_by(contract):
         try:
-            snapshot = run_context.rows(run_context.engine_for(run_context.target_of(each)), each).table.snapshot
+            snapshot = run_context.rows(run_context.engine_for(each), each).table.snapshot
             found |= {snapshot.id} if snapshot and snapshot.kind == "iceberg" else set()
         except (CannotVerify, Unavailable):
             violations.append(each.name)

@@ -54,7 +54,7 @@ class CostTracker:
 
 def budget_of(schema_object: SchemaObject, engine: Engine) -> Decimal | None:
     budget = schema_object.settings.values.get("budget")
-    return budget.number if budget and engine.dialect.is_billed else None
+    return budget.number if budget and engine.capabilities.is_billed else None
 
 
 def max_dollars(queries: Iterable[PlannedQuery]) -> Decimal | None:

@@ -9,7 +9,6 @@ from lakepact.contracts.compiler import Contract, Suite
 from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify, Unavailable
 from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import Unresolved
 from lakepact.results.cost import over_budget
 from lakepact.results.explanations import ExplainedQuery, SuitePlan
 from lakepact.results.masking import plan_without_sensitive_folders, without_sensitive_folders
@@ -62,8 +61,8 @@ def run_suite(
         snapshot=snapshots[own.label],
         slice=suite.object.slice.text if suite.object.slice else None,
         queries=tracker.queries,
-        bytes_scanned=tracker.bytes_scanned if engine.dialect.is_billed else None,
-        estimated_dollars=tracker.dollars if engine.dialect.is_billed else None,
+        bytes_scanned=tracker.bytes_scanned if engine.capabilities.is_billed else None,
+        estimated_dollars=tracker.dollars if engine.capabilities.is_billed else None,
         also_read={label: snapshot for label, snapshot in snapshots.items() if label != own.label},
         changed=changed,
         reused_queries=[query.text for query in plan.uncached_queries(reused)],
@@ -79,7 +78,7 @@ def explain_suite(contract: Contract, suite: Suite, run_context: RunContext) -> 
         plan = _explained(suite, *_plan(contract, suite, run_context))
     except (CannotVerify, Unavailable) as why:
         target = run_context.target_of(suite.object)
-        plan = SuitePlan(suite.name, None if isinstance(target, Unresolved) else str(target), obstacle=str(why))
+        plan = SuitePlan(suite.name, target.label, obstacle=str(why))
     return plan_without_sensitive_folders(plan, _objects(contract))
 
 
@@ -88,16 +87,14 @@ def unverified_run(contract: Contract, suite: Suite, run_context: RunContext, re
     judged = [judge(clause, Unmeasured(reason), on_named_snapshot=False) for clause in clauses]
     target = run_context.target_of(suite.object)
     results = [result for result in judged if result]
-    run = SuiteRun(
-        suite.name, run_context.as_of, results, target=None if isinstance(target, Unresolved) else str(target)
-    )
+    run = SuiteRun(suite.name, run_context.as_of, results, target=target.label)
     return without_sensitive_folders(run, [suite.object])
 
 
 def _plan(contract: Contract, suite: Suite, run_context: RunContext) -> tuple[Engine, Plan]:
     """Raises CannotVerify if the object's own table cannot be opened."""
-    engine = run_context.engine_for(run_context.target_of(suite.object))
-    compared = compared_in(contract) if engine.dialect.is_billed else frozenset()
+    engine = run_context.engine_for(suite.object)
+    compared = compared_in(contract) if engine.capabilities.rounds_timestamps else frozenset()
 
     def open_rows(schema_object: SchemaObject) -> Rows:
         return run_context.rows(engine, schema_object, compared)
@@ -116,7 +113,7 @@ def _budget_obstacle(plan: Plan, engine: Engine) -> str | None:
 
 
 def _explained(suite: Suite, engine: Engine, plan: Plan) -> SuitePlan:
-    table, certain, is_billed = plan.rows.table, plan.certain_queries(), engine.dialect.is_billed
+    table, certain, is_billed = plan.rows.table, plan.certain_queries(), engine.capabilities.is_billed
     queries = [
         ExplainedQuery(query.sql.text, query.purpose, at < len(certain), query.max_bytes() if is_billed else None)
         for at, query in enumerate([*certain, *plan.possible_queries()])

@@ -7,7 +7,7 @@ from lakepact.checks import metrics
 from lakepact.checks.metrics import Check
 from lakepact.contracts.compiler import Contract
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
-from lakepact.sources.glue.listed_table import ListedTable
+from lakepact.sources.listed_table import ListedTable
 from lakepact.sql import guards
 from lakepact.sql.table import Table
 from lakepact.words import listed

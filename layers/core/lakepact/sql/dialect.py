@@ -1,18 +1,22 @@
-"""The operations that Trino and DuckDB spell differently, or spell alike and mean differently."""
+"""The operations that Trino and DuckDB spell differently, or spell alike and mean differently.
+
+Each engine writes them by hand in its own folder: transpiling one dialect into the other changes too many answers.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import LiteralString, Protocol
 
 from lakepact.model.patterns import Pattern
 from lakepact.model.types import ColumnType
-from lakepact.sql.builder import Sql
+from lakepact.sql.builder import Sql, identifier, joined, sql
+from lakepact.sql.table import TEXT
 
 Body = Callable[[Sql], Sql]
 
 
 class Dialect(Protocol):
     name: str  # as sqlglot calls it
-    is_billed: bool  # by the byte. Where a second look at a column is free, the first can be a cheaper one
+    prefers_one_scan: bool  # else a second query over a column costs little, so the first can be a simpler one
     whole_number: ColumnType  # the widest, for integers parsed from text
 
     def type_name(self, of: ColumnType) -> Sql: ...
@@ -79,3 +83,21 @@ def lambda_parts(array: Sql, body: Body) -> tuple[Sql, Sql]:
     name = f"_x{len(array.variables) + 1}"
     result = body(Sql(name, variables=array.variables | {name}))
     return Sql(name), Sql(result.text, result.bindings, result.variables - {name})
+
+
+def spelled_type(of: ColumnType, scalars: dict[str, str], containers: dict[str, LiteralString]) -> Sql:
+    if not of.parts:
+        return Sql(scalars.get(of.kind, "VARCHAR" if of == TEXT else str(of).upper()))
+    parts = [(identifier(name), spelled_type(part, scalars, containers)) for name, part in of.parts]
+    if of.kind in ("array", "map"):
+        return sql(containers[of.kind], joined(part for _, part in parts))
+    return sql(containers["struct"], joined(sql("{} {}", *pair) for pair in parts))
+
+
+def shortest_exact_text(number: Sql, of: ColumnType, type_name: Sql, formatter: LiteralString) -> Sql:
+    *shorter, longest = (
+        sql("{}('%.{}e', CAST({} AS DOUBLE))", sql(formatter), decimals, number)
+        for decimals in (range(5, 9) if of.kind == "real" else range(14, 17))
+    )
+    tries = (sql("WHEN TRY_CAST({0} AS {1}) = {2} THEN {0}", text, type_name, number) for text in shorter)
+    return sql("CASE WHEN {} IS NULL THEN NULL {} ELSE {} END", number, joined(tries, " "), longest)

@@ -29,8 +29,9 @@ class AccessPolicy:
     def _refusal(self, name: str, target: Target) -> str | None:
         if isinstance(target, LocalFiles):
             return "the stack reads no local file"
-        if not isinstance(target, CatalogTable | S3Path):
-            return None
+        # Denied by default. A subclass may reach other data than its fields say, so it is unknown too.
+        if not (isinstance(target, CatalogTable | S3Path) and type(target) in (CatalogTable, S3Path)):
+            return "the stack checks only tables in a catalog and paths in S3; add an athena, glue or s3 server"
         if reason := self._never(target):
             return reason
         if self.teams is not None:

@@ -4,7 +4,6 @@ The text that is hashed is a stored format: change a word of it, and every stack
 """
 
 from collections.abc import Iterable, Iterator
-from typing import assert_never
 
 from lakepact.contracts.compiler import Contract
 from lakepact.model.targets import CatalogTable, LocalFiles, S3Path, Target, Unresolved
@@ -41,4 +40,4 @@ def _target_text(target: Target) -> str:
         case Unresolved(reason):
             return f"Unresolved(reason={reason!r})"
         case _:
-            assert_never(target)
+            return f"{target.source_type}:{target}"

@@ -4,7 +4,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
@@ -12,7 +11,6 @@ from urllib.parse import unquote
 
 from lakepact.checks.metrics import Severity
 from lakepact.contracts.compiler import Suite
-from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.errors import Refused
 from lakepact.formats import Json
 from lakepact.gate.pipeline import Delivery, gate, suite_to_gate
@@ -29,6 +27,7 @@ from lakepact.results.reports import needing_attention
 from lakepact.results.verdicts import tally
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
+from lakepact.sources.source import Sources
 from lakepact.stack.delivery_keys import is_delivery
 from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys
 from lakepact.stack.messages import PublishRequest
@@ -42,7 +41,7 @@ from lakepact.words import shortened
 MAX_BYTES = 2**30
 MAX_FINDINGS = 10
 
-OpenEngine = Callable[[str | None], AbstractContextManager[DuckDbEngine]]  # given the team's role
+OpenSources = Callable[[str | None], Sources]  # given the team's role
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class _Arrival:
         return self.suite.name, self.order, self.registered.contract.document.fingerprint or ""
 
 
-def receive(stack: Stack, file: str, version_id: str, open_engine: OpenEngine) -> Json | None:
+def receive(stack: Stack, file: str, version_id: str, open_sources: OpenSources) -> Json | None:
     """Returns the receipt, unless it is already written or the upload is no delivery."""
     history = stack.inbox.history(file)
     position = next((index for index, each in enumerate(history) if each.id == version_id), None)
@@ -70,13 +69,13 @@ def receive(stack: Stack, file: str, version_id: str, open_engine: OpenEngine) -
         return None
     version, receipt = history[position], None
     if not any(map(stack.results.read, receipt_keys(file, version_id))):
-        receipt = _answer(stack, version, position, open_engine)
+        receipt = _answer(stack, version, position, open_sources)
         stack.results.write_json(receipt_key(file, version_id), receipt)
     stack.publications.send(PublishRequest(file=file))
     return receipt
 
 
-def _answer(stack: Stack, version: ObjectVersion, position: int, open_engine: OpenEngine) -> Json:
+def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: OpenSources) -> Json:
     upload, addressed = describe_upload(version), None
     try:
         registered, suite = _addressed(stack, version.key)
@@ -85,7 +84,7 @@ def _answer(stack: Stack, version: ObjectVersion, position: int, open_engine: Op
         arrived = version.at.astimezone(UTC).isoformat(timespec="microseconds")
         order = f"{arrived} {upload['key']} {digest(version.key, length=4)} {position:09}"
         addressed = _Arrival(registered, suite, version, upload, order)
-        return _gate(stack, addressed, open_engine)
+        return _gate(stack, addressed, open_sources)
     except Refused as refusal:
         if addressed:
             _note_blocked(stack, addressed, "fail", str(refusal))
@@ -110,7 +109,7 @@ def _addressed(stack: Stack, file: str) -> tuple[StoredContract, Suite]:
     raise Refused(f"the team {parts[1]} has no contract {parts[2]!r}; upload that first, and then this file again")
 
 
-def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
+def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Json:
     registered, suite, version, order = arrival.registered, arrival.suite, arrival.version, arrival.order
     key, contract = registered.key, registered.contract
     opened = stack.inbox.open_version(version)
@@ -119,13 +118,13 @@ def _gate(stack: Stack, arrival: _Arrival, open_engine: OpenEngine) -> Json:
         advice = "stage it as a table, and check that on Athena with `lakepact check`"
         raise Refused(f"it has {opened.size:,} bytes, and the gate takes {MAX_BYTES:,}; {advice}")
     store = ReleaseBucket(stack.releases, key, suite.name)
-    with tempfile.TemporaryDirectory(prefix="lakepact-") as folder, open_engine(registered.role) as engine:
+    with tempfile.TemporaryDirectory(prefix="lakepact-") as folder, open_sources(registered.role) as sources:
         path = Path(folder, "delivery")
         with path.open("wb") as output:
             shutil.copyfileobj(opened.body, output)
         file = DataFile(version.key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
-        run_context = RunContext(lambda _: engine, stack.now())
-        report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, engine, run_context)
+        run_context = RunContext(sources, stack.now())
+        report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, run_context)
         kept = report.stored_record(with_samples=True)
         location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
     summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}

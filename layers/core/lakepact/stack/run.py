@@ -1,14 +1,13 @@
 """One run of one suite in the stack: check its table, and store the result once."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from msgspec import structs
 
 from lakepact.contracts.compiler import Suite
-from lakepact.engines.engine import AthenaOptions, EngineFor
+from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Unavailable
 from lakepact.formats import Json
 from lakepact.records import to_json
@@ -17,6 +16,7 @@ from lakepact.results.reports import identity
 from lakepact.results.runs import RunRecord, RunSamples, SuiteRun
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite, unverified_run
+from lakepact.sources.source import Sources
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.daily_profiles import profile_if_due
 from lakepact.stack.keys import samples_key
@@ -31,14 +31,14 @@ GIVE_UP_AFTER = timedelta(hours=4)  # the longest that Athena can be set to let 
 LEASE = timedelta(minutes=30)  # outlasts a function and the wait for the next
 
 # Adds what the function knows, such as its workgroup and the time that it has left.
-OpenEngines = Callable[[AthenaOptions], AbstractContextManager[EngineFor]]
+OpenSources = Callable[[AthenaOptions, str | None], Sources]  # given the team's role too
 
 
-def run(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | None:
+def run(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Json | None:
     """None if there is nothing to run, or if the run goes on later."""
     key = request.contract
     try:
-        record = stack.results.read_json(request.run_key) or _measure(stack, request, open_engines)
+        record = stack.results.read_json(request.run_key) or _measure(stack, request, open_sources)
     except Unavailable:
         resume_at(stack.scheduler, request, stack.now() + RESUME_AFTER)
         return None
@@ -54,7 +54,7 @@ def run(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | 
     return record
 
 
-def _measure(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Json | None:
+def _measure(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Json | None:
     now = stack.now()  # first, so that a run of an older version never starts after one of a newer
     registered = load(stack, request.contract)
     suite = registered and _due(registered, request)
@@ -65,11 +65,9 @@ def _measure(stack: Stack, request: RunRequest, open_engines: OpenEngines) -> Js
     started = stack.activity.start_run(request.contract, suite.name, request.run_id, now)
     stack.publications.send(PublishRequest(request.team, request.contract_id))  # its results are not final now
     store, is_last = MeasurementBucket(stack.results, request.contract), now - started > GIVE_UP_AFTER
-    options = AthenaOptions(
-        run_id=request.run_key, role_arn=registered.role, resume_store=store, is_last_attempt=is_last
-    )
-    with open_engines(options) as engine_for:
-        run_context = RunContext(engine_for, started, store=store)
+    options = AthenaOptions(run_id=request.run_key, resume_store=store, is_last_attempt=is_last)
+    with open_sources(options, registered.role) as sources:
+        run_context = RunContext(sources, started, store=store)
         try:
             result = run_suite(registered.contract, suite, run_context)
             if result.engine and request.schedule in (None, str(suite.schedule)) and not is_last:

@@ -55,10 +55,10 @@ def command(
     """Check files against a contract. With no path, check the contract's server, and wait for the answer."""
     from lakepact.api import as_of_time
     from lakepact.cli.arguments import data_arguments
-    from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
     from lakepact.runner.context import RunContext
     from lakepact.runner.contract import assign_data, check_contract, explain_contract, require_snapshots
+    from lakepact.sources.source import Sources
     from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output):
@@ -68,9 +68,9 @@ def command(
 
         @contextmanager
         def run_context() -> Iterator[RunContext]:
-            with engines(athena, _in_bytes(memory_limit)) as engine_for, spinner() as progress:
+            with Sources(athena, _in_bytes(memory_limit)) as sources, spinner() as progress:
                 moment, store = as_of_time(as_of), FolderStore.of_user()
-                made = RunContext(engine_for, moment, as_of is not None, targets, progress, store, full)
+                made = RunContext(sources, moment, as_of is not None, targets, progress, store, full)
                 require_snapshots(accepted, made, athena.snapshot_ids)
                 yield made
 

@@ -35,7 +35,6 @@ def command(
     """Print a draft contract that passes on a table or on files."""
     from lakepact.api import as_of_time
     from lakepact.cli.text import badge, say
-    from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
     from lakepact.model.targets import Access
     from lakepact.profiling.drafting.sources import draft_for
@@ -43,12 +42,13 @@ def command(
     from lakepact.profiling.drafting.writing import as_yaml
     from lakepact.results.verdicts import overall
     from lakepact.runner.context import RunContext
+    from lakepact.sources.source import Sources
 
     with refusals_reported("text"), unreadable_reported():
         settings = {"encoding": encoding, "quote": quote, "sheet": sheet}
         draft = draft_for(source, name, Access(region, workgroup, staging_dir), settings)
-        with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
-            violations = fill_in(draft, RunContext(engine_for, as_of_time(None), progress=progress))
+        with Sources(AthenaOptions(scratch_database=scratch_database)) as sources, spinner() as progress:
+            violations = fill_in(draft, RunContext(sources, as_of_time(None), progress=progress))
     sys.stdout.buffer.write(as_yaml(draft).encode())  # a file of YAML is UTF-8, whatever the terminal is
     for violation in violations:
         say(badge(violation.state), (violation.id, "bold"), f": {violation.reason}", is_error=True)

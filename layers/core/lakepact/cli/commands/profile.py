@@ -50,17 +50,17 @@ def take(
     from lakepact.api import as_of_time
     from lakepact.cli.arguments import data_arguments
     from lakepact.cli.profiles import print_profiling
-    from lakepact.engines.choice import engines
     from lakepact.engines.engine import AthenaOptions
     from lakepact.profiling.profile_run import ProfileOptions, names_a_contract, profile_contract, profile_data
     from lakepact.runner.context import RunContext
     from lakepact.runner.contract import assign_data
+    from lakepact.sources.source import Sources
     from lakepact.storage.measurements import FolderStore
 
     with refusals_reported(output), unreadable_reported():
         options = ProfileOptions(into, baseline, _limits(max_volume_change, max_missing_rise))
-        with engines(AthenaOptions(scratch_database=scratch_database)) as engine_for, spinner() as progress:
-            run_context = RunContext(engine_for, as_of_time(as_of), progress=progress, store=FolderStore.of_user())
+        with Sources(AthenaOptions(scratch_database=scratch_database)) as sources, spinner() as progress:
+            run_context = RunContext(sources, as_of_time(as_of), progress=progress, store=FolderStore.of_user())
             if names_a_contract(source):
                 contract = accepted_contract(Path(source), server, variables, strict=False, suite_files=suite_files)
                 run_context.targets = assign_data(contract, data_arguments(data or [], contract))

@@ -11,7 +11,7 @@ from lakepact.contracts.diff.matching import Element, Matching, children_of, sto
 from lakepact.contracts.diff.signatures import Signer
 from lakepact.documents.node import Node
 from lakepact.model.fields import TEMPORAL_TYPES, Field, SchemaObject
-from lakepact.model.targets import CatalogTable, Unresolved
+from lakepact.model.targets import Unresolved
 from lakepact.model.types import parse_type
 from lakepact.words import listed
 
@@ -69,7 +69,7 @@ def _name_changes(old_scope: str, subject: str, before: Element, after: Element)
     was, now = stored_name(before), stored_name(after)
     is_moved = was.lower() != now.lower() or ("://" in was and was != now)
     if isinstance(before, SchemaObject) and isinstance(after, SchemaObject):
-        is_one_table = isinstance(before.target, CatalogTable) and str(before.target) == str(after.target)
+        is_one_table = before.target.table_name is not None and str(before.target) == str(after.target)
         is_moved = is_moved and not is_one_table
     if is_moved:
         stored_as = "column" if isinstance(before, Field) else "table"

@@ -20,8 +20,9 @@ from lakepact.documents.document import Document
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic
 from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import Server
 from lakepact.model.settings import setting_name
-from lakepact.model.targets import Server, Unresolved
+from lakepact.model.targets import Unresolved
 from lakepact.words import did_you_mean, listed
 
 

@@ -11,8 +11,8 @@ from lakepact.documents.node import Node
 from lakepact.documents.standard import suite_standard
 from lakepact.documents.validation import validate
 from lakepact.errors import Diagnostic
+from lakepact.model.servers import target_problem
 from lakepact.model.settings import setting_name, settings_errors
-from lakepact.model.targets import target_problem
 from lakepact.model.timestamps import read_moment
 
 _KEYS_OF_ANY_RULE = ("id", "description", "severity", "dimension", "schedule")

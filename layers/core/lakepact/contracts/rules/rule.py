@@ -7,7 +7,7 @@ from fractions import Fraction
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced
 from lakepact.model.fields import Field, SchemaObject
-from lakepact.model.targets import Server
+from lakepact.model.servers import Server
 from lakepact.model.user_sql import UserSql
 from lakepact.words import did_you_mean, near_miss
 

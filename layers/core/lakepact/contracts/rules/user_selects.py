@@ -10,8 +10,9 @@ from lakepact.contracts.rules.user_sql import read_sql
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import Server
 from lakepact.model.settings import Settings
-from lakepact.model.targets import Server, Unresolved
+from lakepact.model.targets import Unresolved
 from lakepact.model.user_sql import UserSql
 from lakepact.words import listed
 

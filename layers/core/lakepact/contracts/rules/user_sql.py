@@ -14,7 +14,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from lakepact.contracts.rules.rule import Rule, single_valued
 from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import CatalogTable, name_parts
+from lakepact.model.targets import name_parts
 from lakepact.model.user_sql import UserSql as UserSql
 from lakepact.words import shortened
 
@@ -203,7 +203,6 @@ def _object_named(table: exp.Table, rule: Rule) -> SchemaObject:
 
 def _is_table_of(of: SchemaObject, written: list[str]) -> bool:
     names = [
-        [each.catalog, each.database, each.table] if isinstance(each, CatalogTable) else name_parts(of.physical_name)
-        for each in (of.declared_target or of.target, of.target)
+        target.table_name or name_parts(of.physical_name) for target in (of.declared_target or of.target, of.target)
     ]
     return any(name[-len(written) :] == written for name in names)

@@ -1,4 +1,4 @@
-"""What a run first saw of each table. A run that is resumed must ask the same queries, to join those it began."""
+"""What a run first saw of each table. A run that is resumed must send the same queries, to join those it began."""
 
 from dataclasses import astuple, replace
 
@@ -12,10 +12,10 @@ from lakepact.storage.measurements import load_state, save_state
 class RunCheckpoint:
     def __init__(self, options: AthenaOptions) -> None:
         self._store, self._key = options.resume_store, digest("first sight", options.run_id)
-        noted = self._store and load_state(self._store, self._key)
-        self.snapshots: dict[str, int | None] = noted["snapshots"] if noted else {}  # of Iceberg tables, by label
-        self.failures: dict[str, int] = noted.get("failures", {}) if noted else {}  # so far, of each query
-        self._listings: Json = noted["listings"] if noted else {}
+        saved = self._store and load_state(self._store, self._key)
+        self.snapshots: dict[str, int | None] = saved["snapshots"] if saved else {}  # of Iceberg tables, by label
+        self.failures: dict[str, int] = saved.get("failures", {}) if saved else {}  # so far, of each query
+        self._listings: Json = saved["listings"] if saved else {}
         self._tables: dict[str, Table] = {}
 
     @property
@@ -23,20 +23,20 @@ class RunCheckpoint:
         """Of the tables so far. A query is joined only if it was begun on these."""
         return [table.version for table in self._tables.values() if table.version]
 
-    def steadied(self, table: Table, name: str) -> Table:
-        """If its files have changed, it keeps the parts that it had, and says that it has changed."""
-        noted = self._listings.get(name)
-        if table.version and noted and noted["data"] != table.version.data:
+    def as_first_seen(self, table: Table, name: str) -> Table:
+        """If its files have changed, it keeps the partitions that it had, and says that it has changed."""
+        saved = self._listings.get(name)
+        if table.version and saved and saved["data"] != table.version.data:
             now = table.partition_listing()
-            parts = tuple(Partition(tuple(values), *rest) for values, *rest in noted["parts"])
-            is_alike = now is not None and [key.value.text for key in now.keys] == noted["keys"]
+            parts = tuple(Partition(tuple(values), *rest) for values, *rest in saved["parts"])
+            is_alike = now is not None and [key.value.text for key in now.keys] == saved["keys"]
             then = PartitionListing(now.keys, parts) if now and is_alike else None
-            version = replace(table.version, data=noted["data"])
+            version = replace(table.version, data=saved["data"])
             table = replace(table, version=version, partition_listing=lambda: then, has_changed=lambda: True)
         self._tables[name] = table
         return table
 
-    def note_down(self) -> None:
+    def save(self) -> None:
         if self._store is None:
             return
         for name, table in self._tables.items():
@@ -47,5 +47,5 @@ class RunCheckpoint:
                     [*map(astuple, partition_listing.partitions)],
                 )
                 self._listings.setdefault(name, {"data": table.version.data, "keys": keys, "parts": parts})
-        noted = {"snapshots": self.snapshots, "listings": self._listings, "failures": self.failures}
-        save_state(self._store, self._key, noted)
+        saved = {"snapshots": self.snapshots, "listings": self._listings, "failures": self.failures}
+        save_state(self._store, self._key, saved)

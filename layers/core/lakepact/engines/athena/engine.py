@@ -7,26 +7,26 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import boto3
 import pyathena
 from pyathena.model import AthenaQueryExecution
 from pyathena.util import RetryConfig
 
+from lakepact.aws_session import RETRIES, calling, is_transient
 from lakepact.engines.athena.checkpoint import RunCheckpoint
-from lakepact.engines.athena.errors import failure_of, may_pass
-from lakepact.engines.athena.tables import AthenaTables
-from lakepact.engines.engine import AthenaOptions, LimitReached, QueryFailed, QueryResult, StillRunning
+from lakepact.engines.athena.dialect import TrinoDialect
+from lakepact.engines.athena.errors import failure_of, is_retryable
+from lakepact.engines.engine import AthenaOptions, Capabilities, LimitReached, QueryFailed, QueryResult, StillRunning
 from lakepact.errors import CannotVerify, Unavailable
 from lakepact.model.fields import SchemaObject
-from lakepact.model.targets import GLUE_CATALOG, Access, CatalogTable, S3Path, Target
+from lakepact.model.targets import Access, CatalogTable
 from lakepact.model.types import parse_type, struct_of
-from lakepact.sources.glue.client import RETRIES, Lake, calling, is_passing
 from lakepact.sql.builder import Sql, identifier, joined, sql
 from lakepact.sql.dialect import Dialect
-from lakepact.sql.dialects import TrinoDialect
 from lakepact.sql.partitions import Partition, PartitionListing, digest
 from lakepact.sql.table import Table
 
-ATTEMPTS = 3  # in a row, at a query that fails for a passing cause
+ATTEMPTS = 3  # in a row, at a query that fails for a transient cause
 ROUNDS = 5  # of those, in a run that can be resumed
 POLL_SECONDS = 0.5
 
@@ -39,17 +39,18 @@ logging.getLogger("pyathena").addHandler(logging.NullHandler())
 class AthenaEngine:
     name = "athena"
     dialect: Dialect = TrinoDialect()
+    capabilities = Capabilities(is_billed=True, is_local=False, rounds_timestamps=True)
 
-    def __init__(self, lake: Lake, access: Access, options: AthenaOptions) -> None:
-        self._options, self._workgroup = options, access.workgroup or "primary"
+    def __init__(self, session: boto3.Session, access: Access, options: AthenaOptions) -> None:
+        self.access, self.options, self._workgroup = access, options, access.workgroup or "primary"
         self._checkpoint = RunCheckpoint(options)
-        self._tables = AthenaTables(lake, options, self._checkpoint.snapshots)
+        self.pinned_snapshots = self._checkpoint.snapshots  # of Iceberg tables, by label; a resumed run keeps them
         self._token, self._is_out_of_time = "", False
         self._execution: AthenaQueryExecution | None = None
         self._iceberg_formats: dict[str, int] = {}  # by the table's SQL
         with calling("reach Athena"):
             self._connection = pyathena.connect(
-                session=lake.session,
+                session=session,
                 config=RETRIES,
                 retry_config=RetryConfig(attempt=1),  # on top of botocore's, its own would take many minutes
                 work_group=self._workgroup,
@@ -61,24 +62,15 @@ class AthenaEngine:
         self._client: Any = self._connection.client
         self._client.meta.events.register("provide-client-params.athena.StartQueryExecution", self._add_token)
 
-    def open(self, target: Target, of: SchemaObject) -> Table:
-        scratch = self._options.scratch_database
-        if isinstance(target, CatalogTable):
-            known = self._tables.open_glue_table(target, of) if target.catalog == GLUE_CATALOG else None
-            table = known or self._described(target)
-        elif isinstance(target, S3Path) and target.is_parquet and scratch:
-            table = self._tables.open_parquet_path(target, of, scratch)
-        else:
-            raise CannotVerify(
-                getattr(target, "reason", f"{target} is not a table, so a query on Athena cannot include it")
-            )
+    def register(self, table: Table, of: SchemaObject) -> Table:
+        """Takes note of a table that queries will read. A resumed run gets it back as the run first saw it."""
         if table.commits:
             self._iceberg_formats[table.relation.text] = table.commits.format_version
         table = table if table.version else replace(table, partition_listing=cache(self._cut_off))
-        return self._checkpoint.steadied(table, digest(table.label, of.name))
+        return self._checkpoint.as_first_seen(table, digest(table.label, of.name))
 
     def _cut_off(self) -> PartitionListing | None:
-        """All that is known of the size of a table whose files are not."""
+        """The workgroup's limit on bytes is the only bound on the size of a table whose files cannot be listed."""
         with suppress(CannotVerify), calling("read the workgroup"):
             settings = self._client.get_work_group(WorkGroup=self._workgroup)["WorkGroup"].get("Configuration", {})
             if most := settings.get("BytesScannedCutoffPerQuery"):
@@ -88,12 +80,12 @@ class AthenaEngine:
     def query(self, query: Sql) -> QueryResult:
         if self._is_out_of_time:
             raise LimitReached(_TIME_IS_UP, "no further query was started")
-        run_id, seen = self._options.run_id, self._checkpoint
-        name = digest(seen.versions, query.text)
+        run_id, checkpoint = self.options.run_id, self._checkpoint
+        name = digest(checkpoint.versions, query.text)
         while True:
-            self._token = digest(run_id, seen.failures.get(name, 0), seen.versions, query.text)
+            self._token = digest(run_id, checkpoint.failures.get(name, 0), checkpoint.versions, query.text)
             try:
-                return self._answer(query)
+                return self._execute(query)
             except pyathena.error.Error as error:
                 if self._execution is None or self._execution.state not in ("FAILED", "CANCELLED"):
                     raise _failed_call(error) from None
@@ -103,15 +95,15 @@ class AthenaEngine:
         """Raises QueryFailed if there is to be none, and Unavailable if it must wait."""
         formats = (version for table, version in self._iceberg_formats.items() if table in (failed.query or ""))
         failure, failures = failure_of(failed, max(formats, default=0)), self._checkpoint.failures.get(name, 0) + 1
-        may_wait = self._options.resume_store and not (self._options.is_last_attempt or failure.is_out_of_resources)
-        if not may_pass(failed) or failures >= ATTEMPTS * (ROUNDS if may_wait else 1):
+        may_wait = self.options.resume_store and not (self.options.is_last_attempt or failure.is_out_of_resources)
+        if not is_retryable(failed) or failures >= ATTEMPTS * (ROUNDS if may_wait else 1):
             raise failure from None
         self._checkpoint.failures[name] = failures
         if failures % ATTEMPTS == 0:
-            self._checkpoint.note_down()
+            self._checkpoint.save()
             raise Unavailable(f"Athena keeps failing for a cause that may pass ({failure.kind})") from None
 
-    def _answer(self, query: Sql) -> QueryResult:
+    def _execute(self, query: Sql) -> QueryResult:
         self._execution = None
         with self._connection.cursor() as cursor:
             rows: Any = cursor.execute(query.text).fetchall()
@@ -123,10 +115,10 @@ class AthenaEngine:
     def _polled(self, execution: Any) -> None:
         self._execution = execution
         is_going = execution.state in ("QUEUED", "RUNNING")
-        if not (is_going and self._options.seconds_left and self._options.seconds_left() <= 0):
+        if not (is_going and self.options.seconds_left and self.options.seconds_left() <= 0):
             return
-        if not self._options.is_last_attempt:
-            self._checkpoint.note_down()
+        if not self.options.is_last_attempt:
+            self._checkpoint.save()
             raise StillRunning(f"the query {execution.query_id} is still running")
         with suppress(CannotVerify, Unavailable), calling("stop a query"):  # Athena's own timeout ends it then
             self._client.stop_query_execution(QueryExecutionId=execution.query_id)
@@ -134,7 +126,7 @@ class AthenaEngine:
         self._is_out_of_time = True
         raise LimitReached(_TIME_IS_UP, detail, execution.data_scanned_in_bytes or 0)
 
-    def _described(self, target: CatalogTable) -> Table:
+    def describe(self, target: CatalogTable) -> Table:
         """By queries that read no rows. A catalog's copy of a Delta or Hudi table's columns can be stale."""
         relation = identifier(target.catalog, target.database, target.table)
         no_rows = sql("SELECT * FROM {} LIMIT 0", relation)
@@ -152,7 +144,7 @@ class AthenaEngine:
 
 
 def _failed_call(error: Exception) -> Exception:
-    if is_passing(error.__cause__ or error):
+    if is_transient(error.__cause__ or error):
         return Unavailable(f"Athena is busy or out of reach: {error}")
     is_about_query = re.search("line [0-9]|query_?string", str(error), re.IGNORECASE)
     detail = re.sub(r"Value '.*' at 'query", "The value at 'query", str(error), flags=re.DOTALL)  # it is all quoted

@@ -17,7 +17,7 @@ _SAYS_DENIED = re.compile("Access denied|Insufficient (Lake Formation )?permissi
 _FOUND_BEFORE_READING = re.compile(r"\w+_NOT_FOUND|SYNTAX_ERROR|TYPE_MISMATCH|PERMISSION_DENIED|AMBIGUOUS_NAME")
 _ABOUT_A_VALUE = re.compile(r"INVALID_\w+_ARGUMENT|GENERIC_USER_ERROR|HIVE_BAD_DATA")
 
-# Asking for fewer checks would only meet the same file, or the same refusal, again.
+# A query with fewer checks would only meet the same file, or the same refusal, again.
 _ABOUT_THE_TABLE = re.compile(r"(HIVE|ICEBERG|DELTA_LAKE|HUDI)_\w+|PERMISSION_DENIED|INVALID_VIEW|VIEW_IS_STALE")
 
 _UNNAMED = "Athena error"
@@ -25,8 +25,8 @@ _NEWEST_ICEBERG_FORMAT = 2
 _MAY_BE_THE_FORMAT = re.compile(rf"ICEBERG_\w+|HIVE_\w+|GENERIC_INTERNAL_ERROR|NOT_SUPPORTED|{_UNNAMED}")
 
 
-def may_pass(execution: AthenaQueryExecution) -> bool:
-    """Whether the same query may work if it is asked again."""
+def is_retryable(execution: AthenaQueryExecution) -> bool:
+    """Whether the same query may work if it is started again."""
     kind, detail = _kind_and_detail(execution)
     says_so = not _ABOUT_A_VALUE.fullmatch(kind) and _SAYS_THROTTLED.search(detail)
     return bool(execution.retryable or execution.error_type in _THROTTLED or (says_so and not _is_known(execution)))
@@ -47,7 +47,7 @@ def failure_of(execution: AthenaQueryExecution, iceberg_format: int = 0) -> Quer
         kind,
         detail,
         may_quote_data=not (is_denied or _FOUND_BEFORE_READING.fullmatch(kind)),
-        stops_every_query=bool(is_denied or may_pass(execution) or _ABOUT_THE_TABLE.fullmatch(kind)),
+        stops_every_query=bool(is_denied or is_retryable(execution) or _ABOUT_THE_TABLE.fullmatch(kind)),
     )
     if _is_known(execution) or _ABOUT_A_VALUE.fullmatch(kind):
         failure.is_out_of_resources = execution.error_type in _OUT_OF_RESOURCES

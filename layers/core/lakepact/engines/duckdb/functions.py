@@ -19,7 +19,7 @@ TOO_SLOW = "the pattern takes too long on these values; rewrite it without neste
 
 
 class _TimedPattern:
-    """Once it has used up its time it stays so, so that looking for the guilty check costs no more."""
+    """Once it has used up its time it stays so, so that finding the check at fault costs no more."""
 
     def __init__(self, rewritten: str) -> None:
         import regex

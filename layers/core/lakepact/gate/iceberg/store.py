@@ -4,12 +4,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lakepact.engines.duckdb.connection import connect
 from lakepact.errors import CannotVerify, Refused
 from lakepact.gate.records import DATA_FILE, IcebergCommit, LatestPointer, Manifest
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.gate.reports import short_hash
 from lakepact.model.fields import SchemaObject
-from lakepact.sources.files.parquet import connect
 from lakepact.words import how_to_add
 
 

@@ -9,7 +9,7 @@ from lakepact.model.fields import SCALAR_TYPES, TEMPORAL_TYPES, Role
 from lakepact.model.types import ColumnType
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.readings import STRING, Reading, is_padded, readings_of
-from lakepact.sources.files.json_files import Number
+from lakepact.sources.files.text.json_files import Number
 from lakepact.sql.table import TEXT
 from lakepact.sql.values.parsing import NULL_WORDS
 

@@ -8,14 +8,12 @@ from dataclasses import replace
 from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field, SchemaObject
-from lakepact.model.targets import GLUE_CATALOG, CatalogTable
-from lakepact.model.types import ColumnType
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.columns import MAX_VALUE_LENGTH, DraftColumn
 from lakepact.profiling.drafting.readings import PADDED_NUMBER
 from lakepact.runner.context import RunContext
-from lakepact.sources.files.headers import name_in
-from lakepact.sources.files.json_files import decode
+from lakepact.sources.files.text.headers import name_in
+from lakepact.sources.files.text.json_files import decode
 from lakepact.sql.builder import TRUE, Sql, all_of, any_of, is_in, negated, sql, string
 from lakepact.sql.rows import Rows
 from lakepact.sql.values.parsing import NULL_WORDS, fits
@@ -29,12 +27,12 @@ _PERIOD = re.compile(r"(19|20)\d\d(-\d\d){0,2}")
 
 def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColumn]:
     """The object declares no columns yet. Raises CannotVerify."""
-    engine = run_context.engine_for(run_context.target_of(of))
+    engine = run_context.engine_for(of)
     try:
         rows = _with_true_header(engine, run_context.rows(engine, of), run_context)
     except QueryFailed as failure:
         raise CannotVerify(f"{of.target} cannot be read: {failure.kind}") from None
-    catalog = _catalog_types(of)
+    catalog = run_context.sources.of(of.target).catalog_types()
     columns = [
         DraftColumn.of(name, catalog.get(name.lower(), stored) if is_text else stored, is_text=is_text)
         for name, stored in rows.table.columns.parts
@@ -49,18 +47,6 @@ def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColu
         raise CannotVerify(f"the first line of {of.target} looks like a row; add a header line that names the columns")
     _mark_sensitive(columns, of.name)
     return list(dict.fromkeys([*sampler.order, *columns]))
-
-
-def _catalog_types(of: SchemaObject) -> dict[str, ColumnType]:
-    if not isinstance(of.target, CatalogTable) or of.target.catalog != GLUE_CATALOG:
-        return {}
-    from lakepact.sources.glue.client import Lake
-    from lakepact.sources.glue.hive import GlueTable  # boto3 is slow to import
-
-    table = GlueTable.find(Lake(of.target.access.region), of.target)
-    # A crawler calls every column of a quoted CSV file a string, which says nothing about it.
-    is_vague = table.kind == "csv" and all(column.kind == "varchar" for column in table.columns.values())
-    return table.partition_keys | ({} if is_vague else table.columns)
 
 
 def _with_true_header(engine: Engine, rows: Rows, run_context: RunContext) -> Rows:
@@ -106,7 +92,7 @@ class _Sampler:
     def run(self) -> None:
         """The first rows; then rows that fill the columns that those left empty; then any that would mislead."""
         sampled = [*self._in_text, *self._in_json.values()]
-        if not sampled or self._sample(TRUE) < SAMPLED_ROWS or self._engine.name != "duckdb":
+        if not sampled or self._sample(TRUE) < SAMPLED_ROWS or not self._engine.capabilities.is_local:
             return  # on the lake, another sample may scan the whole table, and be billed for it
         for _ in range(MAX_EXTRA_SAMPLES):
             empty = [column for column in sampled if not (column.non_null_values or column.container or column.refuted)]

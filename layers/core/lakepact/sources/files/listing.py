@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -15,7 +15,6 @@ from lakepact.formats import hash_of
 from lakepact.model.fields import SchemaObject
 from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.results.runs import Snapshot
-from lakepact.sources.files.table_formats import refuse_table_files
 from lakepact.words import did_you_mean, printable
 
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -27,6 +26,12 @@ _NEVER_DATA = re.compile(
 )
 
 PartitionValues = dict[str, str | None]
+# The folder in which each format lists a table's files, and the names in it that prove the format.
+_LOGS = {
+    "_delta_log": ("a Delta", re.compile(".+")),
+    ".hoodie": ("a Hudi", re.compile(".+")),
+    "metadata": ("an Iceberg", re.compile(r"(v\d+|\d+-.+)(\.gz)?\.metadata\.json(\.gz)?|snap-\d+-.+\.avro")),
+}
 
 
 @dataclass(frozen=True)
@@ -135,11 +140,11 @@ def _expand(written: str) -> tuple[Path, list[Path], list[Path]]:
         return path.parent, [path], []
     elif WILDCARD.search(written):
         first_wild = next(index for index, part in enumerate(path.parts) if WILDCARD.search(part))
-        matches = [Path(each) for each in glob.glob(written, recursive=True)]  # noqa: PTH207 - it may be absolute
+        matches = [Path(match) for match in glob.glob(written, recursive=True)]  # noqa: PTH207 - it may be absolute
         root = Path(*path.parts[:first_wild])
         files = sorted({file for match in matches for file in (_files_under(match) if match.is_dir() else [match])})
     else:
-        siblings = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+        siblings = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
         siblings = [sibling for sibling in siblings if "=" not in sibling]  # a partition's value may be sensitive
         raise CannotVerify(f"there is no file or folder {written}{did_you_mean(path.name, siblings, 0.8)}")
     visible = [file for file in files if not is_hidden(file.relative_to(root).parts)]
@@ -162,3 +167,19 @@ def _files_under(folder: Path) -> Iterator[Path]:
         seen.add(Path(parent).resolve())
         folders[:] = [name for name in folders if Path(parent, name).resolve() not in seen]
         yield from (Path(parent, name) for name in names)
+
+
+def refuse_table_files(paths: Iterable[str], names_in: Callable[[str], Iterable[str]]) -> None:
+    """Raises CannotVerify if a path or S3 URI lies in a Delta, Iceberg or Hudi table. A folder's ends in a slash.
+
+    `names_in` is given a folder that may not exist, and lists what is in it.
+    """
+    parents = {path.rpartition("/")[0] + "/" for path in paths}
+    folders = {parent[: slash.end()] for parent in parents for slash in re.finditer("(?<![:/])/|^/", parent)}
+    for folder in sorted(folders):
+        for log, (kind, proof) in _LOGS.items():
+            if any(proof.fullmatch(name) for name in names_in(f"{folder}{log}/")):
+                raise CannotVerify(
+                    f"{folder} is {kind} table, whose files may hold deleted or replaced rows; "
+                    "check it on Athena as a Glue table, or export its rows to another folder"
+                )

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lakepact.engines.duckdb.dialect import DuckDbDialect
 from lakepact.errors import CannotVerify
 from lakepact.model.types import ColumnType
 from lakepact.sources.files.listing import DataFile, PartitionValues, listing_snapshot
 from lakepact.sql.builder import NULL, Sql, identifier, joined, sql, string
-from lakepact.sql.dialects import DuckDbDialect
 from lakepact.sql.table import TEXT, BadLines, Layout, Table, checked
 from lakepact.sql.values.reading import NO_TEXT
 
@@ -16,8 +16,8 @@ _MOST_TO_COPY = 50_000  # characters, which each failing clause would repeat
 
 
 @dataclass(frozen=True)
-class Source:
-    """What the files themselves hold."""
+class FileRows:
+    """How DuckDB reads the rows of a set of files, before the partitions that their folders name are added."""
 
     reader: Sql
     columns: dict[str, tuple[Sql, ColumnType]]  # by name: how to get it from the reader, and its type
@@ -32,18 +32,18 @@ class Source:
     durations: tuple[tuple[str, str], ...] = ()
 
 
-def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
+def as_table(label: str, file_rows: FileRows, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
     """A partition's value is text, unless a catalog gives its type. A column in the file outranks a folder's name."""
 
     def by_file(texts: Sequence[str | None]) -> Sql:
         values = joined(NULL if text is None else string(text) for text in texts)
-        return sql("CAST([{}] AS VARCHAR[])[CAST({} AS BIGINT) + 1]", values, source.file_index)
+        return sql("CAST([{}] AS VARCHAR[])[CAST({} AS BIGINT) + 1]", values, file_rows.file_index)
 
-    in_files = {name.lower(): name for name in source.columns}
-    own = [source.layouts.get(file) for file in files]
+    in_files = {name.lower(): name for name in file_rows.columns}
+    own = [file_rows.layouts.get(file) for file in files]
     partitions = [_not_in_file(file.partition, layout, in_files) for file, layout in zip(files, own, strict=True)]
     keys = {key: key_types.get(key, TEXT) for partition in partitions for key in partition}
-    columns = dict(source.columns)
+    columns = dict(file_rows.columns)
     for key, of in keys.items():
         texts = by_file([partition.get(key) for partition in partitions])
         if name := in_files.get(key):
@@ -58,24 +58,24 @@ def as_table(label: str, source: Source, files: Sequence[DataFile], key_types: M
             layouts[layout.columns, added] = layout.also(added)
     listed = [sql("{} AS {}", value, identifier(name)) for name, (value, _) in columns.items()]
     names = by_file([file.name for file in files]) if len(files) > 1 else None
-    about_rows = {"line": source.line, "text": source.text, "file": names}
+    about_rows = {"line": file_rows.line, "text": file_rows.text, "file": names}
     aliases = {what: _unused(f"lakepact {what}", {*in_files, *keys}) for what, value in about_rows.items() if value}
     places = [sql("{} AS {}", value, aliases[what]) for what, value in about_rows.items() if value]
     return Table(
         label,
-        sql("(SELECT {} FROM {})", joined(listed + places), source.reader),
+        sql("(SELECT {} FROM {})", joined(listed + places), file_rows.reader),
         ColumnType("struct", parts=tuple((name, of) for name, (_, of) in columns.items())),
         snapshot=listing_snapshot((file.name, file.version) for file in files),
         layouts=tuple(layouts.values()) if len(layouts) > 1 else (),
         merges_types=len(layouts) > 1,
         arrivals=tuple(file.arrived for file in files),
-        bad_lines=source.bad_lines,
-        ambiguous=source.ambiguous,
-        durations=source.durations,
+        bad_lines=file_rows.bad_lines,
+        ambiguous=file_rows.ambiguous,
+        durations=file_rows.durations,
         line=aliases.get("line"),
         text=aliases.get("text"),
         file=aliases.get("file"),
-        lasting_relation=_lasting(source, listed, is_partitioned=bool(keys)),
+        lasting_relation=_lasting(file_rows, listed, is_partitioned=bool(keys)),
     )
 
 
@@ -102,10 +102,10 @@ def _from_file_or_folder(stored: Sql, of: ColumnType, folder: Sql) -> tuple[Sql,
     return sql("coalesce({}, CAST({} AS VARCHAR))", folder, stored), TEXT
 
 
-def _lasting(source: Source, listed: list[Sql], *, is_partitioned: bool) -> Sql | None:
-    is_staged = source.lasting_reader != source.reader
-    if source.lasting_reader is None or (is_staged and is_partitioned):
+def _lasting(file_rows: FileRows, listed: list[Sql], *, is_partitioned: bool) -> Sql | None:
+    is_staged = file_rows.lasting_reader != file_rows.reader
+    if file_rows.lasting_reader is None or (is_staged and is_partitioned):
         return None
-    renamed = sql("(SELECT {} FROM {})", joined(listed), source.lasting_reader)
-    relation = renamed if is_staged or is_partitioned else source.reader
+    renamed = sql("(SELECT {} FROM {})", joined(listed), file_rows.lasting_reader)
+    relation = renamed if is_staged or is_partitioned else file_rows.reader
     return relation if len(relation.text) <= _MOST_TO_COPY else None

@@ -1,36 +1,21 @@
-"""The calls to Glue and S3 that describe a lake, with their errors told apart."""
+"""The calls to Glue and S3 that describe a lake and read its files."""
 
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import boto3
-from botocore import exceptions
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
-from botocore.loaders import Loader, create_loader
-from botocore.session import get_session
-
-from lakepact.errors import CannotVerify, Unavailable
+from lakepact.aws_session import RETRIES, assume_role, calling, new_session
+from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.model.targets import split_uri
 from lakepact.sources.glue.file_reader import FileReader, StoredFile
 
-RETRIES = Config(retries={"mode": "standard", "max_attempts": 5})
-
 _FIRST_FETCH = 65_536
-_BUSY = {"Throttling", "ThrottlingException", "TooManyRequestsException", "SlowDown", "RequestTimeout"}
-_BUSY |= {"OperationTimeoutException", "ConcurrentModificationException", "InternalServiceException"}
-_BUSY |= {"PreconditionFailed"}  # a file was replaced after it was listed
-_FIXES: dict[type[Exception], str] = {
-    exceptions.NoRegionError: "no AWS region is set; give the server a regionName, or set AWS_DEFAULT_REGION",
-    exceptions.NoCredentialsError: "there are no AWS credentials; sign in, or name local files to check",
-}
 
 
-def most_read_of(size: int) -> int:
+def max_bytes_read(size: int) -> int:
     """By one pass over a file: a reader fetches its end first, and may fetch that again with the rest."""
     return size + min(size, _FIRST_FETCH) + size // 50
 
@@ -39,54 +24,14 @@ def folder_uri(location: str) -> str:
     return f"s3://{location.partition('://')[2].rstrip('/')}/"
 
 
-def is_passing(error: BaseException) -> bool:
-    """Whether the same call may work later."""
-    if isinstance(error, ClientError):
-        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-        return status >= 500 or error.response.get("Error", {}).get("Code") in _BUSY
-    return isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError | exceptions.IncompleteReadError)
-
-
-@contextmanager
-def calling(purpose: str) -> Iterator[None]:
-    try:
-        yield
-    except (ClientError, BotoCoreError) as error:
-        cause = _FIXES.get(type(error), error)
-        raise (Unavailable if is_passing(error) else CannotVerify)(f"could not {purpose}: {cause}") from None
-
-
-@cache
-def _models() -> Loader:
-    return create_loader()
-
-
-def _session(region: str | None, *keys: str) -> boto3.Session:
-    """Sessions share their services' models, which take longer to read than most runs take otherwise."""
-    core = get_session()
-    core.register_component("data_loader", _models())
-    if keys:
-        core.set_credentials(*keys)
-    session = boto3.Session(botocore_session=core, region_name=region)
-    _models().search_paths[:] = dict.fromkeys(_models().search_paths)  # boto3 adds its own each time
-    return session
-
-
-def _assuming(role_arn: str, session: boto3.Session) -> boto3.Session:
-    with calling(f"assume the role {role_arn}"):
-        reply = session.client("sts", config=RETRIES).assume_role(RoleArn=role_arn, RoleSessionName="lakepact")
-    keys = reply["Credentials"]
-    return _session(session.region_name, keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"])
-
-
 class Lake(FileReader):
     def __init__(
         self, region: str | None = None, role_arn: str | None = None, forbidden_buckets: Collection[str] = ()
     ) -> None:
         self._forbidden_buckets = forbidden_buckets
         with calling("reach AWS"):
-            self._own_session = _session(region)
-            self.session = _assuming(role_arn, self._own_session) if role_arn else self._own_session
+            self._own_session = new_session(region)
+            self.session = assume_role(role_arn, self._own_session) if role_arn else self._own_session
             self._s3 = self.session.client("s3", config=RETRIES)
 
     @cached_property
@@ -121,15 +66,15 @@ class Lake(FileReader):
             pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
             return [
                 StoredFile(
-                    f"s3://{bucket}/{each['Key']}",
-                    each["Size"],
-                    each["LastModified"],
-                    each["ETag"],
-                    each.get("StorageClass") in ("GLACIER", "DEEP_ARCHIVE"),
+                    f"s3://{bucket}/{entry['Key']}",
+                    entry["Size"],
+                    entry["LastModified"],
+                    entry["ETag"],
+                    entry.get("StorageClass") in ("GLACIER", "DEEP_ARCHIVE"),
                 )
                 for page in pages
-                for each in page.get("Contents", ())
-                if each["Size"]  # folder markers, and files with nothing to read
+                for entry in page.get("Contents", ())
+                if entry["Size"]  # folder markers, and files with nothing to read
             ]
 
     def names_in(self, folder: str) -> list[str]:

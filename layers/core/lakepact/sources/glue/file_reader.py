@@ -16,7 +16,7 @@ from botocore.exceptions import BotoCoreError
 
 from lakepact.errors import CannotVerify
 
-_PACKED_FOR_ATHENA = (".zst", ".snappy", ".lz4", ".lzo", ".lzo_deflate", ".deflate")
+_ATHENA_ONLY_CODECS = (".zst", ".snappy", ".lz4", ".lzo", ".lzo_deflate", ".deflate")
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class StoredFile:
     is_archived: bool = False  # Athena skips it, and neither its ETag nor its time tells
 
     @property
-    def is_packed_for_athena(self) -> bool:
+    def has_athena_only_codec(self) -> bool:
         """In a way that Python cannot unpack."""
-        return self.uri.endswith(_PACKED_FOR_ATHENA)
+        return self.uri.endswith(_ATHENA_ONLY_CODECS)
 
 
 class FileReader(ABC):

@@ -16,14 +16,13 @@ from lakepact.formats import Json
 from lakepact.model.settings import is_encoding
 from lakepact.model.targets import CatalogTable
 from lakepact.model.types import ColumnType, parse_type, struct_of
+from lakepact.sources.glue.athena.scratch_tables import UNTYPED
 from lakepact.sources.glue.client import Lake
-from lakepact.sources.glue.csv_lines import csv_schema
 from lakepact.sources.glue.file_reader import FileReader, StoredFile
-from lakepact.sources.glue.file_schemas import FileSchema
-from lakepact.sources.glue.footers import ParquetFooters, avro_schema, can_read_orc, orc_schema
-from lakepact.sources.glue.json_lines import json_schema
-from lakepact.sources.glue.listing import Contents
-from lakepact.sources.glue.scratch_tables import UNTYPED
+from lakepact.sources.glue.inspection.file_schemas import FileSchema
+from lakepact.sources.glue.inspection.footers import ParquetFooters, avro_schema, can_read_orc, orc_schema
+from lakepact.sources.glue.inspection.text_files import csv_schema, json_schema
+from lakepact.sources.glue.listing import FileListing
 from lakepact.sources.glue.serdes import CsvSerde
 from lakepact.sql.table import TEXT
 from lakepact.sql.values.athena_casts import as_read
@@ -116,12 +115,12 @@ class GlueTable:
             return self.settings.get("orc.column.index.access", "").lower() != "false"
         return self.kind == "parquet" and self.settings.get("parquet.column.index.access", "").lower() == "true"
 
-    def is_padded(self, reader: FileReader, contents: Contents) -> bool:
+    def is_padded(self, reader: FileReader, listing: FileListing) -> bool:
         """Whether the newest file ends its first line with a delimiter."""
-        if not contents.readable:
+        if not listing.readable:
             return False
-        with contents.naming(contents.newest):
-            return self.csv.is_padded(reader.head(contents.newest, 1 << 16))
+        with listing.naming(listing.newest):
+            return self.csv.is_padded(reader.head(listing.newest, 1 << 16))
 
     @property
     def how_read(self) -> object:
@@ -132,7 +131,7 @@ class GlueTable:
         """None if the files name no columns that we can read."""
 
         def of_text(file: StoredFile) -> FileSchema:
-            if file.is_packed_for_athena:
+            if file.has_athena_only_codec:
                 return FileSchema(uncompared="is compressed in a way that only Athena reads, so it was not compared")
             if self.kind == "csv":
                 return csv_schema(reader, self.csv, file)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from lakepact.engines.athena.dialect import TrinoDialect
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.model.types import ColumnType, array_of, map_of, parse_type
@@ -14,7 +15,6 @@ from lakepact.sources.files.opening import GZIP
 from lakepact.sources.glue.client import Lake
 from lakepact.sql.builder import Sql, identifier, select, sql
 from lakepact.sql.commits import Commit, CommitLog
-from lakepact.sql.dialects import TrinoDialect
 
 # Changes of type that a cast repeats exactly.
 _WIDENINGS = {("integer", "bigint"), ("real", "double"), ("decimal", "decimal")}
@@ -31,13 +31,15 @@ class IcebergState:
     schema: Json
 
     @staticmethod
-    def read(lake: Lake, location: str, *, asked: Collection[int] = (), pinned: int | None = None) -> "IcebergState":
+    def read(
+        lake: Lake, location: str, *, requested: Collection[int] = (), pinned: int | None = None
+    ) -> "IcebergState":
         """A snapshot that was asked for comes with its own columns; one that was pinned, with today's."""
         raw = lake.read(location)
         try:
             metadata = json.loads(gzip.decompress(raw) if raw.startswith(GZIP) else raw)
-            snapshots = {each["snapshot-id"]: each for each in metadata.get("snapshots", ())}
-            older = next((snapshots[each] for each in asked if each in snapshots), None)
+            snapshots = {commit["snapshot-id"]: commit for commit in metadata.get("snapshots", ())}
+            older = next((snapshots[wanted] for wanted in requested if wanted in snapshots), None)
             snapshot = older or snapshots.get(pinned) or snapshots.get(metadata.get("current-snapshot-id"))
             state = IcebergState(metadata, snapshot, _schema_of(metadata, older))
             _ = state.columns, state.arrivals, state.partition_columns
@@ -57,7 +59,7 @@ class IcebergState:
     def specs(self) -> dict[int, list[Json]]:
         """The fields of each way in which it has been partitioned."""
         listed = self.metadata.get("partition-specs") or [{"fields": self.metadata.get("partition-spec", [])}]
-        return {each.get("spec-id", 0): each["fields"] for each in listed}
+        return {spec.get("spec-id", 0): spec["fields"] for spec in listed}
 
     @property
     def partition_columns(self) -> tuple[str, ...]:
@@ -66,7 +68,7 @@ class IcebergState:
 
     def column_with(self, field_id: int | None) -> tuple[str, ColumnType] | None:
         found = (field for field in self.schema["fields"] if field["id"] == field_id)
-        return next(((each["name"].lower(), _type(each["type"])) for each in found), None)
+        return next(((field["name"].lower(), _type(field["type"])) for field in found), None)
 
     @property
     def arrivals(self) -> tuple[datetime, ...]:
@@ -141,7 +143,7 @@ def _as_now(then: Json | None, now: Json) -> Sql | None:
 
 def _schema_of(metadata: Json, snapshot: Json | None) -> Json:
     schemas: dict[int, Json] = {
-        each.get("schema-id", 0): each for each in metadata.get("schemas") or [metadata["schema"]]
+        schema.get("schema-id", 0): schema for schema in metadata.get("schemas") or [metadata["schema"]]
     }
     current = schemas[metadata.get("current-schema-id", 0)]
     return schemas.get(snapshot.get("schema-id", -1), current) if snapshot else current

@@ -22,8 +22,9 @@ from lakepact.sources.files.listing import (
     listing_snapshot,
     may_be_left_out,
     partition_of,
+    refuse_table_files,
 )
-from lakepact.sources.glue.client import Lake, folder_uri, most_read_of
+from lakepact.sources.glue.client import Lake, folder_uri, max_bytes_read
 from lakepact.sources.glue.file_reader import StoredFile
 from lakepact.sources.glue.projection import Projection
 from lakepact.sql.partitions import Partition, digest
@@ -39,7 +40,7 @@ _STATISTICS = re.compile(
 
 
 @dataclass
-class Contents:
+class FileListing:
     root: str
     files: dict[StoredFile, PartitionValues] = field(default_factory=dict)
     partitions: dict[str, list[str]] = field(default_factory=dict)  # from each folder to its values
@@ -52,21 +53,21 @@ class Contents:
     listed: list[StoredFile] | None = None  # all that lies under the root, if it was listed
     hidden: list[StoredFile] = field(default_factory=list)  # skipped for their names, though they may hold rows
     sensitive: set[str] = field(default_factory=set)  # the columns whose values no path may show
-    is_keyed_by_secret: bool = False  # one of them is a partition key of the catalog's
+    has_sensitive_key: bool = False  # one of them is a partition key of the catalog's
 
-    def hiding(self, of: SchemaObject, keys: Collection[str] = ()) -> "Contents":
+    def with_masking(self, of: SchemaObject, keys: Collection[str] = ()) -> "FileListing":
         """No catalog says what an unregistered folder's name stands for, so it may be any column's value."""
-        hidden = replace(self, sensitive=sensitive_keys([of]), is_keyed_by_secret=bool(sensitive_keys([of]) & {*keys}))
+        hidden = replace(self, sensitive=sensitive_keys([of]), has_sensitive_key=bool(sensitive_keys([of]) & {*keys}))
         if hidden.sensitive and self.unregistered:
             hidden.unregistered = tuple(map(hidden._masked, self.unregistered))
         return hidden
 
     def _masked(self, uri: str) -> str:
-        return masked_folders(uri, self.root, self.sensitive, keeps_dates=not self.is_keyed_by_secret)
+        return masked_folders(uri, self.root, self.sensitive, keeps_dates=not self.has_sensitive_key)
 
     def name_of(self, file: StoredFile) -> str:
         uri = masked_path(file.uri, self.sensitive, self.files.get(file)) if self.sensitive else file.uri
-        return self._masked(uri) if self.is_keyed_by_secret else uri
+        return self._masked(uri) if self.has_sensitive_key else uri
 
     @contextmanager
     def naming(self, file: StoredFile) -> Iterator[None]:
@@ -83,11 +84,11 @@ class Contents:
             "copy archived files to another storage class, or leave their partitions out with lakepact.where"
         )
 
-    def parts(self, keys: Sequence[str]) -> list[tuple[Sequence[object], Partition]]:
+    def partition_versions(self, keys: Sequence[str]) -> list[tuple[Sequence[object], Partition]]:
         """Each partition that has files, with its values."""
         if self.registered is not None:
             return [
-                ([None if value == NULL_PARTITION else value for value in values], _part(files, values, storage))
+                ([None if value == NULL_PARTITION else value for value in values], _partition(files, values, storage))
                 for values, storage, files in self.registered
                 if files
             ]
@@ -95,11 +96,11 @@ class Contents:
         for file, partition in self.files.items():
             values = {key.lower(): value for key, value in partition.items()}
             groups[tuple(values.get(key) for key in keys)].append(file)
-        return [(values, _part(files)) for values, files in groups.items()]
+        return [(values, _partition(files)) for values, files in groups.items()]
 
     @cached_property
     def version(self) -> str:
-        return digest(sorted(part.version for _, part in self.parts(())))
+        return digest(sorted(partition.version for _, partition in self.partition_versions(())))
 
     @property
     def readable(self) -> list[StoredFile]:
@@ -138,15 +139,15 @@ class Contents:
         for file, partition in self.files.items():
             if innermost := re.match(r".*/[^/]+=[^/]*/", file.uri) if partition else None:
                 folder = max(innermost[0], self.root, key=len)
-                partitions[folder] = [NULL_PARTITION if each is None else each for each in partition.values()]
+                partitions[folder] = [NULL_PARTITION if value is None else value for value in partition.values()]
         if len(set(map(tuple, partitions.values()))) < len(partitions):
             raise CannotVerify(f"two folders under {self.root} name the same partition")
         return partitions
 
 
-def _part(files: list[StoredFile], *how_read: object) -> Partition:
+def _partition(files: list[StoredFile], *how_read: object) -> Partition:
     listing = sorted((file.uri, file.etag, file.size, file.arrived, file.is_archived) for file in files)
-    return Partition((), digest(listing, how_read), sum(most_read_of(file.size) for file in files))
+    return Partition((), digest(listing, how_read), sum(max_bytes_read(file.size) for file in files))
 
 
 def without_statistics(definition: Json) -> Json:
@@ -179,43 +180,43 @@ def _folder_of(file: StoredFile) -> str:
     return file.uri.rpartition("/")[0] + "/"
 
 
-def table_contents(lake: Lake, database: str, table: Json) -> Contents:
+def list_table(lake: Lake, database: str, table: Json) -> FileListing:
     root = folder_uri(table["StorageDescriptor"]["Location"])
     keys = [key["Name"].lower() for key in table.get("PartitionKeys", ())]
     if not keys:
         listed = lake.files(root)
         files: dict[StoredFile, PartitionValues] = {file: {} for file in listed if _is_read(file, root)}
-        return Contents(root, files, listed=listed, hidden=_hidden(listed, root))
+        return FileListing(root, files, listed=listed, hidden=_hidden(listed, root))
     if table.get("Parameters", {}).get("projection.enabled", "").lower() == "true":
         return _projected(lake, Projection(root, keys, table["Parameters"]))
     partitions = lake.partitions(database, table["Name"])
     folders = [folder_uri(partition["StorageDescriptor"]["Location"]) for partition in partitions]
-    contents = Contents(root, partitions={at: each["Values"] for at, each in zip(folders, partitions, strict=True)})
+    listing = FileListing(root, partitions={at: entry["Values"] for at, entry in zip(folders, partitions, strict=True)})
     by_folder: dict[str, list[StoredFile]] = {folder: [] for folder in folders}
     registered, unregistered = {tuple(partition["Values"]) for partition in partitions}, set()
     elsewhere = _listed_elsewhere(lake, {folder for folder in folders if not folder.startswith(root)}, len(keys))
-    contents.listed = [*dict.fromkeys([*lake.files(root), *elsewhere])]
-    for file in contents.listed:
-        contents.is_settled &= f"{file.uri}/" not in by_folder  # a partition that is one file
+    listing.listed = [*dict.fromkeys([*lake.files(root), *elsewhere])]
+    for file in listing.listed:
+        listing.is_settled &= f"{file.uri}/" not in by_folder  # a partition that is one file
         parents = (file.uri[: slash.end()] for slash in re.finditer("/", file.uri))
         holders = [folder for folder in parents if folder in by_folder]
-        contents.hidden += _hidden([file], holders[-1]) if holders else []
+        listing.hidden += _hidden([file], holders[-1]) if holders else []
         for folder in [folder for folder in holders if _is_read(file, folder)]:
-            values = (None if value == NULL_PARTITION else value for value in contents.partitions[folder])
-            contents.files[file] = dict(zip(keys, values, strict=False))
+            values = (None if value == NULL_PARTITION else value for value in listing.partitions[folder])
+            listing.files[file] = dict(zip(keys, values, strict=False))
             by_folder[folder].append(file)
-        if file in contents.files or not file.uri.startswith(root) or not _is_read(file, root):
+        if file in listing.files or not file.uri.startswith(root) or not _is_read(file, root):
             continue
         named = {key.lower(): value for key, value in partition_of(_folders(file, root)).items()}
         # A partition that was pointed at newer files leaves its old ones behind on purpose.
         if tuple(named.get(key, "") or NULL_PARTITION * (key in named) for key in keys) not in registered:
             unregistered.add(_folder_of(file))
-    contents.unregistered = tuple(sorted(unregistered))
-    contents.registered = [
-        (each["Values"], without_statistics(each["StorageDescriptor"]), by_folder[folder])
-        for folder, each in zip(folders, partitions, strict=True)
+    listing.unregistered = tuple(sorted(unregistered))
+    listing.registered = [
+        (entry["Values"], without_statistics(entry["StorageDescriptor"]), by_folder[folder])
+        for folder, entry in zip(folders, partitions, strict=True)
     ]
-    return contents
+    return listing
 
 
 def _listed_elsewhere(lake: Lake, folders: set[str], depth: int) -> list[StoredFile]:
@@ -230,7 +231,7 @@ def _listed_elsewhere(lake: Lake, folders: set[str], depth: int) -> list[StoredF
     return [file for files in listed.values() for file in files]
 
 
-def _projected(lake: Lake, projection: Projection) -> Contents:
+def _projected(lake: Lake, projection: Projection) -> FileListing:
     everything = lake.files(projection.root)
     hidden = [file for file in everything if _hidden([file], projection.folder_of(file.uri))]
     listed = [file for file in everything if _is_read(file, projection.folder_of(file.uri))]
@@ -238,13 +239,13 @@ def _projected(lake: Lake, projection: Projection) -> Contents:
     outside = [file for file, partition in found.items() if partition is None]
     unread = {_folder_of(file) for file in outside if not projection.has_aged_out(file.uri, file.arrived)}
     files = {file: partition for file, partition in found.items() if partition is not None}
-    is_settled = not (unread or projection.doubt) and projection.is_settled(files.values())
-    contents = Contents(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)
+    is_settled = not (unread or projection.why_uncertain) and projection.is_settled(files.values())
+    listing = FileListing(projection.root, files, unregistered=tuple(sorted(unread)), is_settled=is_settled)
     hidden = [file for file in hidden if projection.partition_of(file.uri)]
-    return replace(contents, listed=everything, hidden=hidden, projection_doubt=projection.doubt)
+    return replace(listing, listed=everything, hidden=hidden, projection_doubt=projection.why_uncertain)
 
 
-def path_contents(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> Contents:
+def list_path(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> FileListing:
     """Of a file, a folder or a glob. A key=value folder above it is a partition only if its key is declared."""
     uri = folder_uri(path.uri).rstrip("/")
     fixed = WILDCARD.split(uri)[0]
@@ -269,7 +270,7 @@ def path_contents(lake: Lake, path: S3Path, declared: Collection[str] = ()) -> C
         )
     above = {key: value for key, value in partition_of(root.split("/")).items() if key.lower() in declared}
     partitions = {file: above | partition_of(_folders(file, root)) for file in files}
-    return Contents(root, partitions, others=others, listed=listed, hidden=hidden)
+    return FileListing(root, partitions, others=others, listed=listed, hidden=hidden)
 
 
 def _glob_regex(pattern: str) -> str:
@@ -282,3 +283,19 @@ def _glob_regex(pattern: str) -> str:
         return re.compile(f"{translated}(?:/.*)?").pattern
     except re.error:
         raise CannotVerify(f"{pattern} is not a valid glob") from None
+
+
+def refuse_table_formats(lake: Lake, listing: FileListing, *, is_glue_table: bool) -> None:
+    """Above a Glue table, which is checked often, we look only where its folder's name suggests another table's."""
+    listed: dict[str, list[str]] = {}
+    for file in listing.listed or ():
+        folder, _, name = file.uri.rpartition("/")
+        listed.setdefault(f"{folder}/", []).append(name)
+    looks_above = not is_glue_table or "/data/" in listing.root[len("s3://") :] or "=" in listing.root
+
+    def names_in(folder: str) -> list[str]:
+        if folder in listed or (listing.listed is not None and folder.startswith(listing.root)):
+            return listed.get(folder, [])
+        return lake.names_in(folder) if looks_above and listing.root.startswith(folder.rsplit("/", 2)[0]) else []
+
+    refuse_table_files([listing.root, *(file.uri for file in listing.files)], names_in)

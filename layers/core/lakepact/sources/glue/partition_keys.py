@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
+from lakepact.engines.athena.dialect import TrinoDialect
 from lakepact.model.types import INTEGER_RANGES, ColumnType
 from lakepact.sql.builder import FALSE, Sql, any_of, identifier, is_in, is_null, sql, string
-from lakepact.sql.dialects import TrinoDialect
 from lakepact.sql.partitions import Partition, PartitionKey, PartitionListing
 from lakepact.sql.table import TEXT
 
@@ -79,12 +79,12 @@ def partition_listing_of(
 ) -> PartitionListing:
     """Each partition comes with its values as they are stored."""
     columns = [_texts(key, [values[at] for values, _ in partitions]) for at, key in enumerate(keys)]
-    parts = (
-        replace(part, values=tuple(column[at] if column else None for column in columns))
-        for at, (_, part) in enumerate(partitions)
+    with_values = (
+        replace(partition, values=tuple(column[at] if column else None for column in columns))
+        for at, (_, partition) in enumerate(partitions)
     )
     return PartitionListing.of(
-        [key[0] if key and column else None for key, column in zip(keys, columns, strict=True)], parts
+        [key[0] if key and column else None for key, column in zip(keys, columns, strict=True)], with_values
     )
 
 

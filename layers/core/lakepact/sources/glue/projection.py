@@ -50,7 +50,7 @@ class Projection:
         return name if "storage.location.template" in self._settings else unquote(name.replace("%20", "%2520"))
 
     @property
-    def doubt(self) -> str | None:
+    def why_uncertain(self) -> str | None:
         """Why a folder that we take to be projected may not be."""
         for key in self._keys:
             if self._setting(key, "type").strip().lower() == "date" and not self._dates(key).is_understood:
@@ -63,7 +63,7 @@ class Projection:
     def is_settled(self, partitions: Collection[PartitionValues]) -> bool:
         """Whether Athena will read the same ones tomorrow. A range may move with NOW."""
         for key, values in {key: {partition[key] or "" for partition in partitions} for key in self._keys}.items():
-            low, _, high = (each.strip().upper() for each in self._setting(key, "range").partition(","))
+            low, _, high = (bound.strip().upper() for bound in self._setting(key, "range").partition(","))
             if low.startswith("NOW") or (high.startswith("NOW") and "-" in high):
                 return False
             starts = map(self._dates(key).read, values)
@@ -78,8 +78,8 @@ class Projection:
         return ProjectedDates(*(self._setting(key, name) for name in ("format", "range", "interval", "interval.unit")))
 
     def _projects(self, key: str, value: str, now: datetime, until: datetime | None) -> bool:
-        """True for settings that Athena itself refuses, and for those that `doubt` names."""
-        low, _, high = (each.strip() for each in self._setting(key, "range").partition(","))
+        """True for settings that Athena itself refuses, and for those that `why_uncertain` names."""
+        low, _, high = (bound.strip() for bound in self._setting(key, "range").partition(","))
         match self._setting(key, "type").strip().lower():
             case "enum":
                 return value in self._setting(key, "values").split(",")  # to Athena, a space is part of a value

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lakepact.sources.files.blank_lines import BlankLines
-from lakepact.sources.files.delimited import DelimitedFile, FixedLayout
-from lakepact.sources.files.headers import REPEATED_HEADER, Record, is_blank
 from lakepact.sources.files.listing import DataFile
 from lakepact.sources.files.opening import as_text, lines_of
-from lakepact.sources.files.quoting import OnBadLine
+from lakepact.sources.files.text.delimited import BlankLines, DelimitedFile, FixedLayout
+from lakepact.sources.files.text.headers import REPEATED_HEADER, Record, is_blank
+from lakepact.sources.files.text.quoting import OnBadLine
 from lakepact.sources.glue.epoch_columns import as_iso
 from lakepact.words import counted
 
@@ -41,8 +40,8 @@ class CsvSerde:
         delimiter, quote = self.layout.delimiter, self.layout.quote
         if not any(mark and mark in line for mark in (quote, self.escape)):
             return line.split(delimiter)
-        kept = line if quote else line.replace(f"{self.escape}N", f"{self.escape}{self.escape}N")
-        lines = iter([kept.removesuffix(self.escape or ""), ""])
+        escaped = line if quote else line.replace(f"{self.escape}N", f"{self.escape}{self.escape}N")
+        lines = iter([escaped.removesuffix(self.escape or ""), ""])
         reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, escapechar=self.escape)
         cells = next(reader)
         return cells if reader.line_num == 1 else None
@@ -51,11 +50,11 @@ class CsvSerde:
     def header_names(self) -> list[str]:
         """What a line that repeats the header holds, loosely. In one column, that may as well be a value."""
         names = self.layout.names
-        return [*map(loosely, names)] if self.layout.skipped_lines and len(names) > 1 else []
+        return [*map(normalized_name, names)] if self.layout.skipped_lines and len(names) > 1 else []
 
     def is_header(self, cells: Sequence[str]) -> bool:
         names = self.header_names
-        return 0 < len(names) <= len(cells) and all(map(str.__eq__, map(loosely, cells), names))
+        return 0 < len(names) <= len(cells) and all(map(str.__eq__, map(normalized_name, cells), names))
 
     def is_padded(self, head: bytes) -> bool:
         """Whether empty fields follow the columns in a file's first line."""
@@ -102,7 +101,7 @@ class SerdeFile(DelimitedFile):
                     yield held.popleft()
 
 
-def loosely(name: str) -> str:
+def normalized_name(name: str) -> str:
     """A crawler turns `Order Id` into `order_id`."""
     return re.sub(r"[\W_]", "", name.lower())
 

@@ -46,7 +46,7 @@ def counting_offenders(rows: Rows, offends: Sql, shown: Shown, what: str, consid
     is_offender = all_of(rows.is_counted, offends)
     samples = sampler.aggregate(is_offender)
     # Where bytes are free, samples wait for a second scan, which only a broken check needs.
-    now, later = (samples, None) if rows.dialect.is_billed else (NO_TEXT, samples)
+    now, later = (samples, None) if rows.dialect.prefers_one_scan else (NO_TEXT, samples)
     state = state_of([*counts, now], [sum, sum, sum, first_samples])
     return ScanAggregates(state.aggregates, read, state, offends=is_offender, late_samples=later)
 

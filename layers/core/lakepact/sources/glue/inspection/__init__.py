@@ -1,0 +1,1 @@
+"""Look into each file of a table for what Athena would hide: renamed columns, bad lines and skipped files."""

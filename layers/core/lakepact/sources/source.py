@@ -1,0 +1,86 @@
+"""What a source must do, and the connections that the sources of one run share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, ExitStack
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from lakepact.engines.engine import AthenaOptions, Engine
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import source_type_of
+from lakepact.model.targets import Target, Unresolved
+from lakepact.model.types import ColumnType
+from lakepact.sql.table import Table
+
+if TYPE_CHECKING:
+    from lakepact.engines.duckdb.engine import DuckDbEngine
+
+_Target = TypeVar("_Target", bound=Target)
+_Shared = TypeVar("_Shared")
+
+
+class Source(ABC, Generic[_Target]):
+    """The data at one target. Its methods raise CannotVerify if the data cannot be found or read."""
+
+    def __init__(self, target: _Target, sources: "Sources") -> None:
+        self.target, self.sources = target, sources
+
+    def engine(self) -> Engine:
+        """Where its own checks run."""
+        return self.sources.duckdb
+
+    @abstractmethod
+    def open(self, of: SchemaObject, engine: Engine) -> Table:
+        """The engine is its own, or that of another table whose check joins this one."""
+
+    def catalog_types(self) -> dict[str, ColumnType]:
+        """What a catalog says of columns that are read as text, for drafting a contract."""
+        return {}
+
+    def lineage_name(self) -> tuple[str, str] | None:
+        """Its namespace and name by OpenLineage's conventions. Files need none: they are named by their location."""
+        return None
+
+    def cannot_open_on(self, engine: Engine) -> CannotVerify:
+        return CannotVerify(f"{self.target} is not a table, so a query on {engine.name.title()} cannot include it")
+
+
+class Sources(ExitStack):
+    """Finds each target's source. Engines and clients are made when first needed, and closed on leaving it."""
+
+    def __init__(
+        self,
+        athena: AthenaOptions | None = None,
+        memory_limit: int | None = None,
+        *,
+        role_arn: str | None = None,
+        forbidden_buckets: tuple[str, ...] = (),
+    ) -> None:
+        super().__init__()
+        self.athena = athena  # with none, DuckDB reads the lake too
+        self.role_arn = role_arn  # assumed for queries, and to read Glue and S3
+        self.forbidden_buckets = forbidden_buckets  # never read, wherever a table says that its files are
+        self._memory_limit = memory_limit
+        self._shared: dict[Hashable, Any] = {}
+
+    def of(self, target: Target) -> Source[Any]:
+        if isinstance(target, Unresolved):
+            raise CannotVerify(target.reason)
+        source_class: type[Source[Any]] = resolve_name(source_type_of(target).source)
+        return source_class(target, self)
+
+    def shared(self, make: Callable[..., _Shared], *arguments: Hashable) -> _Shared:
+        """`make(*arguments)`, made once for the run. A context manager is entered, and left when the run ends."""
+        if (make, arguments) not in self._shared:
+            made = make(*arguments)
+            is_closable = isinstance(made, AbstractContextManager)
+            self._shared[make, arguments] = self.enter_context(cast("Any", made)) if is_closable else made
+        return cast("_Shared", self._shared[make, arguments])
+
+    @property
+    def duckdb(self) -> "DuckDbEngine":
+        from lakepact.engines.duckdb.engine import DuckDbEngine  # not every function has DuckDB's layer
+
+        return self.shared(DuckDbEngine, self._memory_limit)
