@@ -21,7 +21,7 @@ from tests.stack.shop import FILE, Shop
 from tests.support.built_functions import built_function
 from tests.support.contracts import settings
 from tests.support.schemas import ROOT
-from tests.support.stacks import new_stack
+from tests.support.stacks import MotoStack
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +75,7 @@ def test_the_core_layer_has_the_standards_licences_and_no_command_line(built_her
 @pytest.fixture(scope="module")
 def built_stack(cloud, built_here, tmp_path_factory):
     """A stack on moto, each of whose functions is the built one. It has been sent a contract."""
-    stack, shop = new_stack(cloud, on_athena=False), Shop(tmp_path_factory.mktemp("lake"))
+    stack, shop = MotoStack(cloud), Shop(tmp_path_factory.mktemp("lake"))
     with ExitStack() as processes:
         for name, function in stack.functions.items():
             folders = [built_here / name, *layers_of(name, built_here)]
