@@ -34,7 +34,7 @@ def literals(nodes: list[Node]) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class NotNull:
-    """Not null, nor one of the values that stand for a missing one."""
+    """Not null, nor one of the values that mean missing."""
 
     stand_ins: tuple[str, ...] = ()
 

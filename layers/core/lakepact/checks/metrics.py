@@ -403,7 +403,7 @@ class Unrunnable(TableMetric):
     unit: ClassVar[Unit] = "yes or no"
 
 
-# What a count is taken as a percentage of: all rows, or those that the measure looked at.
+# What a count is taken as a percentage of: all rows, or those that the metric looked at.
 Share = Literal["rows", "considered"]
 
 
@@ -433,14 +433,14 @@ NONE_ALLOWED = (Threshold("=", (Fraction(0),)),)
 @dataclass(frozen=True)
 class Check:
     metric: Metric
-    promise: str  # in plain words
+    promise: str  # what the check promises, in plain words
     dimension: str
     thresholds: tuple[Threshold, ...] = NONE_ALLOWED
     severity: Severity = "fail"
     in_percent: bool = False  # `observed` is a percentage of all rows
-    schedule: Schedule | None = None  # else its suite's
+    schedule: Schedule | None = None  # else its object's
     quarantines: bool = False
-    states_severity: bool = False  # of one that quarantines: only then can its threshold block a delivery
+    states_severity: bool = False  # a check that quarantines can block a delivery only if it states one
 
     @property
     def unit(self) -> str | None:

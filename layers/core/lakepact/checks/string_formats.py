@@ -33,4 +33,4 @@ NAMES = tuple(_FORMATS)
 
 
 def string_format(name: str) -> Matches:
-    return Matches(tuple(read_pattern(f"^(?:{each})$") for each in _FORMATS[name]), name=name)
+    return Matches(tuple(read_pattern(f"^(?:{pattern})$") for pattern in _FORMATS[name]), name=name)

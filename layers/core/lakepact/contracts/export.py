@@ -27,17 +27,17 @@ def exported(contract: Contract) -> Json:
         document = header | LegacyExport(contract).document()
     names = _CheckNames(contract)
     for suite, written in zip(contract.suites, document.get("schema", []), strict=True):
-        of, tuned = suite.object, contract.overrides.of[suite.object]
+        of, overridden = suite.object, contract.overrides.of[suite.object]
         names.write(of, None, written)
-        for rule in tuned.rules:
-            added = {"name" if key == "id" and version < "3.1" else key: each for key, each in portable(rule).items()}
+        for rule in overridden.rules:
+            added = {"name" if key == "id" and version < "3.1" else key: value for key, value in portable(rule).items()}
             _set(added, "added", True)
             names.write_one(of.name, rule, added)
             written.setdefault("quality", []).append(added)
         for clause in contract.overrides.misfits_of_files:
             if clause.object in (None, of):
                 written.setdefault("quality", []).append(unverified_rule(clause.id, clause.reason, clause.node))
-        if setting := _suite_setting(of, tuned):
+        if setting := _suite_setting(of, overridden):
             _set(written, "suite", setting)
     return document
 
@@ -52,19 +52,19 @@ def _odcs_version(contract: Contract) -> str:
 
 def _set(holder: Json, setting: str, value: Any) -> None:
     name = f"lakepact.{setting}"
-    others = [each for each in holder.get("customProperties", []) if str(each.get("property")).lower() != name]
+    others = [custom for custom in holder.get("customProperties", []) if str(custom.get("property")).lower() != name]
     holder["customProperties"] = [*others, {"property": name, "value": value}]
 
 
-def _suite_setting(of: SchemaObject, tuned: Overridden) -> Json:
-    target = tuned.target.root.members if tuned.target else {}
+def _suite_setting(of: SchemaObject, overridden: Overridden) -> Json:
+    target = overridden.target.root.members if overridden.target else {}
     setting: Json = {key: target[key].text for key in ("target", "format") if key in target} | {
-        "linked": tuned.is_linked
+        "linked": overridden.is_linked
     }
     earlier = of.settings.values.get("suite", Node(None)).get("clauses").members  # kept even if they no longer fit
-    edits = earlier | {tuned.written_as.get(key, key): as_node(edit) for key, edit in tuned.edits.items()}
+    edits = earlier | {overridden.written_as.get(key, key): as_node(edit) for key, edit in overridden.edits.items()}
     setting |= {"clauses": {key: portable(edit) for key, edit in edits.items()}}
-    return {key: each for key, each in setting.items() if each}
+    return {key: value for key, value in setting.items() if value}
 
 
 class _CheckNames:
@@ -86,5 +86,5 @@ class _CheckNames:
                 self.write(of, child, inner)
 
     def write_one(self, scope: str, rule: Node, written: Json) -> None:
-        if found := [each for each in self._ids.get(rule, []) if each.startswith(f"{scope}:")]:
+        if found := [clause_id for clause_id in self._ids.get(rule, []) if clause_id.startswith(f"{scope}:")]:
             _set(written, "check", found[0])

@@ -18,7 +18,7 @@ UNCHECKED_PROMISES: tuple[Enforcement, ...] = ("not_enforced", "unverified")
 
 
 class Precedence(IntEnum):
-    """Who keeps the plain id when two entries want it."""
+    """Which of two clauses with the same id keeps it. The other gets a number."""
 
     SCHEMA = 0
     RELATIONSHIP = 1
@@ -35,12 +35,10 @@ class Clause:
     enforcement: Enforcement
     reason: str | None = None
     check: Check | None = None
-    object: SchemaObject | None = (
-        None  # whose suite runs the check; one that is unverified and has none is in every suite
-    )
+    object: SchemaObject | None = None  # that it checks; an unverified clause with none counts against every object
     covers: tuple[str, ...] = ()  # further parts of the document that the check enforces
     node: Node = field(default_factory=lambda: Node(None), compare=False, repr=False)  # what states it
-    drifted: bool = False  # a suite file has changed it
+    drifted: bool = False  # a suite file has overridden it; named as its JSON key is
     added: bool = False  # it is a suite file's own, and so are its pointer and its line
     snoozed_until: str | None = None
 
@@ -97,7 +95,7 @@ class Ledger:
     def rest(
         self, scope: str, node: Node, *, read: Collection[str], descriptive: Collection[str] = (), is_ours: bool = True
     ) -> None:
-        """List the keys that no check took. No key is a mistake in a rule that is not ours to run."""
+        """List the keys that no check took. In another tool's rule, no key is taken for a typo."""
         for key, member in node.members.items():
             if key in descriptive:
                 self.metadata(f"{scope}:{key}", member)

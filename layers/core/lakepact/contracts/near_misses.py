@@ -50,7 +50,7 @@ def asks_for_a_check(setting: str | None) -> bool:
 
 
 def mistaken_setting(written: str) -> str | None:
-    """Of a custom property that is no setting, such as `lakepakt.maxAgeHours`."""
+    """How to fix a custom property that is a misspelt setting, such as `lakepakt.maxAgeHours`."""
     near = near_miss(written, [f"lakepact.{name}" for name in SETTINGS], 0.9)
     near = near or near_miss(written, ["dataq.maxAgeHours", "dataq.freshnessColumn"], 0.9)
     is_ours = near and near_miss(written[: near.index(".")], ["lakepact", "dataq"], 0.75)
@@ -58,7 +58,7 @@ def mistaken_setting(written: str) -> str | None:
 
 
 def mistaken_type(written: str) -> str | None:
-    """Of a physicalType that the lake does not have. Other databases have types that are close, such as nvarchar."""
+    """How to fix a misspelt physicalType. Another database's type, such as nvarchar, is no misspelling."""
     name = written.partition("(")[0].strip()
     near = near_miss(name, [known for known in TYPE_NAMES if len(known) > 5]) if name.isalpha() else None
     if near is None or near in name.lower():

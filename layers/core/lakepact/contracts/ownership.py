@@ -1,4 +1,4 @@
-"""Who answers for a contract, and where to reach them."""
+"""Who owns a contract, and where to reach them."""
 
 from dataclasses import dataclass
 
@@ -12,14 +12,14 @@ class Channel:
 
 
 def owner_of(root: Node) -> str | None:
-    """The serving member whose role is that of an owner, else the team, else an `owner` custom property."""
+    """The current team member with an owner's role, else the team, else an `owner` custom property."""
     team = root.get("team")
-    serving = [each for each in team.items or team.get("members").items if not each.get("dateOut").text]
-    owners = [each.first_of("name", "username") for each in serving if "owner" in each.get("role").text.lower()]
+    current = [member for member in team.items or team.get("members").items if not member.get("dateOut").text]
+    owners = [member.first_of("name", "username") for member in current if "owner" in member.get("role").text.lower()]
     customs = [
         item.get("value") for item in root.get("customProperties").items if item.get("property").text.lower() == "owner"
     ]
-    return next((name for each in [*owners, team.get("name"), *customs] if (name := each.text.strip())), None)
+    return next((name for node in [*owners, team.get("name"), *customs] if (name := node.text.strip())), None)
 
 
 def channels_of(root: Node) -> tuple[Channel, ...]:

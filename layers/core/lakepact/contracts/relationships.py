@@ -34,9 +34,9 @@ def find_property(reference: str, objects: Sequence[SchemaObject]) -> _Place | N
         *((schema_object.name, schema_object) for schema_object in objects),
         *((schema_object.physical_name, schema_object) for schema_object in objects),
     ]
-    for name, each in names:
-        if reference.lower().startswith(f"{name.lower()}.") and (field := each.find(reference[len(name) + 1 :])):
-            return each, field
+    for name, of in names:
+        if reference.lower().startswith(f"{name.lower()}.") and (field := of.find(reference[len(name) + 1 :])):
+            return of, field
     return None
 
 
@@ -49,22 +49,22 @@ def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[
     targets = places(node.get("to"))
     if len(sources) != len(targets):
         raise CannotRun(f"it leads from {len(sources)} properties to {len(targets)}")
-    if {each for each, _ in sources} != {of}:
+    if {holder for holder, _ in sources} != {of}:
         raise CannotRun(f"`from` must name properties of {of.name}; move it to the object that holds the key")
-    if len({each for each, _ in targets}) > 1:
+    if len({holder for holder, _ in targets}) > 1:
         raise CannotRun("`to` names properties of more than one object")
     if len(sources) > 1 and any(field.is_repeated for _, field in [*sources, *targets]):
         raise CannotRun("a key of several properties cannot reach inside an array or a map")
     metric = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
-    target_names = listed(each.scope_of(field) for each, field in targets)
+    target_names = listed(holder.scope_of(field) for holder, field in targets)
     promise = f"every {listed(field.path for field in metric.fields)} is found in {target_names}"
     return Check(metric, promise, "consistency", severity=severity_of((owner or of).settings.text("severity")))
 
 
 def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts) -> list[_Place]:
     places = []
-    for each in node.items or [node]:
-        file, _, reference = each.text.rpartition("#")
+    for item in node.items or [node]:
+        file, _, reference = item.text.rpartition("#")
         candidates = others(file) if file else objects
         place = find_reference(reference, candidates)
         if place is None:

@@ -1,4 +1,4 @@
-"""Read the schedules of a suite and of its rules. A cron that cannot be read is a warning, never a lost check."""
+"""Read the schedules of an object and of its rules. A cron that cannot be read is a warning, never a lost check."""
 
 from lakepact.contracts.ledger import Ledger
 from lakepact.documents.node import Node
@@ -9,12 +9,12 @@ from lakepact.model.settings import Settings
 
 def suite_schedule(of: SchemaObject, contract_id: str, ledger: Ledger) -> Schedule:
     cron = of.settings.values.get("schedule", Node(None))
-    written = _read(cron, of.settings, ledger, "the suite runs daily")
+    written = _read(cron, of.settings, ledger, "the object is checked daily")
     return written or daily(f"{contract_id}/{of.name}", of.settings.text("timezone", "UTC"))
 
 
 def own_schedule(node: Node, settings: Settings, ledger: Ledger) -> Schedule | None:
-    return _read(node.get("schedule"), settings, ledger, "the check runs on its suite's schedule")
+    return _read(node.get("schedule"), settings, ledger, "the check runs on its object's schedule")
 
 
 def _read(cron: Node, settings: Settings, ledger: Ledger, instead: str) -> Schedule | None:

@@ -58,23 +58,23 @@ def age_check(
     if field and single_valued(field)[0].logical_type not in (None, "date", "timestamp"):
         raise CannotRun(f"{field.path} is of type {field.logical_type}; freshness needs a date or a timestamp")
     subject = f"the newest {field.path}" if field else f"the newest file of {of.name}"
-    limit = next((threshold for threshold in thresholds if threshold.severity is None), thresholds[0])
-    promise = f"{subject} is {limit} {'calendar months behind' if in_months else 'hours old'}"
+    main = next((threshold for threshold in thresholds if threshold.severity is None), thresholds[0])
+    promise = f"{subject} is {main} {'calendar months behind' if in_months else 'hours old'}"
     return Check(Freshness(field, in_months), promise, "timeliness", thresholds)
 
 
 def _max_age_check(of: SchemaObject, hours: Node, column: Node | None) -> Check:
     field = of.find(column.text) if column else None
     if column and not field:
-        near = did_you_mean(column.text, [each.path for each in of.walk()])
+        near = did_you_mean(column.text, [declared.path for declared in of.walk()])
         raise CannotRun(f"the freshnessColumn {column.text!r} is not a property of {of.name}{near}")
     check = age_check(of, field, (Threshold("<=", (amount(hours),)),))
     return replace(check, severity=severity_of(of.settings.text("severity")))
 
 
 def _latency_check(node: Node, of: SchemaObject, field: Field | None, schedule: Schedule | None) -> Check:
-    limit = read_duration(node.get("value").text, node.get("unit").text)
-    check = age_check(of, field, (Threshold("<=", (limit.amount,)),), in_months=limit.in_months)
+    max_age = read_duration(node.get("value").text, node.get("unit").text)
+    check = age_check(of, field, (Threshold("<=", (max_age.amount,)),), in_months=max_age.in_months)
     return replace(check, severity=severity_of(of.settings.within(node, "sla").text("severity")), schedule=schedule)
 
 
@@ -104,10 +104,12 @@ def _element(name: str, objects: Sequence[SchemaObject]) -> _Element:
     for schema_object in objects:
         if name.lower() in (schema_object.name.lower(), schema_object.physical_name.lower()):
             return schema_object, None
-    holders = [(each, field) for each in objects if (field := each.find(name))]
+    holders = [(holder, field) for holder in objects if (field := holder.find(name))]
     if len(holders) > 1:
-        raise CannotRun(f"{name} is a property of {listed(each.name for each, _ in holders)}; write object.property")
+        raise CannotRun(
+            f"{name} is a property of {listed(holder.name for holder, _ in holders)}; write object.property"
+        )
     if not holders:
-        known = [each.scope_of(field) for each in objects for field in [None, *each.walk()]]
+        known = [holder.scope_of(field) for holder in objects for field in [None, *holder.walk()]]
         raise CannotRun(f"the element {name!r} names nothing in the contract{did_you_mean(name, known)}")
     return holders[0]

@@ -53,13 +53,29 @@ def joined(parts: Iterable[Sql], separator: LiteralString = ", ") -> Sql:
 
 
 def all_of(*conditions: Sql) -> Sql:
-    kept = [condition for condition in conditions if condition != TRUE]
-    return FALSE if FALSE in kept else TRUE if not kept else kept[0] if len(kept) == 1 else _bracketed(kept, " AND ")
+    remaining = [condition for condition in conditions if condition != TRUE]
+    return (
+        FALSE
+        if FALSE in remaining
+        else TRUE
+        if not remaining
+        else remaining[0]
+        if len(remaining) == 1
+        else _bracketed(remaining, " AND ")
+    )
 
 
 def any_of(*conditions: Sql) -> Sql:
-    kept = [condition for condition in conditions if condition != FALSE]
-    return TRUE if TRUE in kept else FALSE if not kept else kept[0] if len(kept) == 1 else _bracketed(kept, " OR ")
+    remaining = [condition for condition in conditions if condition != FALSE]
+    return (
+        TRUE
+        if TRUE in remaining
+        else FALSE
+        if not remaining
+        else remaining[0]
+        if len(remaining) == 1
+        else _bracketed(remaining, " OR ")
+    )
 
 
 def _bracketed(conditions: list[Sql], operator: LiteralString) -> Sql:
@@ -106,11 +122,11 @@ def named(value: Sql) -> Sql:
 
 def bindings_of(*parts: Sql) -> set[Binding]:
     found: set[Binding] = set()
-    waiting = [binding for part in parts for binding in part.bindings]
-    while waiting:
-        if (binding := waiting.pop()) not in found:
+    pending = [binding for part in parts for binding in part.bindings]
+    while pending:
+        if (binding := pending.pop()) not in found:
             found.add(binding)
-            waiting += binding.value.bindings
+            pending += binding.value.bindings
     return found
 
 

@@ -1,4 +1,4 @@
-"""Why a query stopped itself. None of these quotes data, so each may be shown."""
+"""The messages with which a query stops itself to avoid a wrong answer. None quotes data, so all may be shown."""
 
 NAN = "the data holds NaN, which the engine that this SQL was written for compares differently"
 INFINITY = "the data holds an infinity, which the engine that this SQL was written for may treat differently"

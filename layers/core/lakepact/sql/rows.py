@@ -94,18 +94,18 @@ class Rows:
         return None
 
     def value(self, field: Field, *, of_any_type: bool = False) -> Value:
-        """Of a field that a row holds once."""
+        """The value of a field that is not inside an array or a map."""
         found: list[Value] = []
 
-        def keep(value: Value) -> Sql:
+        def capture(value: Value) -> Sql:
             found.append(value)
             return value.typed
 
-        self.collect(field, keep, of_any_type=of_any_type)
+        self.collect(field, capture, of_any_type=of_any_type)
         return found[0]
 
     def collect(self, field: Field, leaf: Callable[[Value], Sql], *, of_any_type: bool = False) -> Sql:
-        """The leaf of the field's value or, if a row holds many, an array of the leaf of each."""
+        """Applies `leaf` to the field's value. If a row holds many values, gives an array of the results."""
         self.stored_type(field)
         if sum(step.role != "member" for step in field.lineage) > MAX_REPEATED_LEVELS:
             raise CannotVerify(f"it lies inside more than {MAX_REPEATED_LEVELS} arrays or maps")
@@ -120,7 +120,7 @@ class Rows:
         return self._descend(outermost, steps, lambda value: leaf(replace(value, typed=guarded(value.typed))))
 
     def unless_changed(self, field: Field) -> Callable[[Sql], Sql]:
-        """What stops a query at a value that the files may hold otherwise."""
+        """Wraps a value so that the query stops if the engine may have changed it while reading the files."""
         layouts = self.table.layouts
         files = {
             own: layout.file for layout in layouts if (own := self._type_in(layout.columns, field, "")) and own != ANY
@@ -140,8 +140,8 @@ class Rows:
         if step.role == "member":
             return self._descend(replace(self.member(value, step), is_reachable=is_set(value.typed)), rest, leaf)
         array, item_type = self.elements(value, step)
-        each = self.dialect.each(array, lambda item: self._descend(self._read(step, item, item_type), rest, leaf))
-        return sql("flatten({})", each) if any(later.role != "member" for later in rest) else each
+        leaves = self.dialect.each(array, lambda item: self._descend(self._read(step, item, item_type), rest, leaf))
+        return sql("flatten({})", leaves) if any(later.role != "member" for later in rest) else leaves
 
     def member(self, parent: Value, field: Field) -> Value:
         if parent.type.kind == "map":
@@ -194,7 +194,9 @@ class Rows:
         return current
 
     def _near(self, field: Field, container: ColumnType) -> str:
-        declared = {each.column.lower() for each in (field.parent.children if field.parent else self.object.fields)}
+        declared = {
+            sibling.column.lower() for sibling in (field.parent.children if field.parent else self.object.fields)
+        }
         return did_you_mean(field.column, [name for name, _ in container.parts if name.lower() not in declared], 0.6)
 
 

@@ -51,7 +51,9 @@ def value_text(rows: Rows, fields: Sequence[Field], texts: Sequence[str | None])
     tidy = [tidied(rows, field, text) for field, text in zip(fields, texts, strict=True)]
     if len(fields) == 1:
         return tidy[0]
-    return ", ".join(f"{each.path}={'null' if text is None else text}" for each, text in zip(fields, tidy, strict=True))
+    return ", ".join(
+        f"{field.path}={'null' if text is None else text}" for field, text in zip(fields, tidy, strict=True)
+    )
 
 
 def _decoded(entry: str) -> list[str | None]:

@@ -52,14 +52,14 @@ def _shared_length(old: str, new: str) -> int:
 
 
 def difference(old: Any, new: Any, path: str = "") -> str:
-    """Of two plain values that differ. It goes down to where they do."""
+    """Describes how two plain values differ, at the innermost keys that do."""
     if isinstance(old, dict) and isinstance(new, dict):
         keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
         parts = [difference(old.get(key), new.get(key), f"{path}.{key}".lstrip(".")) for key in keys]
         return "; ".join(parts[:3]) + (f"; also {listed(keys[3:])}" if keys[3:] else "")
     place = f"{path} " if path else ""
     if isinstance(old, list) and isinstance(new, list):
-        lost, gained = [each for each in old if each not in new], [each for each in new if each not in old]
+        lost, gained = [item for item in old if item not in new], [item for item in new if item not in old]
         if len(lost) == len(gained) == 1 and isinstance(lost[0], dict):
             return difference(lost[0], gained[0], path)
         moves = [

@@ -14,23 +14,23 @@ from lakepact.contracts.diff.signatures import Signer
 from lakepact.contracts.ledger import UNCHECKED_PROMISES
 from lakepact.model.fields import TEMPORAL_TYPES, Field
 
-_TOLD_ELSEWHERE = ("contract:version", "contract:servers")
+_REPORTED_ELSEWHERE = ("contract:version", "contract:servers")
 
 
 def clause_changes(matching: Matching) -> Iterator[Change]:
     sides: list[tuple[Entry | None, Entry | None]] = [*matching.pairs]
-    sides += [(each, None) for each in matching.removed] + [(None, each) for each in matching.added]
+    sides += [(entry, None) for entry in matching.removed] + [(None, entry) for entry in matching.added]
     old, new = _Promises(matching.old_entries, matching.signer), _Promises(matching.new_entries, Signer())
     for before, after in sides:
-        if any(each and _is_told_elsewhere(each) for each in (before, after)):
+        if any(entry and _is_reported_elsewhere(entry) for entry in (before, after)):
             continue
         was, now = _check_of(before), _check_of(after)
         if before and after and was and now:
             change = _changed(before, after, Signed(was, old.signer), Signed(now, new.signer))
         elif before and was:
-            change = _withdrawn(before, after, was, old.kept_in(new, before, was))
+            change = _withdrawn(before, after, was, old.implied_by(new, before, was))
         elif after and now:
-            change = _introduced(before, after, now, new.kept_in(old, after, now))
+            change = _introduced(before, after, now, new.implied_by(old, after, now))
         else:
             change = declaration_change(before, after)
         if change:
@@ -41,10 +41,10 @@ def _check_of(entry: Entry | None) -> Check | None:
     return entry.clause.check if entry and entry.clause.enforcement == "enforced" else None
 
 
-def _is_told_elsewhere(entry: Entry) -> bool:
-    """With its property, or with the servers."""
+def _is_reported_elsewhere(entry: Entry) -> bool:
+    """Whether its change is reported with its property, or with the servers."""
     if not isinstance(entry.owner, Field) or entry.clause.check or entry.clause.node.members:
-        return entry.clause.id in _TOLD_ELSEWHERE
+        return entry.clause.id in _REPORTED_ELSEWHERE
     is_temporal = entry.owner.logical_type in TEMPORAL_TYPES
     return entry.key == "physicalType" or (is_temporal and entry.key in ("format", "defaultTimezone"))
 
@@ -65,11 +65,11 @@ class _Promises:
             return [self.signer.sign((entry.clause.object, field)) for field in check.metric.columns]
         return [entry.metric]
 
-    def kept_in(self, others: "_Promises", entry: Entry, check: Check) -> Entry | None:
+    def implied_by(self, others: "_Promises", entry: Entry, check: Check) -> Entry | None:
         """A clause of the other version that promises as much."""
-        near = (each for subject in self._subjects(entry, check) for each in others._by_subject[subject])
+        near = (candidate for subject in self._subjects(entry, check) for candidate in others._by_subject[subject])
         promise = Signed(check, self.signer)
-        return next((each for each, theirs in near if implies(Signed(theirs, others.signer), promise)), None)
+        return next((candidate for candidate, theirs in near if implies(Signed(theirs, others.signer), promise)), None)
 
 
 def _withdrawn(before: Entry, after: Entry | None, check: Check, other: Entry | None) -> Change | None:
@@ -128,7 +128,7 @@ def _differences(before: Entry, after: Entry, was: Check, now: Check) -> Iterato
 
 
 def _has_text_of_its_own(entry: Entry) -> bool:
-    """Not so `present` and its like, which the whole of an object or a property states, nor `type`."""
+    """False for `type`, and for clauses such as `present`, which a whole object or property states."""
     is_of_type = entry.clause.check and isinstance(entry.clause.check.metric, metrics.OfDeclaredType)
     return not is_of_type and (entry.owner is None or entry.clause.node is not entry.owner.node)
 

@@ -40,7 +40,7 @@ def node_of(entry: Entry | None) -> Node | None:
 def content_of(entry: Entry) -> Any:
     content = entry.clause.node.plain()
     if entry.clause.id == "contract:info":
-        return {key: each for key, each in content.items() if key not in ("version", "title", "status")}
+        return {key: value for key, value in content.items() if key not in ("version", "title", "status")}
     is_custom_property = isinstance(content, dict) and entry.scope != "sla" and content.keys() == {"property", "value"}
     return content["value"] if is_custom_property else content
 
@@ -49,13 +49,13 @@ def declaration_change(before: Entry | None, after: Entry | None) -> Change | No
     """Neither has a check."""
     entry = after or before
     assert entry
-    old, new = (content_of(each) if each else None for each in (before, after))
+    old, new = (content_of(side) if side else None for side in (before, after))
     if before and after and old == new:
         return None
     message = (
         difference(old, new) if before and after else f"{'added' if after else 'removed'}: {shown(content_of(entry))}"
     )
-    if any(each and each.clause.enforcement in UNCHECKED_PROMISES for each in (before, after)):
+    if any(side and side.clause.enforcement in UNCHECKED_PROMISES for side in (before, after)):
         state = "unverified" if entry.clause.enforcement == "unverified" else "not enforced"
         impact, message = _impact_on_a_promise(before, after), f"{message} ({state})"
     else:
@@ -93,7 +93,7 @@ def _impact_on_a_service_level(kind: str, old: Node, new: Node) -> Impact:
 
 
 def _amount(level: Node) -> tuple[Fraction, str] | None:
-    """With what it is an amount of."""
+    """A service level's value, and its unit."""
     text, unit = level.first_of(*_AMOUNT_KEYS).text.strip(), level.get("unit").text.strip().lower()
     try:
         duration = read_duration(text, unit)

@@ -1,4 +1,4 @@
-"""Whether data that keeps one check must keep another. Where that cannot be shown, the answer is no."""
+"""Whether data that passes one check must pass another. Where that cannot be shown, the answer is no."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -34,18 +34,21 @@ class Signed:
 
 
 def implies(one: Signed, other: Signed) -> bool:
-    """Both for what only warns and for what fails. How hard it fails promises nothing more of the data."""
+    """It must hold for warnings and for failures. `critical` promises no more of the data than `fail` does."""
     one = _in_units_of(other, one)
     if one.signer.metric(one.check) != other.signer.metric(other.check):
         thresholds = [*one.check.thresholds, *other.check.thresholds]
         if not (_counts_every_offender_of(one, other) and all(map(_is_ceiling, thresholds))):
             return False
     levels: tuple[Severity, ...] = ("warn", "fail")
-    return all(_within(_limits(one.check, level), _limits(other.check, level), one.check.metric) for level in levels)
+    return all(
+        _within(_thresholds_at(one.check, level), _thresholds_at(other.check, level), one.check.metric)
+        for level in levels
+    )
 
 
 def _in_units_of(other: Signed, one: Signed) -> Signed:
-    """The most that an age in hours may be in calendar months, or the reverse."""
+    """Converts freshness thresholds between hours and calendar months, rounding to the larger age."""
     own, theirs = one.check.metric, other.check.metric
     if (
         not (isinstance(own, metrics.Freshness) and isinstance(theirs, metrics.Freshness))
@@ -64,7 +67,7 @@ def _in_units_of(other: Signed, one: Signed) -> Signed:
     )
 
 
-def _limits(check: Check, level: Severity) -> list[Threshold]:
+def _thresholds_at(check: Check, level: Severity) -> list[Threshold]:
     return [
         threshold
         for threshold in check.thresholds
@@ -72,24 +75,26 @@ def _limits(check: Check, level: Severity) -> list[Threshold]:
     ]
 
 
-def _is_ceiling(limit: Threshold) -> bool:
-    return limit.comparison in ("<", "<=") or (limit.comparison == "=" and limit.values[0] == 0)
+def _is_ceiling(threshold: Threshold) -> bool:
+    return threshold.comparison in ("<", "<=") or (threshold.comparison == "=" and threshold.values[0] == 0)
 
 
 def _within(own: list[Threshold], theirs: list[Threshold], metric: metrics.Metric) -> bool:
-    units = {each.share_of for each in own}, {their.share_of for their in theirs}
+    units = {threshold.share_of for threshold in own}, {their.share_of for their in theirs}
     is_whole = units[0] <= {None} and metric.range == "whole and not negative"
-    values = _telling_values([*own, *theirs], is_whole=is_whole)
+    values = _test_values([*own, *theirs], is_whole=is_whole)
     allowed = [
-        value for value in values if (value >= 0 or metric.range == "any") and all(each.holds(value) for each in own)
+        value
+        for value in values
+        if (value >= 0 or metric.range == "any") and all(threshold.holds(value) for threshold in own)
     ]
     if all(units) and units[0] != units[1] and allowed != [0]:  # only none is the same as a count and as a share
         return False
     return all(their.holds(value) for their in theirs for value in allowed)
 
 
-def _telling_values(thresholds: list[Threshold], *, is_whole: bool = False) -> list[Fraction]:
-    """A value at every end of the limits, and one in every stretch between and beyond."""
+def _test_values(thresholds: list[Threshold], *, is_whole: bool = False) -> list[Fraction]:
+    """A value at every end of the thresholds, and one in every stretch between and beyond."""
     ends = sorted({Fraction(0), *(value for threshold in thresholds for value in threshold.values)})
     if is_whole:
         return sorted({Fraction(end // 1 + step) for end in ends for step in (-1, 0, 1)})
@@ -101,7 +106,7 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
     match one.check.metric, other.check.metric:
         case metrics.Offenders(field, own), metrics.Offenders(their_field, theirs):
             return one.signer.sign(field) == other.signer.sign(their_field) and all(
-                any(_asks_as_much(part, wanted, field) for part in parts_of(own)) for wanted in parts_of(theirs)
+                any(_is_as_strict(part, wanted, field) for part in parts_of(own)) for wanted in parts_of(theirs)
             )
         case metrics.Duplicates(key, True, _), metrics.Offenders(field, NotNull(())):
             return other.signer.sign(field) in map(one.signer.sign, key)
@@ -115,7 +120,7 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
     return False
 
 
-def _asks_as_much(own: Constraint, theirs: Constraint, of: Field) -> bool:
+def _is_as_strict(own: Constraint, theirs: Constraint, of: Field) -> bool:
     match own, theirs:
         case AcceptedValues(values, True), AcceptedValues(their_values, True):
             return values_of(of, values) <= values_of(of, their_values)
@@ -138,11 +143,7 @@ def _asks_as_much(own: Constraint, theirs: Constraint, of: Field) -> bool:
 
 def _is_inside(*bounds: tuple[Comparison, int | Decimal | Fraction], is_whole: bool = False) -> bool:
     own, theirs = (Threshold(comparison, (Fraction(end),)) for comparison, end in bounds)
-    return all(
-        theirs.holds(telling_value)
-        for telling_value in _telling_values([own, theirs], is_whole=is_whole)
-        if own.holds(telling_value)
-    )
+    return all(theirs.holds(value) for value in _test_values([own, theirs], is_whole=is_whole) if own.holds(value))
 
 
 def _as_number(limit: str, of: Field) -> Decimal | Fraction | None:

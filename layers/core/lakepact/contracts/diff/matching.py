@@ -1,4 +1,4 @@
-"""Which object, property and clause of one version is which of another."""
+"""Match each object, property and clause of one version of a contract with its counterpart in another."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from lakepact.contracts.diff.signatures import Signer
 from lakepact.contracts.ledger import Clause
 from lakepact.model.fields import Field, SchemaObject
 
-LEAST_LIKENESS = 0.3
+_MIN_SIMILARITY = 0.3
 
 Element = SchemaObject | Field
 _T = TypeVar("_T")
@@ -24,20 +24,20 @@ class _Pairs(Generic[_T]):
     """Pairs things off, by one test after another."""
 
     def __init__(self, old: Iterable[_T], new: Iterable[_T]) -> None:
-        self.old, self.new = list(old), list(new)  # those still alone
+        self.old, self.new = list(old), list(new)  # not yet paired
         self.found: list[tuple[_T, _T]] = []
 
     def by(self, key: Callable[[_T], Hashable]) -> None:
         """An empty key pairs with nothing. Equal ones pair in their order."""
         waiting = defaultdict[Hashable, list[_T]](list)
-        for each in reversed(self.new):
-            waiting[key(each)].append(each)
-        self.add([(each, waiting[own].pop()) for each in self.old if (own := key(each)) and waiting[own]])
+        for item in reversed(self.new):
+            waiting[key(item)].append(item)
+        self.add([(item, waiting[own].pop()) for item in self.old if (own := key(item)) and waiting[own]])
 
     def add(self, pairs: Sequence[tuple[_T, _T]]) -> None:
         self.found += pairs
-        taken = {id(each) for pair in pairs for each in pair}
-        self.old, self.new = ([each for each in side if id(each) not in taken] for side in (self.old, self.new))
+        taken = {id(item) for pair in pairs for item in pair}
+        self.old, self.new = ([item for item in side if id(item) not in taken] for side in (self.old, self.new))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,28 +59,28 @@ class Entry:
 class Matching:
     def __init__(self, old: Contract, new: Contract) -> None:
         self.later: dict[Element, Element] = {}
-        self._match_parts([suite.object for suite in old.suites], [suite.object for suite in new.suites])
+        self._match_elements([suite.object for suite in old.suites], [suite.object for suite in new.suites])
         self.scopes = {
             owner or suite.object: suite.object.scope_of(owner)
             for suite in [*old.suites, *new.suites]
             for owner in [None, *suite.object.walk()]
         }
-        self.signer, kept = Signer(self.later), {None, *self.later, *self.later.values()}
+        self.signer, surviving = Signer(self.later), {None, *self.later, *self.later.values()}
         self.old_entries, self.new_entries = self._entries(old, self.signer), self._entries(new, Signer())
         clauses = _Pairs(
-            *([each for each in side if each.owner in kept] for side in (self.old_entries, self.new_entries))
+            *([entry for entry in side if entry.owner in surviving] for side in (self.old_entries, self.new_entries))
         )
         _match_clauses(clauses)
         self.pairs, self.removed, self.added = clauses.found, clauses.old, clauses.new
 
-    def _match_parts(self, old: Sequence[Element], new: Sequence[Element]) -> None:
+    def _match_elements(self, old: Sequence[Element], new: Sequence[Element]) -> None:
         pairs = _Pairs(old, new)
-        pairs.by(lambda each: each.node.get("id").text)
-        pairs.by(lambda each: (each.name, isinstance(each, Field) and each.role))
-        pairs.by(lambda each: stored_name(each).lower())
+        pairs.by(lambda element: element.node.get("id").text)
+        pairs.by(lambda element: (element.name, isinstance(element, Field) and element.role))
+        pairs.by(lambda element: stored_name(element).lower())
         for before, after in pairs.found:
             self.later[before] = after
-            self._match_parts(children_of(before), children_of(after))
+            self._match_elements(children_of(before), children_of(after))
 
     def _entries(self, contract: Contract, signer: Signer) -> list[Entry]:
         entries = []
@@ -102,26 +102,26 @@ class Renames:
     def between(old: Contract, new: Contract) -> "Renames":
         pairs = [(before.clause, after.clause) for before, after in Matching(old, new).pairs]
         clauses = {before.id: after.id for before, after in pairs if before.check and after.check}
-        homes = {key: suite.name for suite in new.suites for key in suite.checks}
+        objects_by_clause = {key: suite.name for suite in new.suites for key in suite.checks}
         gone = [suite for suite in old.suites if suite.name not in {suite.name for suite in new.suites}]
         moves = ((suite.name, clauses.get(key)) for suite in gone for key in suite.checks)
-        return Renames(clauses, {name: homes[key] for name, key in moves if key in homes})
+        return Renames(clauses, {name: objects_by_clause[key] for name, key in moves if key in objects_by_clause})
 
 
-def children_of(part: Element) -> list[Field]:
-    return part.children if isinstance(part, Field) else part.fields
+def children_of(element: Element) -> list[Field]:
+    return element.children if isinstance(element, Field) else element.fields
 
 
-def stored_name(part: Element) -> str:
-    return part.column if isinstance(part, Field) else part.physical_name
+def stored_name(element: Element) -> str:
+    return element.column if isinstance(element, Field) else element.physical_name
 
 
 def placed_clauses(contract: Contract) -> Iterator[tuple[Clause, Element | None, str, str]]:
-    """Each with the object or the property that it is of, if any, and the two halves of its id."""
+    """Each clause, with the object or property that it belongs to, if any, and the two halves of its id."""
     owners: dict[str, Element] = {}
     for of in [suite.object for suite in contract.suites]:
-        for each in [None, *of.walk()]:
-            owners.setdefault(of.scope_of(each), each or of)
+        for member in [None, *of.walk()]:
+            owners.setdefault(of.scope_of(member), member or of)
     for clause in contract.clauses:
         scope, owner = _scope_of(clause, owners)
         yield clause, owner, scope, clause.id[len(scope) + 1 :]
@@ -142,34 +142,34 @@ def _match_clauses(pairs: _Pairs[Entry]) -> None:
         node = entry.clause.node
         return not node.members or bool(node.first_of("id", "name").text)
 
-    namesakes = defaultdict[tuple[str, str], list[Entry]](list)
+    same_id = defaultdict[tuple[str, str], list[Entry]](list)
     for entry in [*pairs.old, *pairs.new]:
-        namesakes[entry.scope, entry.key].append(entry)
-    pairs.by(lambda each: each.check and (each.scope, each.key, each.check))
-    pairs.by(lambda each: (each.scope, each.key, each.content))
-    pairs.by(lambda each: each.metric and (each.scope, each.key, each.metric))
-    pairs.by(lambda each: is_named(each) and len(namesakes[each.scope, each.key]) == 2 and (each.scope, each.key))
+        same_id[entry.scope, entry.key].append(entry)
+    pairs.by(lambda entry: entry.check and (entry.scope, entry.key, entry.check))
+    pairs.by(lambda entry: (entry.scope, entry.key, entry.content))
+    pairs.by(lambda entry: entry.metric and (entry.scope, entry.key, entry.metric))
+    pairs.by(lambda entry: is_named(entry) and len(same_id[entry.scope, entry.key]) == 2 and (entry.scope, entry.key))
     # It has been given an id or another name, or has moved.
-    pairs.by(lambda each: each.check)
-    pairs.by(lambda each: each.metric)
+    pairs.by(lambda entry: entry.check)
+    pairs.by(lambda entry: entry.metric)
     old, new = set(pairs.old), set(pairs.new)
-    pairs.add([pair for group in namesakes.values() for pair in _most_alike(group, old, new)])
+    pairs.add([pair for group in same_id.values() for pair in _most_alike(group, old, new)])
 
 
-def _most_alike(namesakes: list[Entry], all_old: set[Entry], all_new: set[Entry]) -> list[tuple[Entry, Entry]]:
-    """Of repeats that have changed, by the words that tell them from their namesakes."""
-    old, new = ([namesake for namesake in namesakes if namesake in side] for side in (all_old, all_new))
-    if len(namesakes) == 2 or not (old and new):
+def _most_alike(same_id: list[Entry], all_old: set[Entry], all_new: set[Entry]) -> list[tuple[Entry, Entry]]:
+    """Pairs changed clauses that share an id, by the words that tell them apart."""
+    old, new = ([entry for entry in same_id if entry in side] for side in (all_old, all_new))
+    if len(same_id) == 2 or not (old and new):
         return [*zip(old, new, strict=False)]
-    words = {namesake: set(re.findall(r"\w+", namesake.content.lower())) for namesake in namesakes}
+    words = {entry: set(re.findall(r"\w+", entry.content.lower())) for entry in same_id}
     common = set.intersection(*words.values())
 
-    def likeness(pair: tuple[Entry, Entry]) -> float:
-        before, after = (words[each] - common for each in pair)
+    def similarity(pair: tuple[Entry, Entry]) -> float:
+        before, after = (words[entry] - common for entry in pair)
         return len(before & after) / (len(before | after) or 1) if before or after else 1
 
     found: dict[Entry, Entry] = {}
-    for before, after in sorted([(one, other) for one in old for other in new], key=likeness, reverse=True):
-        if before not in found and after not in found.values() and likeness((before, after)) >= LEAST_LIKENESS:
+    for before, after in sorted([(one, other) for one in old for other in new], key=similarity, reverse=True):
+        if before not in found and after not in found.values() and similarity((before, after)) >= _MIN_SIMILARITY:
             found[before] = after
     return [*found.items()]

@@ -63,7 +63,7 @@ def _about(root: Node, info: Node) -> dict[str, Node]:
 
 
 def _object(name: str, node: Node, reader: "_FieldReader", ledger: Ledger) -> Node:
-    fields = {key: reader.field(f"{name}.{key}", key, each) for key, each in node.get("fields").members.items()}
+    fields = {key: reader.field(f"{name}.{key}", key, member) for key, member in node.get("fields").members.items()}
     members = {"name": placed(node, name), "properties": Node(list(fields.values())), "quality": node.get("quality")}
     key = node.get("primaryKey")
     if unknown := [part.text for part in key.items if part.text not in fields]:
@@ -188,8 +188,8 @@ class _FieldReader:
 
     def _digit_rules(self, scope: str, node: Node) -> list[Node]:
         """Precision and scale, held against the values: text has no physical type to compare them with."""
-        stated = {key: each for key, each in sorted(node.members.items()) if key in ("precision", "scale")}
-        digits = {key: each.value for key, each in stated.items() if isinstance(each.value, int)}
+        stated = {key: member for key, member in sorted(node.members.items()) if key in ("precision", "scale")}
+        digits = {key: member.value for key, member in stated.items() if isinstance(member.value, int)}
         if node.get("type").text not in ("decimal", "numeric", "number"):
             problem = "it needs `type: decimal`, `numeric` or `number`"
         elif digits.keys() != stated.keys() or not all(0 <= digit <= _MAX_DIGITS for digit in digits.values()):
@@ -202,14 +202,14 @@ class _FieldReader:
             ]
         # On a float or a time, they describe how it is stored.
         is_of_storage = node.get("type").text.startswith(("float", "double", "time"))
-        for key, each in stated.items():
-            (self._ledger.not_enforced if is_of_storage else self._ledger.unverified)(f"{scope}:{key}", each, problem)
+        for key, member in stated.items():
+            (self._ledger.not_enforced if is_of_storage else self._ledger.unverified)(f"{scope}:{key}", member, problem)
         return []
 
     def _children(self, scope: str, node: Node, through: tuple[Node, ...]) -> dict[str, Node]:
         fields = node.get("fields").members
         children = {
-            "properties": Node([self.field(f"{scope}.{key}", key, each, through) for key, each in fields.items()])
+            "properties": Node([self.field(f"{scope}.{key}", key, member, through) for key, member in fields.items()])
         }
         if "items" in node.members:
             children["items"] = self.field(f"{scope}[]", None, node.get("items"), through)

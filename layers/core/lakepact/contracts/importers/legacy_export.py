@@ -45,12 +45,14 @@ class LegacyExport:
             if not (clause.check or clause.added or clause.node in recast or is_inlined):
                 self._left_over[owner or scope][key] = clause
         self._targets = {
-            each.node: each.check.metric
-            for each in self._checked.values()
-            if each.check and isinstance(each.check.metric, Orphans)
+            clause.node: clause.check.metric
+            for clause in self._checked.values()
+            if clause.check and isinstance(clause.check.metric, Orphans)
         }
-        oddly_named = [each for node, each in self._targets.items() if not _is_valid_reference(node)]
-        self._need_ids = {part for each in oddly_named for part in [each.parent, *each.parent_fields[0].lineage]}
+        oddly_named = [orphans for node, orphans in self._targets.items() if not _is_valid_reference(node)]
+        self._need_ids = {
+            part for orphans in oddly_named for part in [orphans.parent, *orphans.parent_fields[0].lineage]
+        }
 
     def document(self) -> Json:
         contract, left_over = self._contract, dict(self._left_over["contract"])
@@ -59,7 +61,7 @@ class LegacyExport:
         document |= {"version": contract.version, "status": contract.status, "domain": contract.domain}
         document |= {"tags": [*contract.tags], "team": contract.owner and {"name": contract.owner}}
         document["support"] = [
-            {"channel": each.name} | ({"url": each.url} if each.url else {}) for each in contract.support
+            {"channel": channel.name} | ({"url": channel.url} if channel.url else {}) for channel in contract.support
         ]
         schema = [self._object(suite.object) for suite in contract.suites]
         for key in [key for key, clause in left_over.items() if clause.enforcement == "not_enforced" and schema]:
@@ -73,7 +75,7 @@ class LegacyExport:
                 for written in schema:
                     written.setdefault("quality", []).append(_kept_unverified(key, clause))
         rest = {key: portable(clause.node) for key, clause in left_over.items()}
-        info = {key: each for key, each in rest.pop("info", {}).items() if key not in _IN_THE_HEADER}
+        info = {key: value for key, value in rest.pop("info", {}).items() if key not in _IN_THE_HEADER}
         terms = rest.pop("terms", {})
         texts = {"purpose": (info, "description"), "usage": (terms, "usage"), "limitations": (terms, "limitations")}
         document["description"] = {
@@ -84,10 +86,10 @@ class LegacyExport:
             "schema": schema,
             "slaProperties": [*self._service_levels()],
         }
-        rest |= {key: each for key, each in {"info": info, "terms": terms}.items() if each}
+        rest |= {key: value for key, value in {"info": info, "terms": terms}.items() if value}
         links = described({"links": rest.pop("links")}, "SchemaObject") if "links" in rest else {}
         document |= links | {"customProperties": [*links.get("customProperties", []), *as_properties(rest)]}
-        return {key: each for key, each in document.items() if each or key == "version"}
+        return {key: value for key, value in document.items() if value or key == "version"}
 
     def _service_levels(self) -> Iterator[Json]:
         written = (self._contract.document.root or Node(None)).get("servicelevels")
@@ -116,7 +118,7 @@ class LegacyExport:
                 rules.append(our_rule(key, {"values": {key: value}}))
         if "enum" in node.members:
             values = [
-                *{each.text: portable(each, "enum") for each in node.get("enum").items if each.is_scalar}.values()
+                *{item.text: portable(item, "enum") for item in node.get("enum").items if item.is_scalar}.values()
             ]
             if is_valid("SchemaProperty", {"name": "", "enum": (enum := [{"value": value} for value in values])}):
                 written["enum"] = enum
@@ -134,16 +136,16 @@ class LegacyExport:
         return self._completed(field, written | self._children(field, rules), rules, "SchemaProperty")
 
     def _children(self, field: Field, rules: list[Json]) -> Json:
-        by_role = {each.role: self._field(each) for each in field.children if each.role != "member"}
+        by_role = {child.role: self._field(child) for child in field.children if child.role != "member"}
         sides = {role: by_role[role] for role in ("key", "value") if role in by_role}
-        members = [self._field(each) for each in field.children if each.role == "member"]
+        members = [self._field(child) for child in field.children if child.role == "member"]
         children = {"properties": members, "items": by_role.get("item"), "map": sides}
         allowed = {"object": ["properties"], "array": ["items"], "map": ["map"], None: ["properties", "items"]}
-        misplaced = [key for key, each in children.items() if each and key not in allowed.get(field.logical_type, [])]
+        misplaced = [key for key, child in children.items() if child and key not in allowed.get(field.logical_type, [])]
         rules += [prose(key, json.dumps(children.pop(key))) for key in misplaced]
         if field.logical_type == "map":
             children["map"] = {"key": {}, "value": {}} | sides
-        return {key: each for key, each in children.items() if each}
+        return {key: child for key, child in children.items() if child}
 
     def _reference(self, relationship: Node) -> str | None:
         text = relationship.get("to").text
@@ -151,7 +153,7 @@ class LegacyExport:
             return text
         if not (target := self._targets.get(relationship)) or "#" in text:
             return None
-        steps = [each for each in target.parent_fields[0].lineage if each.role == "member"]
+        steps = [step for step in target.parent_fields[0].lineage if step.role == "member"]
         return "/properties/".join([f"schema/{_id_of(target.parent)}", *map(_id_of, steps)])
 
     def _rule(self, node: Node) -> Json:
@@ -163,21 +165,22 @@ class LegacyExport:
     def _completed(self, part: Element, written: Json, more_rules: list[Json], kind: str) -> Json:
         left_over = self._left_over[part]
         about = described(
-            {key: portable(each.node, key) for key, each in left_over.items() if each.enforcement == "metadata"}, kind
+            {key: portable(clause.node, key) for key, clause in left_over.items() if clause.enforcement == "metadata"},
+            kind,
         )
         rules = [self._rule(node) for node in part.node.get("quality").items]
         rules += [
             _kept_unverified(key, clause) for key, clause in left_over.items() if clause.enforcement == "unverified"
         ]
         rules += more_rules + [
-            prose(key, f"{key}: {json.dumps(each.node.plain(), ensure_ascii=False)}")
-            for key, each in left_over.items()
-            if each.enforcement == "not_enforced"
+            prose(key, f"{key}: {json.dumps(clause.node.plain(), ensure_ascii=False)}")
+            for key, clause in left_over.items()
+            if clause.enforcement == "not_enforced"
         ]
         settings = [*map(portable, part.node.get("customProperties").items), *about.pop("customProperties", [])]
         first = {"name": written.get("name"), "id": part in self._need_ids and _id_of(part)}
         whole = first | about | written | {"quality": rules, "customProperties": settings}
-        return {key: each for key, each in whole.items() if each or key in written}
+        return {key: value for key, value in whole.items() if value or key in written}
 
 
 def _kept_unverified(key: str, clause: Clause) -> Json:

@@ -41,8 +41,8 @@ def as_properties(values: Json) -> list[Json]:
 
 def _fitted(definition: str, core: Json, more: Json) -> Json:
     """The core, with those of the other keys that it may have, and the rest as custom properties."""
-    fitting = {key: each for key, each in more.items() if is_valid(definition, core | {key: each})}
-    rest = as_properties({key: each for key, each in more.items() if key not in fitting})
+    fitting = {key: value for key, value in more.items() if is_valid(definition, core | {key: value})}
+    rest = as_properties({key: value for key, value in more.items() if key not in fitting})
     return core | fitting | ({"customProperties": [*fitting.get("customProperties", []), *rest]} if rest else {})
 
 
@@ -79,13 +79,13 @@ def unverified_rule(name: str, reason: str | None, written: Node) -> Json:
 
 def odcs_rule(node: Node, *, is_checked: bool) -> Json:
     written = portable(node) if node.members else {}
-    rule = {key.replace("ThanOrEqual", "OrEqual") if key in OPERATORS else key: each for key, each in written.items()}
-    core = {key: each for key, each in rule.items() if key in _OF_A_RULE_BODY or key == "type"}
+    rule = {key.replace("ThanOrEqual", "OrEqual") if key in OPERATORS else key: value for key, value in written.items()}
+    core = {key: value for key, value in rule.items() if key in _OF_A_RULE_BODY or key == "type"}
     if not (core and is_valid("DataQuality", core)) or len(core.keys() & OPERATORS.keys()) > 1:
-        body = {key: each for key, each in core.items() if key != "type"}
+        body = {key: value for key, value in core.items() if key != "type"}
         text = json.dumps(node.plain(), ensure_ascii=False)
         core = our_rule(rule_key(node), body) if is_checked else prose(rule_key(node), text)
-    more = {key: each for key, each in rule.items() if key not in (*_OF_A_RULE_BODY, *core)}
+    more = {key: value for key, value in rule.items() if key not in (*_OF_A_RULE_BODY, *core)}
     fitted = _fitted("DataQuality", core, more)
     return fitted if "id" in fitted or not node.first_of("id", "name").text else fitted | {"name": rule_key(node)}
 
@@ -105,9 +105,9 @@ def odcs_service_level(name: str, written: Any) -> Json:
     # The legacy latency is from source to table, but in ODCS that word is the data's age, and would be checked.
     kind = "processingLatency" if near_miss(name, ["latency"]) else name
     core = {"property": kind, "value": level.pop(amount) if amount else None}
-    renamed = {"element" if key == "timestampField" else key: each for key, each in level.items()}
+    renamed = {"element" if key == "timestampField" else key: value for key, value in level.items()}
     return _fitted("ServiceLevelAgreementProperty", core, _without(renamed, core))
 
 
 def _without(values: Json, others: Json) -> Json:
-    return {key: each for key, each in values.items() if key not in others}
+    return {key: value for key, value in values.items() if key not in others}

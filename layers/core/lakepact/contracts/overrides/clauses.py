@@ -66,7 +66,7 @@ def _with_threshold(clause_id: str, check: Check, node: Node) -> Check:
 
 
 def _with_severity(check: Check, severity: Severity) -> Check:
-    """A limit with a severity of its own keeps it, unless that is higher."""
+    """A threshold with a severity of its own keeps it, unless that is higher."""
     thresholds = [
         replace(threshold, severity=threshold.severity and min(threshold.severity, severity, key=SEVERITIES.index))
         for threshold in check.thresholds

@@ -29,13 +29,15 @@ def suite_file_ledger(document: Document, contract: Contract | None) -> tuple[li
         for key, node in parts.items()
         if node.pointer not in listed
     ]
-    return sorted([*clauses, *rest], key=lambda clause: clause.line), sorted(warnings, key=lambda each: each.line or 0)
+    return sorted([*clauses, *rest], key=lambda clause: clause.line), sorted(
+        warnings, key=lambda warning: warning.line or 0
+    )
 
 
 def _without_its_contract(document: Document, root: Node) -> tuple[list[Clause], list[Diagnostic]]:
     """Its checks are read as if it stood alone. Of its edits, only the form is known to be right."""
     named = root.first_of("contract", "link")
-    own = {key: each for key, each in root.members.items() if key in ("id", "checks")}
+    own = {key: member for key, member in root.members.items() if key in ("id", "checks")}
     alone = replace(document, root=replace(root, value={**own, "object": root.first_of("object", "contract", "link")}))
     (fit,) = compile_contract(alone, CompileContext()).overrides.fits
     edits = [

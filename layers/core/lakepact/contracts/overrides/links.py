@@ -1,4 +1,4 @@
-"""A suite linked by hand to an object: its own checks answer what clauses they can, and the rest are missing."""
+"""A suite file linked by hand to an object: its own checks answer what clauses they can, and the rest are missing."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,22 +10,24 @@ from lakepact.model.fields import SchemaObject
 
 
 def answers_for(of: SchemaObject, clauses: list[Clause]) -> dict[str, str]:
-    """From each added check that measures what a clause does, to that clause. Equal limits are paired first."""
+    """From each added check that measures what a clause does, to that clause. Equal thresholds pair first."""
     own = [(clause, clause.check) for clause in clauses if clause.object is of and clause.check]
     answers: dict[str, str] = {}
     for sign in (Signer().check, Signer().metric):
-        waiting = [(each.id, sign(check)) for each, check in own if not each.added]
-        for added, signature in [(each, sign(check)) for each, check in own if each.added and each.id not in answers]:
+        waiting = [(clause.id, sign(check)) for clause, check in own if not clause.added]
+        for added, signature in [
+            (clause, sign(check)) for clause, check in own if clause.added and clause.id not in answers
+        ]:
             if found := [key for key, theirs in waiting if theirs == signature and key not in answers.values()]:
                 answers[added.id] = found[0]
     return answers
 
 
 def clauses_of_columns(of: SchemaObject, names: Iterable[str], clauses: list[Clause]) -> list[str]:
-    """Standing alone, a suite checks that its `columns` are there and of their types. Linked, it goes on doing so."""
+    """The presence and type clauses of a suite file's `columns`, which it still checks once it is linked."""
     fields = [field for name in names if (field := of.find(name))]
-    measures = [kind(field) for field in fields for kind in (metrics.ColumnPresent, metrics.OfDeclaredType)]
-    return [clause.id for clause in clauses if clause.check and clause.check.metric in measures]
+    wanted = [kind(field) for field in fields for kind in (metrics.ColumnPresent, metrics.OfDeclaredType)]
+    return [clause.id for clause in clauses if clause.check and clause.check.metric in wanted]
 
 
 def answered(clause: Clause, by: Clause) -> Clause:

@@ -61,12 +61,6 @@ def _paired(old: Sequence[_Part], new: Sequence[_Part]) -> Iterator[tuple[_Part,
             yield before, after
 
 
-def _with_descendants(field: Field) -> Iterator[Field]:
-    yield field
-    for child in field.children:
-        yield from _with_descendants(child)
-
-
 def _by_ids(objects: Sequence[SchemaObject]) -> Iterator[tuple[str, str]]:
     """With no earlier version at hand, a name that has gone may live on as an ODCS id."""
     for of in objects:
@@ -76,5 +70,5 @@ def _by_ids(objects: Sequence[SchemaObject]) -> Iterator[tuple[str, str]]:
                 yield f"{name}.{field.path}", of.scope_of(field)
                 if field.role == "member" and (own_id := field.node.get("id").text):
                     start = field.path.removesuffix(field.name)
-                    for inner in _with_descendants(field):
+                    for inner in field.walk():
                         yield f"{name}.{start}{own_id}{inner.path[len(field.path) :]}", of.scope_of(inner)

@@ -40,7 +40,7 @@ class _Arguments:
 
     def __init__(self, rule: Rule, kwargs: Node) -> None:
         self.rule = rule
-        members = {re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower(): each for key, each in kwargs.members.items()}
+        members = {re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower(): member for key, member in kwargs.members.items()}
         self.node = Node(members)
         self.read = set(_IGNORED)
 
@@ -168,7 +168,7 @@ def _unique(fields: tuple[Field, ...], arguments: _Arguments) -> Check:
 
 def _of_type(arguments: _Arguments, written: tuple[str, ...]) -> Check:
     # StringType and INTEGER are how Spark and SQLAlchemy name them.
-    names = tuple(_PANDAS_TYPES.get(each) or each.removesuffix("()").removesuffix("Type").lower() for each in written)
+    names = tuple(_PANDAS_TYPES.get(name) or name.removesuffix("()").removesuffix("Type").lower() for name in written)
     if not any(name == "number" or parse_type(name).is_of_the_lake for name in names):
         raise CannotRun(f"{listed(written) or 'an empty list'} names no type of the lake")
     field = arguments.column()

@@ -122,7 +122,7 @@ def compare_with_text(value: Value, comparison: Comparison, limit: str, dialect:
 def is_among(value: Value, texts: tuple[str, ...], dialect: Dialect) -> Sql:
     """A text that is no value of the column's type matches nothing."""
     if value.family == "number":
-        return is_among_numbers(value, [each for each in map(exact_number, texts) if each is not None], dialect)
+        return is_among_numbers(value, [number for number in map(exact_number, texts) if number is not None], dialect)
     comparable, by_finer = _comparable(value, dialect), defaultdict[Sql, list[Sql]](list)
     for text in texts:
         by_finer[_finer(value, text)] += filter(None, [_literal(value, text, dialect)])

@@ -36,17 +36,19 @@ def _age_of_column(rows: Rows, metric: Freshness, field: Field) -> ScanAggregate
 
     def aggregates_at(as_of: datetime) -> list[Sql]:
         """The newest date and instant up to then; how many values are later, and the first of those."""
-        now, earliest, latest = (timestamp_literal(each, rows.dialect) for each in (as_of, EARLIEST, LATEST))
+        now, earliest, latest = (timestamp_literal(instant, rows.dialect) for instant in (as_of, EARLIEST, LATEST))
         is_future = sql("({} > {})", moment, now)
         is_usable = all_of(negated(is_future), sql("({} >= {})", moment, earliest))
-        kinds = [all_of(is_usable, each) for each in (value.is_date_only, negated(value.is_date_only))]
+        kinds = [all_of(is_usable, is_of_kind) for is_of_kind in (value.is_date_only, negated(value.is_date_only))]
         newest = [NO_TEXT if kind == FALSE else as_text(sql("max({})", when(kind, moment))) for kind in kinds]
         first_later = as_text(sql("min({})", when(is_future, sql("least({}, {})", moment, latest))))
         return [*newest, rows.count(is_future), first_later if rows.table.version else NO_TEXT]
 
     def is_still_valid(row: Row) -> bool:
         day, instant, later = (read_moment(text or "") for text in (row[0], row[1], row[3]))
-        return all(each <= rows.as_of for each in (day, instant) if each) and (later is None or later > rows.as_of)
+        return all(newest <= rows.as_of for newest in (day, instant) if newest) and (
+            later is None or later > rows.as_of
+        )
 
     def read(row: Row) -> Outcome:
         day, instant = (read_moment(text or "") for text in row[:2])
@@ -104,7 +106,7 @@ def _elapsed(
     metric: Freshness, value: datetime, until: datetime, as_of: datetime, zone: ZoneInfo
 ) -> tuple[Fraction, str]:
     if metric.in_months:
-        then, now = (min(each, LATEST - _DAY).astimezone(zone) for each in (value, as_of))
+        then, now = (min(moment, LATEST - _DAY).astimezone(zone) for moment in (value, as_of))
         months = max(0, 12 * (now.year - then.year) + now.month - then.month)
         return Fraction(months), f"{counted(months, 'calendar month')} behind"
     hours = max(Fraction(0), (seconds_of(as_of) - seconds_of(until)) / 3600)

@@ -1,6 +1,6 @@
-"""Prove that no key is in two parts of a table, from each part's least and greatest values.
+"""Prove that no key is in two groups of rows, from each group's least and greatest values.
 
-A key that holds the partition column is the plainest case: there, that column's range is one value.
+In the simplest case the key includes the grouping column, whose range in each group is one value.
 """
 
 import re
@@ -22,7 +22,7 @@ Range = tuple[Any, Any]
 
 @dataclass(frozen=True)
 class Ends:
-    """Of one column of a key, as text."""
+    """The least and the greatest value of one column of a key, as text."""
 
     aggregates: tuple[Sql, Sql]
     sort_key: Callable[[str], Any]  # None for a text that cannot be put in order
@@ -31,12 +31,12 @@ class Ends:
 def ends_of(value: Value, dialect: Dialect) -> Ends | None:
     """Any order will do in which equal keys are equal."""
     if value.family == "text" or value.digits:
-        ends = (sql(each, identity_of(value, dialect)) for each in ("min({})", "max({})"))
+        ends = (sql(template, identity_of(value, dialect)) for template in ("min({})", "max({})"))
         least, greatest = (sql("substr({}, 1, {})", dialect.hex_of(end), _MAX_HEX_DIGITS) for end in ends)
         return Ends((least, greatest), str)
     if value.family not in ("number", "moment", "boolean") or value.type.kind in FLOATS:
         return None
-    least, greatest = (sql("CAST({}({}) AS VARCHAR)", sql(each), value.typed) for each in ("min", "max"))
+    least, greatest = (sql("CAST({}({}) AS VARCHAR)", sql(function), value.typed) for function in ("min", "max"))
     return Ends((least, greatest), Decimal if value.family == "number" else _in_plain_years)
 
 
@@ -44,11 +44,11 @@ def _in_plain_years(text: str) -> str | None:
     return text if re.match("[0-9]{4}-|true|false", text) else None
 
 
-def are_apart(columns: Sequence[Ends], parts: Sequence[Sequence[str]]) -> bool:
-    """Whether every two parts have a column in which their ranges do not meet. Each gives its ends, in pairs."""
-    boxes: list[list[Range]] = [[] for _ in parts]
+def are_apart(columns: Sequence[Ends], groups: Sequence[Sequence[str]]) -> bool:
+    """Whether every two groups have a column in which their ranges do not meet. Ends come in pairs."""
+    boxes: list[list[Range]] = [[] for _ in groups]
     for at, column in enumerate(columns):
-        ranges = [(column.sort_key(part[2 * at]), column.sort_key(part[2 * at + 1])) for part in parts]
+        ranges = [(column.sort_key(row[2 * at]), column.sort_key(row[2 * at + 1])) for row in groups]
         if all(end is not None for ends in ranges for end in ends):
             for box, ends in zip(boxes, ranges, strict=True):
                 box.append(ends)
@@ -63,13 +63,13 @@ def are_apart(columns: Sequence[Ends], parts: Sequence[Sequence[str]]) -> bool:
 
 
 def _overlapping(boxes: list[list[Range]], at: int) -> list[list[list[Range]]]:
-    """In groups that this column tells apart."""
+    """Splits the boxes into sets whose ranges in this column do not meet."""
     groups: list[list[list[Range]]] = []
-    reach = None
-    for box in sorted(boxes, key=lambda each: each[at]):
+    highest = None
+    for box in sorted(boxes, key=lambda ranges: ranges[at]):
         least, greatest = box[at]
-        if reach is None or least > reach:
+        if highest is None or least > highest:
             groups.append([])
         groups[-1].append(box)
-        reach = greatest if reach is None else max(reach, greatest)
+        highest = greatest if highest is None else max(highest, greatest)
     return groups

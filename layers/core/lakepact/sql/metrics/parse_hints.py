@@ -37,7 +37,7 @@ def declared(field: Field) -> str:
 
 
 def hint(field: Field, values: Sequence[str], *, is_from_file: bool) -> str:
-    """Only a text file has spellings of null."""
+    """Text to add to a finding. A setting for nulls is suggested only for a text file."""
     is_number, is_temporal = field.logical_type in ("integer", "number"), field.logical_type in TEMPORAL_TYPES
     general = _BOOLEANS * (field.logical_type == "boolean")
     if not values:
@@ -105,7 +105,7 @@ def _date_hint(field: Field, values: Sequence[str]) -> str:
     instead = f" in place of {own.name}"  # so the values that parse now may then not
     for candidates in _candidate_formats(kind):
         if fitting := [candidate for candidate in candidates if _accepts(read_jdk_format(candidate, kind), values)]:
-            padded = [each for each in fitting if "dd" in each] or fitting
+            padded = [date_format for date_format in fitting if "dd" in date_format] or fitting
             return f"; they look like {' or '.join(padded[:2])}, which logicalTypeOptions.format would accept{instead}"
     if own is not iso and _accepts(iso, values):
         return "; they look like ISO 8601, which is read when there is no logicalTypeOptions.format"
@@ -124,12 +124,18 @@ def _number_hint(field: Field, values: Sequence[str]) -> str:
 
     if is_integer and accepted(own, is_integer=False) == {*values}:
         return "; logicalType: number would accept such values"
-    fitting = {each: accepted(each, is_integer=is_integer) for each in [("", "."), *SEPARATORS] if each != own}
+    fitting = {
+        separators: accepted(separators, is_integer=is_integer)
+        for separators in [("", "."), *SEPARATORS]
+        if separators != own
+    }
     most = max(map(len, fitting.values()))
     ways = [
-        _separator_settings(*each, own)
-        for each, found in fitting.items()
-        if len(found) == most and values[0] in found and found != fitting.get(("", each[1]) if each[0] else own)
+        _separator_settings(*separators, own)
+        for separators, found in fitting.items()
+        if len(found) == most
+        and values[0] in found
+        and found != fitting.get(("", separators[1]) if separators[0] else own)
     ]
     return f"; {' or '.join(ways[:2])} would accept {'such values' if most == len({*values}) else 'it'}" if ways else ""
 

@@ -101,7 +101,7 @@ def _comparison(rows: Rows, comparison: Comparison, left: Term, right: Term) -> 
     is_against_constant = isinstance(left, Field) and isinstance(right, Constant)  # which is exact as it is
     if is_against_constant or not any(rows.value(field).digits for term in (left, right) for field in fields_of(term)):
         return plainly
-    one, other = (_value(rows, each, text_as_decimal=True) for each in (left, right))
+    one, other = (_value(rows, side, text_as_decimal=True) for side in (left, right))
     # Exactly, unless a number in this row's text is too long for that.
     return sql("coalesce({}, {})", _compared(rows, comparison, one, other, right), plainly)
 
@@ -119,7 +119,7 @@ def _compared(rows: Rows, comparison: Comparison, one: Value, other: Value, righ
     if one.family != other.family or one.type.is_container:
         raise CannotVerify(f"it compares {one.type} with {other.type}")
     first, second = (
-        as_timestamp(each, rows.dialect) if each.family == "moment" else each.typed for each in (one, other)
+        as_timestamp(side, rows.dialect) if side.family == "moment" else side.typed for side in (one, other)
     )
     return compare_instants((first, one.finer), comparison, (second, other.finer))
 
@@ -151,9 +151,9 @@ def _arithmetic(rows: Rows, operator: str, *operands: Value) -> Value:
     result = common_decimal(one, other)
     cast_to = [result, result]
     if operator == "*":
-        cast_to = [ColumnType("decimal", 38, each.type.scale or 0) for each in (one, other)]
-        result = ColumnType("decimal", 38, sum(each.scale or 0 for each in cast_to))
+        cast_to = [ColumnType("decimal", 38, side.type.scale or 0) for side in (one, other)]
+        result = ColumnType("decimal", 38, sum(target.scale or 0 for target in cast_to))
     if operator == "/" or not _are_exact(one, other) or (result.scale or 0) > _MAX_SCALE:
         result, cast_to = DOUBLE, [DOUBLE, DOUBLE]
-    first, second = (_cast(rows, each, to) for each, to in zip((one, other), cast_to, strict=True))
+    first, second = (_cast(rows, side, to) for side, to in zip((one, other), cast_to, strict=True))
     return _without_nan(rows, _computed(named(sql("({} {} {})", first, Sql(operator), second)), result))

@@ -1,4 +1,4 @@
-"""Make a contract's SQL ready for an engine: its columns found in this run's tables, and its dialect crossed."""
+"""Make a contract's SQL ready for an engine: its columns found in this run's tables, and its dialect translated."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,7 @@ _ON_MOMENTS = (exp.DateAdd, exp.DateDiff, exp.DateTrunc, exp.TimestampTrunc, exp
 
 def bind_columns(tree: exp.Expr, view: View, head_of: Callable[[exp.Column], exp.Expr]) -> list[Sql]:
     """Puts the view's values in place of the columns, and returns them."""
-    values = {name: named(sql("({})", each.sql)) for name, each in view.items()}
+    values = {name: named(sql("({})", view_column.sql)) for name, view_column in view.items()}
     for column in list(tree.find_all(exp.Column)):
         head, *members = column.parts[0 if head_of(column) is column.parts[0] else 1 :]
         text = joined([values[head.name.lower()], *(identifier(member.name) for member in members)], ".").text
@@ -74,7 +74,7 @@ def _finite(rows: Rows, number: Sql) -> Sql:
 
 def _is_used_as_typed(name: str, tree: exp.Expr) -> bool:
     """A string column stays a string, as in the engine's own console, unless the SQL could not work on one."""
-    for column in [each for each in tree.find_all(exp.Column) if each.name.lower() == name]:
+    for column in [found for found in tree.find_all(exp.Column) if found.name.lower() == name]:
         node: exp.Expr = column
         while isinstance(node.parent, exp.Min | exp.Max | exp.Paren):
             node = node.parent

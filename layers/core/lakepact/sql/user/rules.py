@@ -58,8 +58,10 @@ def query_value(rows: Rows, tables: Sequence[Rows], metric: QueryValue) -> Stand
     discloses = partial(discloses_sensitive_value, objects=metric.query.objects, undeclared=undeclared)
     is_hidden = not metric.counts_groups and discloses(tree)
     point_at_views(tree)
-    names, is_whole = {each.name.lower() for each in tree.find_all(exp.Identifier)}, _reads_unnamed_columns(tree)
-    views = {view_name(at): view_for(each, tree, names, written_for, whole=is_whole) for at, each in enumerate(tables)}
+    names, is_whole = {name.name.lower() for name in tree.find_all(exp.Identifier)}, _reads_unnamed_columns(tree)
+    views = {
+        view_name(at): view_for(table, tree, names, written_for, whole=is_whole) for at, table in enumerate(tables)
+    }
     definitions = [
         sql("{} AS ({})", identifier(name), table.select(_select_list(view)))
         for table, (name, view) in zip(tables, views.items(), strict=True)
@@ -70,29 +72,29 @@ def query_value(rows: Rows, tables: Sequence[Rows], metric: QueryValue) -> Stand
 
     def read(found: Sequence[Row]) -> Outcome:
         if metric.counts_groups:
-            return Measurement(f"the query returns {counted(found[0][0], 'group')}", Fraction(found[0][0]))
+            return Measurement(f"the query returned {counted(found[0][0], 'group')}", Fraction(found[0][0]))
         return _single_value(found, is_hidden=is_hidden)
 
     query = sql("WITH {} {}", joined(definitions), query) if definitions else query
-    alone = StandaloneQuery(query, read, is_sensitive=is_hidden, passes=max(1, _passes(tree)))
+    standalone = StandaloneQuery(query, read, is_sensitive=is_hidden, passes=max(1, _passes(tree)))
     _, as_written = metric.query.read_by(rows.dialect.name)
     is_timed = at_fixed_time(as_written.copy(), rows.as_of) != as_written
     # Alone, a rule that chooses partitions by the time reads only those. In the shared scan it would read them all.
     if is_whole or metric.query.objects != (rows.object,) or (is_timed and _chooses_partitions(tree, rows)):
-        return alone
-    shared = _in_shared_scan(alone, tree, written_for, rows, views[view_name(0)], discloses)
+        return standalone
+    shared = _in_shared_scan(standalone, tree, written_for, rows, views[view_name(0)], discloses)
     if shared and shared.state and is_timed:
         return replace(shared, state=replace(shared.state, outlives_result=True))
-    return shared or alone
+    return shared or standalone
 
 
 def _chooses_partitions(tree: exp.Expr, rows: Rows) -> bool:
-    names = {each.name for each in tree.find_all(exp.Column) if each.find_ancestor(exp.Where)}
+    names = {column.name for column in tree.find_all(exp.Column) if column.find_ancestor(exp.Where)}
     return any(rows.object.column(name).column.lower() in rows.table.partition_columns for name in names)
 
 
 def _in_shared_scan(
-    alone: StandaloneQuery,
+    standalone: StandaloneQuery,
     tree: exp.Expr,
     written_for: str,
     rows: Rows,
@@ -111,7 +113,7 @@ def _in_shared_scan(
 
     if alias in view or any(head_of(column).name.lower() not in view for column in value.find_all(exp.Column)):
         return None
-    # `max(salary) > 0` gives nothing away, but the greatest salary of each part would.
+    # `max(salary) > 0` gives nothing away, but the greatest salary of each group would.
     is_mergeable = written_for == rows.dialect.name == "trino" and not any(
         discloses(exp.Select(expressions=[aggregate.copy()])) for aggregate in aggregates_in(value)
     )
@@ -123,21 +125,25 @@ def _in_shared_scan(
     try:
         state = state_of_rule(value, write) if is_mergeable else None
         return ScanAggregates(
-            [write(value)], lambda row: alone.read([row]), state, is_sensitive=alone.is_sensitive, standalone=alone
+            [write(value)],
+            lambda row: standalone.read([row]),
+            state,
+            is_sensitive=standalone.is_sensitive,
+            standalone=standalone,
         )
     except CannotVerify:
         return None
 
 
 def _passes(tree: exp.Expr) -> int:
-    """Over the contract's tables. Trino reads a WITH query again wherever it is named."""
+    """How many times it reads the contract's tables. Trino reads a WITH query again wherever it is named."""
     of_ctes: dict[str, int] = {}
 
     def within(query: exp.Expr) -> int:
         nodes = query.walk(prune=lambda node: isinstance(node, exp.With))
         return sum(of_ctes.get(node.name, 1) for node in nodes if isinstance(node, exp.Table))
 
-    for cte in sorted(tree.find_all(exp.CTE), key=lambda each: (-each.depth, each.index or 0)) * 2:
+    for cte in sorted(tree.find_all(exp.CTE), key=lambda node: (-node.depth, node.index or 0)) * 2:
         is_recursive = isinstance(cte.parent, exp.With) and cte.parent.recursive
         of_ctes[cte.alias] = max(of_ctes.get(cte.alias, 1), within(cte.this) * (_MAX_RECURSION if is_recursive else 1))
     return within(tree)
@@ -162,14 +168,14 @@ def _select_list(view: View) -> list[Sql]:
 def _single_value(found: Sequence[Row], *, is_hidden: bool) -> Outcome:
     if len(found) > 1 or (found and len(found[0]) > 1):
         return Unmeasured(
-            f"the query returns several {'rows' if len(found) > 1 else 'columns'}; it must return one value"
+            f"the query returned several {'rows' if len(found) > 1 else 'columns'}; it must return one value"
         )
     if not found or found[0][0] is None:
-        return Measurement(f"the query returns {'null' if found else 'no row'}", None)
+        return Measurement(f"the query returned {'null' if found else 'no row'}", None)
     value = found[0][0]
     if not isinstance(value, int | float | Decimal):
-        return Unmeasured("the query's value is not a number or a boolean")
+        return Unmeasured("the query returned a value that is not a number or a boolean")
     if not math.isfinite(value):
-        return Measurement("the query's value is not a finite number", None)
+        return Measurement("the query returned NaN or an infinity", None)
     exact = Fraction(Decimal(repr(value)) if isinstance(value, float) else value)
-    return Measurement(f"the query's value is {MASK if is_hidden else number(exact)}", exact, shows_value=not is_hidden)
+    return Measurement(f"the query returned {MASK if is_hidden else number(exact)}", exact, shows_value=not is_hidden)

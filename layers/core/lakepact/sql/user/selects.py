@@ -14,7 +14,7 @@ from lakepact.sql.user.current_time import at_fixed_time
 
 
 def as_of_time(select: UserSql, as_of: datetime, *, has_one_input: bool = False) -> exp.Expr:
-    """With its clock stopped, reading each table from `view_name` of its index."""
+    """The tree, with the current time fixed at `as_of`, and each table replaced by `view_name` of its index."""
     tree = at_fixed_time(select.read_by("duckdb")[1], as_of)
     for table in tree.find_all(exp.Table):
         if has_one_input and OBJECT in table.meta:
@@ -31,14 +31,14 @@ def written(tree: exp.Expr) -> Sql:
 
 
 def bound(tree: exp.Expr, inputs: Sequence[Sql]) -> Sql:
-    """A relation."""
-    views = (sql("{} AS ({})", identifier(view_name(index)), each) for index, each in enumerate(inputs))
+    """The SELECT as a relation that reads these inputs."""
+    views = (sql("{} AS ({})", identifier(view_name(index)), relation) for index, relation in enumerate(inputs))
     return sql("(WITH {} SELECT * FROM ({}))", joined(views), written(tree))
 
 
 def repeated_name(tree: exp.Expr, names: Sequence[str], given: Sequence[str]) -> str | None:
     """Of two columns with one name, DuckDB calls the second `name_1`. Such a name is neither given nor in the SQL."""
-    spelled = {name.lower() for name in [*given, *(each.name for each in tree.find_all(exp.Identifier))]}
+    spelled = {name.lower() for name in [*given, *(node.name for node in tree.find_all(exp.Identifier))]}
     seen = set[str]()
     for name in map(str.lower, names):
         stem, _, number = name.rpartition("_")

@@ -1,4 +1,4 @@
-"""SQL rules that are plain aggregates over their own object. Those can share its scan, and be kept for each part."""
+"""SQL rules that are plain aggregates over their own object. They can share its scan, and may have a state."""
 
 import math
 import re
@@ -40,7 +40,7 @@ def over_all_rows(tree: exp.Expr, condition: exp.Expr | None) -> exp.Expr | None
         return None
     for aggregate in aggregates_in(value):
         own = aggregate.parent.expression if isinstance(aggregate.parent, exp.Filter) else None
-        if conditions := [each.copy() for each in (condition, where and where.this, own and own.this) if each]:
+        if conditions := [part.copy() for part in (condition, where and where.this, own and own.this) if part]:
             distinct = aggregate.this if isinstance(aggregate.this, exp.Distinct) else None
             given = distinct.expressions[0] if distinct else aggregate.this
             argument = exp.Literal.number(1) if isinstance(given, exp.Star) else given.copy()
@@ -60,15 +60,19 @@ def _is_plain(value: exp.Expr) -> bool:
         is_distinct = isinstance(aggregate.this, exp.Distinct)
         if not aggregate.this or aggregate.expressions or (is_distinct and len(aggregate.this.expressions) != 1):
             return False
-    known = {id(each.parent if isinstance(each.parent, exp.Filter) else each) for each in aggregates}
-    outside = (node for node in value.walk(prune=lambda node: id(node) in known) if id(node) not in known)
+    aggregate_ids = {
+        id(aggregate.parent if isinstance(aggregate.parent, exp.Filter) else aggregate) for aggregate in aggregates
+    }
+    outside = (
+        node for node in value.walk(prune=lambda node: id(node) in aggregate_ids) if id(node) not in aggregate_ids
+    )
     # A function that sqlglot does not know may be an aggregate too.
     unknown = (exp.Column, exp.Star, exp.AggFunc, exp.Anonymous, exp.Filter)
     return bool(aggregates) and not any(isinstance(node, unknown) for node in outside)
 
 
 def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
-    """In Trino's SQL. Each part also tells its types, which decide how Trino would have rounded the whole."""
+    """In Trino's SQL. Each group also gives its types, which decide how Trino would have rounded the total."""
     aggregates = aggregates_in(value)
     if not all(
         isinstance(aggregate, _MERGEABLE) and not isinstance(aggregate.this, exp.Distinct) for aggregate in aggregates
@@ -77,7 +81,9 @@ def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
     partials = [_partials(aggregate, write) for aggregate in aggregates]
 
     def merge(rows: Sequence[Row]) -> Row | Sql | None:
-        found = [_merged(each, [row[3 * at : 3 * at + 3] for row in rows]) for at, each in enumerate(aggregates)]
+        found = [
+            _merged(aggregate, [row[3 * at : 3 * at + 3] for row in rows]) for at, aggregate in enumerate(aggregates)
+        ]
         if not all(found):
             return None
         if value.unnest() is aggregates[0] and found[0] and not isinstance(found[0][0], str):
@@ -90,7 +96,7 @@ def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
             )
         return Sql(write(constant).text)
 
-    return MetricState([each for three in partials for each in three], merge, always_merges=False)
+    return MetricState([partial for three in partials for partial in three], merge, always_merges=False)
 
 
 def _partials(aggregate: exp.Expr, write: Write) -> tuple[Sql, Sql, Sql]:
@@ -101,11 +107,11 @@ def _partials(aggregate: exp.Expr, write: Write) -> tuple[Sql, Sql, Sql]:
     return sql("CAST({} AS VARCHAR)", value), sql("typeof({})", whole), count
 
 
-def _merged(aggregate: exp.Expr, parts: Sequence[Row]) -> Merged | None:
+def _merged(aggregate: exp.Expr, groups: Sequence[Row]) -> Merged | None:
     """None where only the engine can say: for other types, NaN and overflow."""
-    if not parts:
+    if not groups:
         return None
-    of, texts = parts[0][1], [text for text, _, _ in parts if text is not None]
+    of, texts = groups[0][1], [text for text, _, _ in groups if text is not None]
     is_extreme, choose = isinstance(aggregate, exp.Min | exp.Max), min if isinstance(aggregate, exp.Min) else max
     if is_extreme and _ORDERED_AS_TEXT.fullmatch(of):
         are_ordered = of.startswith("varchar") or all(re.match("[0-9]{4}-", text) for text in texts)
@@ -117,7 +123,7 @@ def _merged(aggregate: exp.Expr, parts: Sequence[Row]) -> Merged | None:
     if not numbers or not all(number.is_finite() for number in numbers):
         return None if numbers else (None, of)
     result = choose(numbers) if is_extreme else exact_sum(numbers)
-    divisor = sum(count for _, _, count in parts) if isinstance(aggregate, exp.Avg) else 1
+    divisor = sum(count for _, _, count in groups) if isinstance(aggregate, exp.Avg) else 1
     if digits:
         wide = Context(prec=100, rounding=ROUND_HALF_UP)
         rounded = wide.quantize(wide.divide(result, divisor), Decimal(1).scaleb(-int(digits[2])))

@@ -21,22 +21,22 @@ def narrowed(rows: Rows, where: UserSql) -> Rows:
     dialect, tree = where.read_by(rows.dialect.name)
     tree = tree.unnest()
     sides = tree.flatten() if isinstance(tree, exp.And) else [tree]
-    conditions = [_holds_or_may(rows, replace(where, trees={dialect: side})) for side in sides]
+    conditions = [_holds_or_is_unreadable(rows, replace(where, trees={dialect: side})) for side in sides]
     return replace(rows, in_slice=all_of(*map(_inline, conditions)))
 
 
-def _holds_or_may(rows: Rows, side: UserSql) -> Sql:
+def _holds_or_is_unreadable(rows: Rows, side: UserSql) -> Sql:
     """A row that cannot be read well enough to tell stays in, to be reported."""
     condition, fields = sql_condition(rows, side)
-    doubts = []
+    unreadable = []
     for field in fields:
         with suppress(CannotVerify):
             stored = rows.stored_type(field)
-            doubts += [negated(rows.table.is_whole_row)] if stored and is_from_text(stored) else []
+            unreadable += [negated(rows.table.is_whole_row)] if stored and is_from_text(stored) else []
             value = rows.value(field, of_any_type=True)
             is_read_parsed = bindings_of(value.typed) <= bindings_of(condition)
-            doubts += [value.is_misfit] if is_read_parsed else []
-    return any_of(condition, *dict.fromkeys(doubts))
+            unreadable += [value.is_misfit] if is_read_parsed else []
+    return any_of(condition, *dict.fromkeys(unreadable))
 
 
 def _inline(condition: Sql) -> Sql:

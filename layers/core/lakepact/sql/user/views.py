@@ -44,8 +44,8 @@ def plain(rows: Rows, field: Field, value: Value) -> ViewColumn:
         return ViewColumn(sql("CAST({} AS BIGINT)", value.typed), BIGINT)
     if of.kind == "struct":
         members = {name: field.child(name) for name, _ in of.parts}
-        parts = {name: plain(rows, each, rows.member(value, each)) for name, each in members.items()}
-        struct = ColumnType("struct", parts=tuple((name, each.type) for name, each in parts.items()))
+        parts = {name: plain(rows, child, rows.member(value, child)) for name, child in members.items()}
+        struct = ColumnType("struct", parts=tuple((name, part.type) for name, part in parts.items()))
         return ViewColumn(
             when(is_set(value.typed), dialect.struct([unless_finer(part, dialect) for part in parts.values()], struct)),
             struct,
@@ -64,7 +64,7 @@ def plain(rows: Rows, field: Field, value: Value) -> ViewColumn:
 
 
 def undeclared_names(fields: Sequence[Field], stored: ColumnType) -> set[str]:
-    """Of the undeclared columns and members, at any depth, and of whatever holds one."""
+    """The names of the undeclared columns and members, at any depth, and of the columns that contain one."""
     if stored.kind == "checked":
         return undeclared_names(fields, stored.parts[1][1])
     declared = {field.column.lower() if field.role == "member" else field.role: field for field in fields}

@@ -14,7 +14,7 @@ from lakepact.sql.table import TEXT
 def guard_against_merging(
     field: Field, merged: ColumnType, files: Mapping[ColumnType, str], dialect: Dialect
 ) -> Callable[[Sql], Sql]:
-    """What stops a query at a value that may have changed. Raises CannotVerify if any value may have."""
+    """Wraps a value so that the query stops if it has changed. Raises CannotVerify if any value may have."""
     if merged.is_container or merged in (
         VARCHAR,
         TEXT,
@@ -35,7 +35,7 @@ def guard_against_merging(
 
 
 def changed_by_merging(column: Sql, own: ColumnType, merged: ColumnType, field: Field) -> Sql:
-    """Whether a value may have suffered."""
+    """Whether the merged type may have changed a value."""
     if _holds_all(merged, own, field):
         return FALSE
     if merged.kind in FLOATS and own.belongs_to("number"):

@@ -38,7 +38,7 @@ def compared(left: Sql, comparison: Comparison, right: Sql) -> Sql:
 
 
 def compare_number(value: Value, comparison: Comparison, limit: Decimal, dialect: Dialect) -> Sql:
-    """For a value that is not null. NaN is on neither side of any limit, and equal to none."""
+    """For a value that is not null. NaN is on neither side of any bound, and equal to none."""
     if value.type.kind not in FLOATS:
         return _on_grid(value.typed, value.type, comparison, Fraction(limit), dialect)
     nearest = nearest_float(limit, value.type)
@@ -73,7 +73,7 @@ def compare_exact_numbers(one: Value, comparison: Comparison, other: Value, dial
     if (one.type.scale or 0) == (other.type.scale or 0):
         return compared(one.typed, comparison, other.typed)
     common = dialect.type_name(common_decimal(one, other))
-    left, right = (sql("TRY_CAST({} AS {})", each.typed, common) for each in (one, other))
+    left, right = (sql("TRY_CAST({} AS {})", side.typed, common) for side in (one, other))
     # What does not fit is the further from zero, so its sign decides.
     is_left_coarser = (one.type.scale or 0) < (other.type.scale or 0)
     signs = (one.typed, sql("0")) if is_left_coarser else (sql("0"), other.typed)
@@ -86,14 +86,14 @@ def is_among_numbers(value: Value, choices: list[Decimal], dialect: Dialect) -> 
         return is_in(number_key(value, dialect), (string(_key_of(choice)) for choice in choices))
     if value.type.kind in FLOATS:
         floats = {choice: nearest_float(choice, value.type) for choice in choices}
-        exact = [each for choice, each in floats.items() if shortest(each, value.type) == choice]
+        exact = [nearest for choice, nearest in floats.items() if shortest(nearest, value.type) == choice]
         # Trino's IN tells the two zeros apart.
-        signed = [*exact, *(-each for each in exact if each == 0)]
-        return is_in(value.typed, (_float_literal(each, value.type, dialect) for each in signed))
+        signed = [*exact, *(-number for number in exact if number == 0)]
+        return is_in(value.typed, (_float_literal(number, value.type, dialect) for number in signed))
     fitting = [
         Fraction(choice) for choice in choices if _nearest_on_grid(Fraction(choice), value.type) == Fraction(choice)
     ]
-    return is_in(value.typed, (_exact_literal(each, value.type, dialect) for each in fitting))
+    return is_in(value.typed, (_exact_literal(number, value.type, dialect) for number in fitting))
 
 
 def is_multiple(value: Value, step: Decimal, dialect: Dialect) -> Sql:
@@ -113,7 +113,7 @@ def is_multiple(value: Value, step: Decimal, dialect: Dialect) -> Sql:
     divisors = list(dict.fromkeys(int(digits) // math.gcd(int(digits), 10**shift) for shift in range(4 * _DIGITS)))
     literals = [sql("CAST({} AS {})", string(str(divisor)), whole) for divisor in divisors]
     shift = sql("({} - ({}))", parts.exponent, exponent)
-    cases = joined((sql("WHEN {} = {} THEN {}", shift, index, each) for index, each in enumerate(literals)), " ")
+    cases = joined((sql("WHEN {} = {} THEN {}", shift, index, literal) for index, literal in enumerate(literals)), " ")
     divisor = sql("CASE {} WHEN {} > 0 THEN {} END", cases, shift, literals[-1])
     return sql("coalesce({0} = '' OR TRY_CAST({0} AS {1}) % {2} = 0, FALSE)", parts.digits, whole, divisor)
 
@@ -204,7 +204,7 @@ def _on_grid(value: Sql, of: ColumnType, comparison: Comparison, limit: Fraction
 
 
 def _beside(value: Sql, comparison: Comparison, literal: Sql, nearest: Fraction, limit: Fraction) -> Sql:
-    """Compare with a limit that the column may not be able to hold, through the nearest value that it can."""
+    """Compare with a bound that the column may not be able to hold, through the nearest value that it can."""
     if comparison in ("=", "<>"):
         return compared(value, comparison, literal) if nearest == limit else FALSE if comparison == "=" else TRUE
     if COMPARISONS[comparison](nearest, limit):

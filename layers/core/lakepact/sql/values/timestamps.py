@@ -20,7 +20,7 @@ def _finer_digits(written: str) -> str:
 
 
 def finer_digits_of(written: str) -> Sql:
-    """Of a time that a contract states."""
+    """The digits after the microseconds, in a time that a contract states."""
     return string(_finer_digits(written))
 
 

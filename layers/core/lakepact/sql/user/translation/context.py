@@ -116,8 +116,8 @@ def common_type(types: Iterable[ColumnType]) -> ColumnType:
     require(len(families) <= 1 and families <= {*_ORDERED})
     if len(known) <= 1:
         return known.pop() if known else NULL
-    widest = (each for each in (TIMESTAMP, DOUBLE, ColumnType("real")) if each in known)
-    return next(widest, None) or decimal(max(each.scale or 0 for each in known))
+    widest = (candidate for candidate in (TIMESTAMP, DOUBLE, ColumnType("real")) if candidate in known)
+    return next(widest, None) or decimal(max(of.scale or 0 for of in known))
 
 
 def whole_number(node: exp.Expr) -> int:

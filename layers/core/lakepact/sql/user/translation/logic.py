@@ -54,7 +54,9 @@ def _one_of(values: list[exp.Expr]) -> ColumnType:
     of = common_type(map(type_of, values))
     # To fit a wide decimal beside a finer one, DuckDB drops the finer one's last digits.
     stored = [type_of(value) for value in values if not value.is_number]
-    require(of.kind != "decimal" or all(each == of for each in stored if each.kind == "decimal"))
+    require(
+        of.kind != "decimal" or all(operand_type == of for operand_type in stored if operand_type.kind == "decimal")
+    )
     return of
 
 

@@ -23,7 +23,7 @@ from lakepact.sql.user.translation.context import (
 def _result(*operands: exp.Expr) -> ColumnType:
     """The engines widen a real at different points, so no arithmetic is done on one."""
     types = [type_of(operand) for operand in operands]
-    require(all(family(each) == "number" and each.kind != "real" for each in types))
+    require(all(family(operand_type) == "number" and operand_type.kind != "real" for operand_type in types))
     return common_type(types)
 
 
@@ -35,7 +35,7 @@ def _add(crossing: Translation, node: exp.Add | exp.Sub) -> exp.Expr:
 
 def _multiply(_: Translation, node: exp.Mul) -> exp.Expr:
     of = _result(node.left, node.right)
-    scale = sum(type_of(each).scale or 0 for each in (node.left, node.right))
+    scale = sum(type_of(operand).scale or 0 for operand in (node.left, node.right))
     return typed(node, decimal(scale) if of.kind == "decimal" else of)
 
 

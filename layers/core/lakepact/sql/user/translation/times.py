@@ -24,7 +24,9 @@ _PARTS: dict[type[exp.Expr], str] = {
 
 def _unit(crossing: Translation, name: str, *moments: exp.Expr) -> str:
     unit, types = name.lower().removesuffix("s"), {type_of(moment) for moment in moments}
-    require(unit in (*_OF_THE_CALENDAR, *_OF_THE_CLOCK) and all(family(each) == "moment" for each in types))
+    require(
+        unit in (*_OF_THE_CALENDAR, *_OF_THE_CLOCK) and all(family(operand_type) == "moment" for operand_type in types)
+    )
     require(unit in _OF_THE_CALENDAR or types != {DATE} or not crossing.from_trino)  # there, a date has no hours
     return unit
 
