@@ -31,7 +31,7 @@ _TEXT_FORMATS = {
 
 
 def _columns(text):
-    return [dict(zip(("Name", "Type"), each.split(), strict=True)) for each in text.split(", ") if each]
+    return [dict(zip(("Name", "Type"), column.split(), strict=True)) for column in text.split(", ") if column]
 
 
 class UsersLake:

@@ -76,7 +76,7 @@ def test_what_is_renamed_in_the_newest_file_is_absent(lake, newest, absent):
         - {name: address, logicalType: object, properties: [{name: zip}]}
         - {name: lines, logicalType: array, items: {logicalType: object, properties: [{name: sku}]}}
     """)
-    assert [key for key, each in results.items() if each.state == "fail"] == [f"{each}:present" for each in absent]
+    assert [key for key, result in results.items() if result.state == "fail"] == [f"{name}:present" for name in absent]
     assert lake.uri("t/2.parquet") in results[f"{absent[0]}:present"].reason
 
 
@@ -111,7 +111,7 @@ def test_a_corrupt_file_leaves_everything_unverified_in_few_queries(lake):
     lake.put("t/0.parquet", "not Parquet at all")
     for name in "123":
         lake.put_parquet(f"t/{name}.parquet", "SELECT 1::BIGINT AS id")
-    rules = [{"metric": "invalidValues", "arguments": {"validValues": [each]}, "mustBe": 0} for each in range(20)]
+    rules = [{"metric": "invalidValues", "arguments": {"validValues": [value]}, "mustBe": 0} for value in range(20)]
     results = lake.check([ID | {"quality": rules}])
     assert {clause.state for clause in results.run.clauses} == {"unverified"}
     assert len(results.run.queries) <= 2

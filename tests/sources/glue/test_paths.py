@@ -49,7 +49,7 @@ def test_a_path_inside_a_partition_has_its_key(lake, reader):
 def test_a_damaged_page_leaves_everything_unverified(lake, reader):
     lake.put_parquet("t/a.parquet", "SELECT range AS id FROM range(1000)")
     lake.spoil_a_page("t/a.parquet")
-    rules = [{"metric": "invalidValues", "arguments": {"validValues": [each]}, "mustBe": 0} for each in range(20)]
+    rules = [{"metric": "invalidValues", "arguments": {"validValues": [value]}, "mustBe": 0} for value in range(20)]
     server = {"server": "prod", "type": "s3", "location": lake.uri("t/")}
     run = lake.check([ID | {"quality": rules}], server).run
     assert {clause.state for clause in run.clauses} == {"unverified"}

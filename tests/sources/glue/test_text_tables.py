@@ -99,7 +99,9 @@ def test_a_column_that_is_not_in_its_place_in_the_header_is_absent(lake, reader,
     lake.put("t/1.csv", "id,amount,note\n1,2,a\n")
     lake.put("t/2.csv", f"{header}\n1,2,a\n")
     results = lake.check(ORDERS)
-    assert [key for key, each in results.items() if each.state == "fail"] == [f"t.{name}:present" for name in absent]
+    assert [key for key, result in results.items() if result.state == "fail"] == [
+        f"t.{name}:present" for name in absent
+    ]
 
 
 def test_partitions_are_followed_as_they_come_and_go(lake, reader):
@@ -180,7 +182,7 @@ def test_a_renamed_json_key_is_absent_unless_the_table_maps_it(lake):
     lake.table(COLUMNS, serde=OPENX_JSON, reader={"mapping.id": "order-id"})
     lake.put("t/1.json", '{"order-id": 1, "total": 2, "note": "a"}\n')
     results = lake.check(ORDERS)
-    assert [key for key, each in results.items() if each.state == "fail"] == ["t.amount:present"]
+    assert [key for key, result in results.items() if result.state == "fail"] == ["t.amount:present"]
     assert results.of("t.id:required") == ("pass", 0)
 
     lake.scratch_database = None

@@ -46,9 +46,9 @@ def _terms(value: str, unit: str) -> list[tuple[Fraction, str]]:
             raise CannotRun(f"{value} has no unit; add one, such as `unit: h`")
         return [(Fraction(amount), unit.lower())]
     if (iso := _ISO.fullmatch(value)) and any(iso.groups()):
-        return [(Fraction(each), name) for each, name in zip(iso.groups(), _ISO_UNITS, strict=True) if each]
+        return [(Fraction(part), name) for part, name in zip(iso.groups(), _ISO_UNITS, strict=True) if part]
     if terms := _WITH_UNIT.findall(value):
         leftover = _WITH_UNIT.sub("", value).strip()
         if not leftover:
-            return [(Fraction(each), name.lower()) for each, name in terms]
+            return [(Fraction(part), name.lower()) for part, name in terms]
     raise CannotRun(f"{value!r} is not a length of time; write it like 25h or PT6H, or as a value and a unit")

@@ -43,7 +43,7 @@ class Field:
     @property
     def is_repeated(self) -> bool:
         """Whether one row can hold many values of it."""
-        return any(each.role != "member" for each in self.lineage)
+        return any(step.role != "member" for step in self.lineage)
 
     @property
     def is_in_utc(self) -> bool:
@@ -51,16 +51,16 @@ class Field:
 
     @property
     def holds_sensitive(self) -> bool:
-        return any(each.is_sensitive for each in self.walk())
+        return any(inner.is_sensitive for inner in self.walk())
 
     def child(self, name: str) -> "Field":
         """The member of that name, declared or not."""
-        declared = (each for each in self.children if each.role == "member" and each.column.lower() == name.lower())
+        declared = (child for child in self.children if child.role == "member" and child.column.lower() == name.lower())
         return next(declared, None) or Field(name, name, name, Node({}), self.settings, self)
 
     def element(self, role: Role) -> "Field":
         """What stands for each item, key or value, declared or not."""
-        declared = (each for each in self.children if each.role == role)
+        declared = (child for child in self.children if child.role == role)
         return next(declared, None) or Field(role, role, role, Node({}), self.settings, self, role)
 
     def walk(self) -> "Iterator[Field]":
@@ -92,8 +92,8 @@ class SchemaObject:
     def find(self, name: str) -> Field | None:
         """By logical name, else without regard to case by logical or physical name."""
         folded = name.lower()
-        exact = (each for each in self.walk() if each.path == name)
-        loose = (each for each in self.walk() if folded in (each.path.lower(), _physical_path(each)))
+        exact = (declared for declared in self.walk() if declared.path == name)
+        loose = (declared for declared in self.walk() if folded in (declared.path.lower(), _physical_path(declared)))
         return next(exact, None) or next(loose, None)
 
     def column(self, name: str) -> Field:
@@ -102,4 +102,4 @@ class SchemaObject:
 
 
 def _physical_path(of: Field) -> str:
-    return ".".join(each.column for each in of.lineage).lower()
+    return ".".join(step.column for step in of.lineage).lower()

@@ -135,4 +135,4 @@ class Settings:
             return ()
         node = self.values[name]
         # An unquoted NULL in a list of spellings is that word.
-        return tuple(each.spelling or each.text for each in ([node] if node.is_scalar else node.items))
+        return tuple(item.spelling or item.text for item in ([node] if node.is_scalar else node.items))

@@ -11,7 +11,8 @@ from lakepact.storage.measurements import load_state, save_state
 
 class RunCheckpoint:
     def __init__(self, options: AthenaOptions) -> None:
-        self._store, self._key = options.resume_store, digest("first sight", options.run_id)
+        self._store = options.resume_store
+        self._key = digest("first sight", options.run_id)  # a stored key: keep its spelling
         saved = self._store and load_state(self._store, self._key)
         self.snapshots: dict[str, int | None] = saved["snapshots"] if saved else {}  # of Iceberg tables, by label
         self.failures: dict[str, int] = saved.get("failures", {}) if saved else {}  # so far, of each query
@@ -28,9 +29,9 @@ class RunCheckpoint:
         saved = self._listings.get(name)
         if table.version and saved and saved["data"] != table.version.data:
             now = table.partition_listing()
-            parts = tuple(Partition(tuple(values), *rest) for values, *rest in saved["parts"])
+            partitions = tuple(Partition(tuple(values), *rest) for values, *rest in saved["parts"])
             is_alike = now is not None and [key.value.text for key in now.keys] == saved["keys"]
-            then = PartitionListing(now.keys, parts) if now and is_alike else None
+            then = PartitionListing(now.keys, partitions) if now and is_alike else None
             version = replace(table.version, data=saved["data"])
             table = replace(table, version=version, partition_listing=lambda: then, has_changed=lambda: True)
         self._tables[name] = table
@@ -42,10 +43,8 @@ class RunCheckpoint:
         for name, table in self._tables.items():
             is_listed = table.snapshot is not None and table.snapshot.kind == "files"
             if is_listed and table.version and (partition_listing := table.partition_listing()):
-                keys, parts = (
-                    [key.value.text for key in partition_listing.keys],
-                    [*map(astuple, partition_listing.partitions)],
-                )
-                self._listings.setdefault(name, {"data": table.version.data, "keys": keys, "parts": parts})
+                keys = [key.value.text for key in partition_listing.keys]
+                partitions = [*map(astuple, partition_listing.partitions)]
+                self._listings.setdefault(name, {"data": table.version.data, "keys": keys, "parts": partitions})
         saved = {"snapshots": self.snapshots, "listings": self._listings, "failures": self.failures}
         save_state(self._store, self._key, saved)

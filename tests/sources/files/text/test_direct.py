@@ -33,8 +33,8 @@ def everything_read(folder):
         except CannotVerify as why:
             return False, str(why)
         rows, bad = (
-            sources.duckdb.query(sql("SELECT * FROM {}", each)).rows
-            for each in (table.relation, table.bad_lines.relation)
+            sources.duckdb.query(sql("SELECT * FROM {}", relation)).rows
+            for relation in (table.relation, table.bad_lines.relation)
         )
         return "row_number" in table.relation.text, (
             table.columns,
@@ -116,6 +116,6 @@ def test_a_large_file_has_the_same_results_and_lines(on_duckdb, tmp_path):
     found = on_duckdb.check(CONTRACT, t=tmp_path / "t.csv")
     with patch.object(direct, "MAX_FILES", 0):
         staged = on_duckdb.check(CONTRACT, t=tmp_path / "t.csv")
-    assert [str(tmp_path) in each.report.runs[0].queries[0] for each in (found, staged)] == [True, False]
+    assert [str(tmp_path) in results.report.runs[0].queries[0] for results in (found, staged)] == [True, False]
     assert [sample["line"] for sample in found["t.a:type"].samples] == [9003, 18004, 27005]
     assert found == staged

@@ -20,7 +20,7 @@ def with_delimiter(delimiter):
     "saved",
     [
         *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
-        *(CSV.replace("\n", each) for each in ("\r\n", "\r")),
+        *(CSV.replace("\n", line_end) for line_end in ("\r\n", "\r")),
         *map(with_delimiter, ";\t|"),
         gzip.compress(CSV.encode("utf-16")),
         'id, town\n1, Köln\n2, "a, ""b""\nc"\n3, \n',

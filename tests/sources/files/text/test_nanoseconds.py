@@ -27,7 +27,7 @@ def test_bounds_lists_and_uniqueness_see_every_digit(engine, logical, start, opt
         "logicalTypeOptions": {"maximum": start, "minimum": f"{start}05", **options},
         "quality": [{"metric": "invalidValues", "arguments": {"validValues": [start, f"{start}1"]}, "mustBe": 0}],
     }
-    data = column(*(start + each for each in ("000", "001", "100", "100", "050")))
+    data = column(*(start + digits for digits in ("000", "001", "100", "100", "050")))
     assert engine.check(contract_text([declared]), t=data).not_passing == {
         "t.a:unique": ("fail", 1),
         "t.a:maximum": ("fail", 4),

@@ -23,8 +23,8 @@ def advised(reason):
     if found := re.search(r"logicalType: (\w+)", reason):
         return [{"logical": found[1], "written": None}]
     if found := re.search("look like (.*), which (?:logical|is read)", reason):
-        return [{"written": None if each == "ISO 8601" else each} for each in found[1].split(" or ")]
-    ways = [re.findall(r"lakepact\.(\w+Separator)(?:: ['\"](.))?", each) for each in reason.split(" or ")]
+        return [{"written": None if written == "ISO 8601" else written} for written in found[1].split(" or ")]
+    ways = [re.findall(r"lakepact\.(\w+Separator)(?:: ['\"](.))?", advice) for advice in reason.split(" or ")]
     return [{name: value or None for name, value in way} for way in ways if way]
 
 
