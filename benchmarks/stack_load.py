@@ -123,7 +123,7 @@ def load(cloud: LocalCloud, among: int) -> Outcome:
     ours = [
         contract for contract in stack.index()["contracts"] if contract["team"] != "others" and contract["id"] != "c0"
     ]
-    published = sum(our["state"] in ("pass", "fail") and our["results_final"] for our in ours)
+    published = sum(entry["state"] in ("pass", "fail") and entry["results_final"] for entry in ours)
     hours = Counter(schedule["ScheduleExpression"].split()[1] for schedule in stack.clock.schedules())
     return Outcome(
         *(count, published, tally["Publish"], in_flight, max(hours.values())),

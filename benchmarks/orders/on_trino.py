@@ -101,7 +101,7 @@ class Bench:
             done = threads.submit(run, [program, "test", path], self.folder, DATACONTRACT_TRINO_USERNAME=user)
             while True:  # Trino soon forgets a query
                 is_done = bool(wait([done], timeout=5).done)
-                queries = [each for each in trino.call(f"{url}/v1/query") if each["session"]["user"] == user]
+                queries = [query for query in trino.call(f"{url}/v1/query") if query["session"]["user"] == user]
                 sizes |= {query["queryId"]: query["queryStats"]["physicalInputDataSize"] for query in queries}
                 if is_done and done.result():
                     break
@@ -110,7 +110,7 @@ class Bench:
 
 def against(report: Report, work: str, target: float | None, found: SuiteRun, floor: int, **others: float) -> None:
     figures = {"Lakepact": (found.bytes_scanned or 0) / floor, "Floor": 1} | {
-        name: each / floor for name, each in others.items()
+        name: size / floor for name, size in others.items()
     }
     count = len(found.queries)
     report.row(
@@ -195,7 +195,7 @@ def many_partitions(bench: Bench, report: Report, count: int) -> None:
         bench.check(contract)
     most, listed = (
         10 + CALLS_PER_THOUSAND_PARTITIONS * count // 1000,
-        ", ".join(f"{each} {name}" for name, each in calls.items()),
+        ", ".join(f"{times} {name}" for name, times in calls.items()),
     )
     report.row(f"Nothing changed in {count:,} partitions", most, "calls", {"Lakepact": calls.total()}, Lakepact=listed)
 

@@ -4,6 +4,7 @@ PyYAML only tokenises here. Its own loader follows YAML 1.1, where `NO` is false
 silently wins, so the tree is built from its events with YAML 1.2's rules.
 """
 
+import codecs
 import json
 import math
 import re
@@ -13,7 +14,6 @@ from typing import Literal
 
 import yaml
 
-from lakepact.documents.encodings import marked_encoding
 from lakepact.documents.node import Node, Scalar, child_pointer
 from lakepact.errors import Diagnostic, Refused
 
@@ -22,6 +22,13 @@ MAX_DEPTH = 64
 MAX_NODES = 500_000
 MAX_CHARACTERS = 4 * MAX_BYTES  # of its values and their paths, since an alias or a long key repeats its text
 
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
 _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -49,6 +56,11 @@ class _Token:
     line: int
     text: str = ""
     anchor: str | None = None
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The encoding that a text file names with a byte order mark."""
+    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)), None)
 
 
 def decode(raw: bytes, encoding: str = "utf-8") -> str:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import IO, Any, Literal, TextIO
 
-from lakepact.documents.encodings import marked_encoding
+from lakepact.documents.parsing import marked_encoding
 from lakepact.errors import CannotVerify
 from lakepact.model.settings import is_encoding
 from lakepact.sources.files.listing import DataFile
