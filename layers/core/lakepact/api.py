@@ -12,7 +12,8 @@ from lakepact.lint.loading import accept_file
 from lakepact.model.timestamps import read_moment
 from lakepact.results.reports import CheckResult
 from lakepact.runner.context import RunContext
-from lakepact.runner.contract import DataArgument, assign_data, check_contract
+from lakepact.runner.contract import check_contract
+from lakepact.runner.data_arguments import DataArgument, assign_data
 from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from lakepact.contracts.compiler import Contract
-from lakepact.runner.contract import DataArgument, objects_read_by
+from lakepact.runner.contract import objects_read_by
+from lakepact.runner.data_arguments import DataArgument
 
 
 def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgument]:

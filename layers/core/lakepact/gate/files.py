@@ -16,7 +16,8 @@ from lakepact.gate.reports import GateReport
 from lakepact.lint.collecting import team_of_file
 from lakepact.model.user_sql import UserSql
 from lakepact.runner.context import RunContext
-from lakepact.runner.contract import DataArgument, assign_data, object_named, objects_read_by
+from lakepact.runner.contract import objects_read_by
+from lakepact.runner.data_arguments import DataArgument, assign_data, object_named
 from lakepact.sources.files.listing import DataFile, reading
 from lakepact.sources.files.reading import find_whole_set
 from lakepact.sources.source import Sources

@@ -27,7 +27,7 @@ from lakepact.results.reports import CheckReport
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult
 from lakepact.runner.context import RunContext
-from lakepact.runner.contract import object_named
+from lakepact.runner.data_arguments import object_named
 from lakepact.runner.suite import unverified_run
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
 from lakepact.sources.files.source import open_files

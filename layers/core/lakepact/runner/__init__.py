@@ -1,1 +1,1 @@
-"""Run a suite's checks: plan the queries, reuse cached measurements, execute the rest, and track the cost."""
+"""Run an object's checks: plan the queries, reuse cached measurements, execute the rest, and track the cost."""

@@ -16,11 +16,11 @@ from lakepact.results.measurement import Measurement, Unmeasured
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
 from lakepact.runner.cache import save_cache
+from lakepact.runner.caveats import compared_columns, with_caveats
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of, max_dollars
 from lakepact.runner.execution import Execution, execute, not_executed
 from lakepact.runner.plan import Plan, plan_checks
-from lakepact.runner.unchecked_files import compared_in, with_doubts
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
 
@@ -94,7 +94,7 @@ def unverified_run(contract: Contract, suite: Suite, run_context: RunContext, re
 def _plan(contract: Contract, suite: Suite, run_context: RunContext) -> tuple[Engine, Plan]:
     """Raises CannotVerify if the object's own table cannot be opened."""
     engine = run_context.engine_for(suite.object)
-    compared = compared_in(contract) if engine.capabilities.rounds_timestamps else frozenset()
+    compared = compared_columns(contract) if engine.capabilities.rounds_timestamps else frozenset()
 
     def open_rows(schema_object: SchemaObject) -> Rows:
         return run_context.rows(engine, schema_object, compared)
@@ -134,7 +134,7 @@ def _judge(
     results = []
     for clause in (clause for clause in contract.clauses if clause.id in suite.checks):
         measured, tables = execution.results[clause.id], inputs[clause.id]
-        outcome, has_caveats = with_doubts(suite.checks[clause.id], measured.outcome, tables)
+        outcome, has_caveats = with_caveats(suite.checks[clause.id], measured.outcome, tables)
         is_named = not has_caveats and all(snapshots[table.label] for table in tables)
         if result := judge(clause, outcome, on_named_snapshot=is_named):
             reused_from = measured.reused_from if isinstance(outcome, Measurement) else None

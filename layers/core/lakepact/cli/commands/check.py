@@ -57,7 +57,8 @@ def command(
     from lakepact.cli.arguments import data_arguments
     from lakepact.engines.engine import AthenaOptions
     from lakepact.runner.context import RunContext
-    from lakepact.runner.contract import assign_data, check_contract, explain_contract, require_snapshots
+    from lakepact.runner.contract import check_contract, explain_contract, require_snapshots
+    from lakepact.runner.data_arguments import assign_data
     from lakepact.sources.source import Sources
     from lakepact.storage.measurements import FolderStore
 

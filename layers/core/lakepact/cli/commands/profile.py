@@ -53,7 +53,7 @@ def take(
     from lakepact.engines.engine import AthenaOptions
     from lakepact.profiling.profile_run import ProfileOptions, names_a_contract, profile_contract, profile_data
     from lakepact.runner.context import RunContext
-    from lakepact.runner.contract import assign_data
+    from lakepact.runner.data_arguments import assign_data
     from lakepact.sources.source import Sources
     from lakepact.storage.measurements import FolderStore
 

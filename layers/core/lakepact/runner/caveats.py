@@ -1,4 +1,4 @@
-"""What is not known of a table's files, and what that takes from each result."""
+"""Add to a result what the engine could not see: archived files, unread schemas, and digits that it rounds away."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,24 +13,24 @@ from lakepact.sql.table import Table
 from lakepact.words import listed
 
 
-def compared_in(contract: Contract) -> frozenset[str]:
-    """Of all its checks, due or not, so that every run reads a table alike and can reuse another's answers."""
-    every = (check for suite in contract.suites for check in suite.checks.values())
-    return frozenset(name for check in every for name in check.metric.compared_columns)
+def compared_columns(contract: Contract) -> frozenset[str]:
+    """Of all its checks, due or not, so that checks run reads a table the same way and can reuse the cache."""
+    checks = (check for suite in contract.suites for check in suite.checks.values())
+    return frozenset(name for check in checks for name in check.metric.compared_columns)
 
 
-def with_doubts(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tuple[Outcome, bool]:
-    """The outcome, saying what it leaves out, and whether it does leave something out."""
-    doubts = []
+def with_caveats(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tuple[Outcome, bool]:
+    """The outcome with its caveats added, and whether it has any."""
+    caveats = []
     for table in [table for table in tables if isinstance(table, ListedTable)]:
         if (why := table.unread or table.unsplit) and isinstance(check.metric, metrics.TablePresent):
             return Unmeasured(why), True
         rounded = sorted(table.rounded & check.metric.compared_columns) if table.rounded else []
         if rounded and isinstance(outcome, Measurement) and check.metric.is_misled_by_rounding(outcome.value):
             return Unmeasured(f"{listed(rounded)} cannot be compared exactly: {guards.ROUNDED}"), True
-        doubts += [table.unread and "archived files were not read", table.uncompared]
-        doubts += [f"Athena gives {listed(rounded)} only to the millisecond"] * bool(rounded)
-    notes = [*dict.fromkeys(filter(None, doubts))]
+        caveats += [table.unread and "archived files were not read", table.uncompared]
+        caveats += [f"Athena gives {listed(rounded)} only to the millisecond"] * bool(rounded)
+    notes = [*dict.fromkeys(filter(None, caveats))]
     if notes and isinstance(outcome, Measurement):
         outcome = replace(outcome, finding=f"{outcome.finding} ({'; '.join(notes)})")
     return outcome, bool(notes)
