@@ -443,8 +443,11 @@ class Check:
     states_severity: bool = False  # a check that quarantines can block a delivery only if it states one
 
     @property
-    def unit(self) -> str | None:
+    def unit(self) -> Literal["percent", "hours", "months", "epoch_seconds"] | None:
         """Of its observed value. None for a count or a plain number."""
         if self.in_percent:
             return "percent"
-        return None if self.metric.unit in ("yes or no", "count", "number") else self.metric.unit
+        match self.metric.unit:
+            case "hours" | "months" | "epoch_seconds" as unit:
+                return unit
+        return None

@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from lakepact.checks.metrics import Check, Unrunnable
-from lakepact.contracts.emptiness import settled_objects
 from lakepact.contracts.importers import legacy
 from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.objects import read_objects
@@ -23,7 +22,7 @@ from lakepact.contracts.relationships import add_relationships
 from lakepact.contracts.rules.quality import add_rule
 from lakepact.contracts.rules.rule import Rule
 from lakepact.contracts.schedules import suite_schedule
-from lakepact.contracts.schema_clauses import add_schema_clauses
+from lakepact.contracts.schema_clauses import add_schema_clauses, settled_objects
 from lakepact.contracts.sensitivity import pass_on_sensitivity
 from lakepact.contracts.service_levels import add_max_age, add_service_levels
 from lakepact.documents.document import Document
@@ -107,7 +106,7 @@ class Contract:
 
     @property
     def changes_of_meaning(self) -> list[str]:
-        """What decides its results, and shows in neither its documents nor its clauses' ids and reasons."""
+        """For the definition digest: what affects its results, but is not in its documents or its clauses' reasons."""
         unverified = [f"{clause.id} is unverified" for clause in self.clauses if clause.enforcement == "unverified"]
         return [*unverified, *self.overrides.followed]
 
@@ -165,21 +164,21 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
     root, server, objects, overrides = _read_schema(document, compile_context, ledger)
     others = cache(partial(_objects_of_sibling, compile_context))
     pass_on_sensitivity(objects, others)
-    for each in objects:
-        _read_slice(Rule(each.node, None, each, objects, server), ledger)
-        for owner in [None, *each.walk()]:
-            for node in (owner or each).node.get("quality").items:
-                add_rule(Rule(node, owner, each, objects, server), ledger)
-        add_relationships(each, objects, others, ledger)
-        add_max_age(each, ledger)
+    for of in objects:
+        _read_slice(Rule(of.node, None, of, objects, server), ledger)
+        for owner in [None, *of.walk()]:
+            for node in (owner or of).node.get("quality").items:
+                add_rule(Rule(node, owner, of, objects, server), ledger)
+        add_relationships(of, objects, others, ledger)
+        add_max_age(of, ledger)
     settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
-    for each in objects:
-        add_schema_clauses(each, ledger, is_emptiness_settled=each in settled)
+    for of in objects:
+        add_schema_clauses(of, ledger, is_emptiness_settled=of in settled)
     add_service_levels(root, objects, ledger)
     ledger.rest("contract", root, read={"schema", "slaProperties", "customProperties"}, descriptive=_DESCRIPTIVE)
     ledger.custom_properties("contract", root, "contract")
     overrides.add_checks(server, ledger)
-    _withhold(objects, compile_context)  # only now, since SQL may name a table by its target
+    _deny_access(objects, compile_context)  # only now, since SQL may name a table by its target
 
     contract_id, clauses = (
         root.get("id").text,
@@ -197,9 +196,9 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
         if clause.object and clause.check and clause.enforcement == "enforced":
             suites[clause.object].checks[clause.id] = clause.check
         elif clause.enforcement == "unverified":
-            stand_in = Check(Unrunnable(clause.reason or ""), f"{clause.id} can be run", "conformity", ())
+            placeholder = Check(Unrunnable(clause.reason or ""), f"{clause.id} can be run", "conformity", ())
             for of in [clause.object] if clause.object else objects:
-                suites[of].checks[clause.id] = stand_in
+                suites[of].checks[clause.id] = placeholder
     diagnostics = list(dict.fromkeys([*document.diagnostics, *ledger.diagnostics, *overrides.warnings_for(document)]))
     if any(diagnostic.level == "error" for diagnostic in diagnostics):
         raise Refused(*diagnostics)
@@ -221,7 +220,7 @@ def _read_schema(
     )
     server = Server(chosen, compile_context.variables, compile_context.folder)
     settings = Settings({}).within(root, "contract")
-    if (encoding := server.encoding).text:  # it outranks the contract's setting, but not an object's own
+    if (encoding := server.encoding).text:  # it overrides the contract's setting, but not an object's own
         settings = Settings(settings.values | {"encoding": encoding})
     is_v30 = (document.read_as or "").startswith("3.0")
     objects = list(read_objects(root.get("schema"), settings, server, is_v30=is_v30))
@@ -256,7 +255,7 @@ def _as_odcs(document: Document, ledger: Ledger) -> Node:
     return as_empty_contract(root)
 
 
-def _withhold(objects: list[SchemaObject], compile_context: CompileContext) -> list[SchemaObject]:
+def _deny_access(objects: list[SchemaObject], compile_context: CompileContext) -> list[SchemaObject]:
     for schema_object in objects:
         if not isinstance(schema_object.target, Unresolved) and (
             reason := compile_context.refusal_of(schema_object.target)
@@ -287,6 +286,6 @@ def _objects_of_sibling(compile_context: CompileContext, file: str) -> list[Sche
         folder=compile_context.folder and (compile_context.folder / file).parent,
     )
     try:
-        return _withhold(_read_schema(document, theirs, Ledger())[2], compile_context)
+        return _deny_access(_read_schema(document, theirs, Ledger())[2], compile_context)
     except Refused:
         raise CannotRun(f"its target is in {file}, which is not a valid contract") from None

@@ -31,8 +31,8 @@ def read_objects(schema: Node, settings: Settings, server: Server, *, is_v30: bo
             server.target_of(physical_name),
         )
         found.fields = [_field(item, None, "member", found.settings, is_v30) for item in node.get("properties").items]
-        key = [each for each in found.walk() if each.node.get("primaryKey").value is True and not each.is_repeated]
-        found.key = sorted(key, key=lambda each: each.node.get("primaryKeyPosition").number or 0)
+        key = [field for field in found.walk() if field.node.get("primaryKey").value is True and not field.is_repeated]
+        found.key = sorted(key, key=lambda field: field.node.get("primaryKeyPosition").number or 0)
         yield found
 
 

@@ -1,17 +1,13 @@
 """The clauses that an object's and a property's own keywords state."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import partial
 
 from lakepact.checks import metrics
-from lakepact.checks.constraints import (
-    AcceptedValues,
-    Constraint,
-    NotNull,
-    literals,
-)
+from lakepact.checks.constraints import AcceptedValues, Constraint, NotNull, literals
 from lakepact.checks.metrics import SEVERITIES, Check, Metric, Severity, Threshold, severity_of
-from lakepact.contracts.ledger import Ledger, Precedence
+from lakepact.contracts.ledger import Clause, Ledger, Precedence
 from lakepact.contracts.near_misses import mistaken_type
 from lakepact.contracts.type_options import constraint_of
 from lakepact.documents.node import Node
@@ -56,6 +52,20 @@ def add_schema_clauses(of: SchemaObject, ledger: Ledger, *, is_emptiness_settled
     ledger.custom_properties(of.name, of.node, "object")
     for field in of.walk():
         _FieldClauses(field, of, ledger).add_all()
+
+
+def settled_objects(clauses: Iterable[Clause]) -> set[SchemaObject]:
+    """The objects whose own row-count rules say whether they may be empty, and so need no `notEmpty`."""
+    own = (clause for clause in clauses if not clause.added and clause.enforcement != "disabled")
+    return {clause.object for clause in own if clause.object and clause.check and _settles(clause.check)}
+
+
+def _settles(check: Check) -> bool:
+    if check.metric != metrics.RowCount():
+        return False
+    if broken := [threshold for threshold in check.thresholds if not threshold.holds(Fraction(0))]:
+        return any((threshold.severity or check.severity) != "warn" for threshold in broken)
+    return any(0 in threshold.values for threshold in check.thresholds)
 
 
 def severity_for(field: Field) -> Severity:
@@ -150,7 +160,7 @@ class _FieldClauses:
 
     def _add_option(self, key: str, option: Node) -> None:
         clause_id = f"{self._scope}:{key}"
-        bound = next((each for each, strict in _V30_STRICTNESS.items() if strict == key), "")
+        bound = next((name for name, strict in _V30_STRICTNESS.items() if strict == key), "")
         is_part_of_another = (
             key == "required"
             or (key == "format" and self._has_usable_format)

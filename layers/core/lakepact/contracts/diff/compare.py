@@ -9,7 +9,7 @@ from lakepact.contracts.diff.change import BUMPS, IMPACTS, Change
 from lakepact.contracts.diff.clauses import clause_changes
 from lakepact.contracts.diff.matching import Matching
 from lakepact.contracts.diff.records import BumpMade, BumpNeeded, ChangeCounts, ChangeRecord, DiffRecord, VersionBump
-from lakepact.contracts.diff.structure import part_changes, server_changes
+from lakepact.contracts.diff.structure import element_changes, server_changes
 from lakepact.contracts.export import exported
 from lakepact.documents.building import nodes_of
 from lakepact.documents.document import read_document
@@ -85,7 +85,7 @@ def _change_record(change: Change) -> ChangeRecord:
 
 
 def diff(old: Contract, new: Contract) -> Diff:
-    is_legacy = [each.document.family == "datacontract" for each in (old, new)]
+    is_legacy = [contract.document.family == "datacontract" for contract in (old, new)]
     if is_legacy[0] == is_legacy[1]:
         return Diff(old, new, _changes(old, new))
     changes = _changes(_restated(old), new) if is_legacy[0] else _changes(old, _restated(new))
@@ -108,11 +108,11 @@ def _restated(legacy: Contract) -> Contract:
 
 def _changes(old: Contract, new: Contract) -> list[Change]:
     matching = Matching(old, new)
-    objects = [[suite.object for suite in each.suites] for each in (old, new)]
+    objects = [[suite.object for suite in contract.suites] for contract in (old, new)]
     reordered = Change("neutral", "contract:schema", "its objects are in another order", old.root, new.root)
     changes = [
         *server_changes(old.root.get("servers"), new.root.get("servers")),
-        *part_changes(matching, objects[0], objects[1], reordered),
+        *element_changes(matching, objects[0], objects[1], reordered),
         *clause_changes(matching),
     ]
     if not changes and _without_version(old) != _without_version(new):

@@ -20,17 +20,17 @@ _ABOUT_A_SERVER = {"id", "server", "description", "environment", "roles", "custo
 _ISO_DATE = "yyyy-MM-dd"
 
 
-def part_changes(
-    matching: Matching, old: Sequence[Element], new: Sequence[Element], holder: Change
+def element_changes(
+    matching: Matching, old: Sequence[Element], new: Sequence[Element], if_reordered: Change
 ) -> Iterator[Change]:
-    """`holder` says what these are the parts of, should they only have changed places."""
-    kept = [matching.later[each] for each in old if each in matching.later]
-    is_kept = set(kept)
-    if kept != [each for each in new if each in is_kept]:
-        yield holder
-    for each in new:
-        if each not in is_kept:
-            yield _added(matching, each)
+    """`if_reordered` is the change to report if the elements are in another order."""
+    surviving = [matching.later[element] for element in old if element in matching.later]
+    in_both = set(surviving)
+    if surviving != [element for element in new if element in in_both]:
+        yield if_reordered
+    for element in new:
+        if element not in in_both:
+            yield _added(matching, element)
     for before in old:
         if (after := matching.later.get(before)) is None:
             yield Change("breaking", matching.scopes[before], f"the {_noun(before)} is removed", before.node, None)
@@ -44,15 +44,15 @@ def part_changes(
             found = _object_changes(matching, before, after)
         yield from (Change(impact, subject, message, before.node, after.node) for impact, message in found)
         reordered = Change("neutral", subject, "its properties are in another order", before.node, after.node)
-        yield from part_changes(matching, children_of(before), children_of(after), reordered)
+        yield from element_changes(matching, children_of(before), children_of(after), reordered)
 
 
-def _noun(part: Element) -> str:
-    return "property" if isinstance(part, Field) else "object"
+def _noun(element: Element) -> str:
+    return "property" if isinstance(element, Field) else "object"
 
 
-def _added(matching: Matching, part: Element) -> Change:
-    inside = {*part.walk()} if isinstance(part, Field) else set()
+def _added(matching: Matching, element: Element) -> Change:
+    inside = {*element.walk()} if isinstance(element, Field) else set()
     promises = [
         check.promise
         for entry in matching.new_entries
@@ -60,8 +60,10 @@ def _added(matching: Matching, part: Element) -> Change:
         and (check := entry.clause.check)
         and not isinstance(check.metric, metrics.ColumnPresent | metrics.OfDeclaredType)
     ]
-    message = f"the {_noun(part)} is added{', and ' * bool(promises)}{listed(promises, 4)}"
-    return Change("stricter" if promises else "neutral", matching.scopes[part], message, None, part.node, is_news=True)
+    message = f"the {_noun(element)} is added{', and ' * bool(promises)}{listed(promises, 4)}"
+    return Change(
+        "stricter" if promises else "neutral", matching.scopes[element], message, None, element.node, is_news=True
+    )
 
 
 def _name_changes(old_scope: str, subject: str, before: Element, after: Element) -> Iterator[Change]:
@@ -85,7 +87,7 @@ def _field_changes(before: Field, after: Field) -> Iterator[tuple[Impact, str]]:
     if was != now:
         is_told_apart = before.admits_timestamps and now == "timestamp" and str(before.physical_type) != "date"
         yield "stricter" if was is None or is_told_apart else "breaking", difference(was, now, "logicalType")
-    was, now = (each.node.get("physicalType").text for each in (before, after))
+    was, now = (field.node.get("physicalType").text for field in (before, after))
     if was != now:
         old_type, new_type = parse_type(was), parse_type(now)
         impact = impact_of(
@@ -93,20 +95,20 @@ def _field_changes(before: Field, after: Field) -> Iterator[tuple[Impact, str]]:
         )
         yield impact, difference(was, now, "physicalType")
     if before.logical_type in TEMPORAL_TYPES and after.logical_type in TEMPORAL_TYPES:
-        was, now = (each.node.get("logicalTypeOptions").get("format").text for each in (before, after))
+        was, now = (field.node.get("logicalTypeOptions").get("format").text for field in (before, after))
         if was != now:
             is_the_same = after.logical_type == "date" and (was or _ISO_DATE) == (now or _ISO_DATE)
             yield "neutral" if is_the_same else "breaking", difference(was, now, "format")
         if before.timezone != after.timezone:
-            is_the_same = len({re.sub("^Etc/", "", each.timezone) for each in (before, after)}) == 1
+            is_the_same = len({re.sub("^Etc/", "", field.timezone) for field in (before, after)}) == 1
             yield "neutral" if is_the_same else "breaking", difference(before.timezone, after.timezone, "the time zone")
 
 
 def _object_changes(matching: Matching, before: SchemaObject, after: SchemaObject) -> Iterator[tuple[Impact, str]]:
     if matching.signer.sign(before.slice) != Signer().sign(after.slice):
-        was, now = (each.slice and each.slice.text for each in (before, after))
+        was, now = (side.slice and side.slice.text for side in (before, after))
         yield "breaking" if now else "stricter", difference(was, now, "the slice that is checked")
-    targets = [each.target for each in (before, after) if not isinstance(each.target, Unresolved)]
+    targets = [side.target for side in (before, after) if not isinstance(side.target, Unresolved)]
     if (before.declared_target or after.declared_target) and len({*map(str, targets)}) == 2:
         yield "breaking", f"it was checked at {before.target}, and is now at {after.target}"
     affected = defaultdict[tuple[Impact, str], list[str]](list)
@@ -126,7 +128,7 @@ def _reading_changes(before: Field, after: Field) -> Iterator[tuple[Impact, str]
             if new.flag("mayBeAbsent")
             else ("stricter", "a column must now be there")
         )
-    was, now = (set(each.texts("nullValues")) for each in (old, new))
+    was, now = (set(settings.texts("nullValues")) for settings in (old, new))
     if was != now:
         yield "stricter" if now < was else "breaking", difference(sorted(was), sorted(now), "how null is spelt")
     if after.logical_type in ("integer", "number"):
@@ -136,27 +138,27 @@ def _reading_changes(before: Field, after: Field) -> Iterator[tuple[Impact, str]
 
 
 def server_changes(old: Node, new: Node) -> Iterator[Change]:
-    def whereabouts(server: Node) -> dict[str, Any]:
-        return {key: each.text or each.plain() for key, each in server.members.items() if key not in _ABOUT_A_SERVER}
+    def location(server: Node) -> dict[str, Any]:
+        return {key: value.text or value.plain() for key, value in server.members.items() if key not in _ABOUT_A_SERVER}
 
-    unclaimed, names = list(new.items), {item.get("server").text for item in old.items}
+    unmatched, names = list(new.items), {item.get("server").text for item in old.items}
     for before in old.items:
         name = before.get("server").text
-        namesakes = [each for each in unclaimed if each.get("server").text == name]
+        same_name = [server for server in unmatched if server.get("server").text == name]
         renamed = [
-            each
-            for each in unclaimed
-            if each.get("server").text not in names and whereabouts(each) == whereabouts(before)
+            server
+            for server in unmatched
+            if server.get("server").text not in names and location(server) == location(before)
         ]
-        if (after := next(iter(namesakes or renamed), None)) is None:
+        if (after := next(iter(same_name or renamed), None)) is None:
             yield Change("breaking", "contract:servers", f"the server {shown(name)} is removed", before, None)
             continue
-        unclaimed.remove(after)
+        unmatched.remove(after)
         if before.plain() != after.plain():
-            impact: Impact = "neutral" if whereabouts(before) == whereabouts(after) else "breaking"
+            impact: Impact = "neutral" if location(before) == location(after) else "breaking"
             yield Change(
                 impact, "contract:servers", f"{name}: {difference(before.plain(), after.plain())}", before, after
             )
-    for each in unclaimed:
-        message = f"the server {shown(each.get('server').text)} is added"
-        yield Change("neutral", "contract:servers", message, None, each, is_news=True)
+    for added in unmatched:
+        message = f"the server {shown(added.get('server').text)} is added"
+        yield Change("neutral", "contract:servers", message, None, added, is_news=True)

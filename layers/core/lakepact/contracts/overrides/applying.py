@@ -52,7 +52,7 @@ class Fit:
 
 @dataclass
 class Overridden:
-    """All that was done to one object."""
+    """What suite files have changed in one object."""
 
     target: Fit | None = None
     is_linked: bool = False
@@ -132,15 +132,15 @@ class Overrides:
         for fit in self.fits:
             if not (fit.object and (target := fit.root.get("target")).text):
                 continue
-            tuned = self.of[fit.object]
-            if tuned.target is None:
-                tuned.target, fit.object.declared_target = fit, fit.object.target
+            overridden = self.of[fit.object]
+            if overridden.target is None:
+                overridden.target, fit.object.declared_target = fit, fit.object.target
                 fit.object.target = server.named_target(target.text, fit.root.get("format").text or None)
-            elif fit.document and tuned.target.document:
+            elif fit.document and overridden.target.document:
                 fit.leave_out(
                     "suite:target",
                     target,
-                    f"{tuned.target.document.source} sets this object's target",
+                    f"{overridden.target.document.source} sets this object's target",
                     checks_less=False,
                 )
 
@@ -163,7 +163,9 @@ class Overrides:
             if fit.object and ("link" in fit.root.members or fit.root.get("linked").value is True):
                 self.of[fit.object].is_linked = True
         linked = [schema_object for schema_object in self._objects if self.of[schema_object].is_linked]
-        answers = {key: answer for each in linked for key, answer in links.answers_for(each, clauses).items()}
+        answers = {
+            key: answer for schema_object in linked for key, answer in links.answers_for(schema_object, clauses).items()
+        }
         by_id |= {answer: links.answered(by_id[answer], by_id.pop(key)) for key, answer in answers.items()}
         edits = self._edits(by_id, lambda key: answers.get(key, key))
         for fit, of in [(fit, fit.object) for fit in self.fits if fit.object and "link" in fit.root.members]:
@@ -191,10 +193,10 @@ class Overrides:
         return [*by_id.values()]
 
     def _edits_of(self, clause: Clause) -> dict[str, Edit]:
-        """The first object keeps those of a clause that belongs to none."""
+        """The edits of a clause that belongs to no object are stored with the first object."""
         return self.of[clause.object or self._objects[0]].edits if self._objects else {}
 
-    def _is_kept_anyway(self, edit: Edit, clause: Clause | None) -> bool:
+    def _is_already_enforced(self, edit: Edit, clause: Clause | None) -> bool:
         """Whether the clause, as other files have edited it, already stops all that this edit would."""
         if clause is None or clause.check is None:
             return False
@@ -227,21 +229,21 @@ class Overrides:
                     yield Diagnostic(f"{fit.document.source}:{warning.line}: {warning.message}", level="warning")
 
     def _edits(self, by_id: dict[str, Clause], final_id: Callable[[str], str]) -> list[tuple[Fit, str, Node]]:
-        """Gathers those that fit, and returns where each was written."""
+        """Records the edits that can be applied, and returns where each was written."""
         written: list[tuple[Fit, str, Node]] = []
         setters: dict[tuple[str, str], Fit] = {}
         for fit in self.fits:
             for name, node in fit.root.get("clauses").members.items():
                 written_id = self._follow(fit, node, name, self._names(fit).clause_id(name)) if fit.document else name
                 key, edit = final_id(written_id), read_edit(node)
-                rivals = [(aspect, setters[key, aspect].document) for aspect in edit if (key, aspect) in setters]
+                conflicts = [(aspect, setters[key, aspect].document) for aspect in edit if (key, aspect) in setters]
                 try:
                     of = _object_that_takes(edit, key, by_id, self._objects)
-                    for aspect, rival in rivals:
-                        if fit.document and rival and aspect != "reason":
-                            raise CannotRun(f"{rival.source} already sets `{aspect}` for {key}")
+                    for aspect, earlier in conflicts:
+                        if fit.document and earlier and aspect != "reason":
+                            raise CannotRun(f"{earlier.source} already sets `{aspect}` for {key}")
                 except CannotRun as why:
-                    checks_less = may_tighten(edit) and not self._is_kept_anyway(edit, by_id.get(key))
+                    checks_less = may_tighten(edit) and not self._is_already_enforced(edit, by_id.get(key))
                     fit.leave_out(written_id, node, str(why), checks_less=checks_less)
                     continue
                 self.of[of].edits[key] = edit | self.of[of].edits.get(key, {})
@@ -258,17 +260,19 @@ def _object_that_takes(
     edit: Edit, clause_id: str, by_id: dict[str, Clause], objects: list[SchemaObject]
 ) -> SchemaObject:
     if clause_id not in by_id or not objects:
-        near = did_you_mean(clause_id, [key for key, each in by_id.items() if each.check], 0.8)
+        near = did_you_mean(clause_id, [key for key, clause in by_id.items() if clause.check], 0.8)
         raise CannotRun(f"the contract has no clause {clause_id}{near}")
     return edited(by_id[clause_id], edit).object or objects[0]
 
 
 def _is_first_only_by_place(clause_id: str, by_id: dict[str, Clause]) -> bool:
     pair = [by_id[key] for key in (clause_id, f"{clause_id}#2") if key in by_id]
-    return len(pair) == 2 and all(each.node.members and not each.node.first_of("id", "name").text for each in pair)
+    return len(pair) == 2 and all(
+        clause.node.members and not clause.node.first_of("id", "name").text for clause in pair
+    )
 
 
 def _says_that_a_moved_table_is_present(clause: Clause, of: SchemaObject) -> bool:
-    """To check another table than the contract names is to drift from it."""
+    """A suite file that points the object at another table overrides its `present` clause."""
     was_resolved = not isinstance(of.declared_target, Unresolved | None)
     return clause.id == f"{of.name}:present" and was_resolved and str(of.declared_target) != str(of.target)

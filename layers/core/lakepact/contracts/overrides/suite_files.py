@@ -37,8 +37,13 @@ def suite_file_errors(document: Document) -> list[Diagnostic]:
     if document.root is None or not document.is_valid:
         return [diagnostic for diagnostic in document.diagnostics if diagnostic.level == "error"]
     root = document.root
-    errors = [*_header_errors(root), *_check_errors(root.get("checks")), *_tuning_errors(root), *settings_errors(root)]
-    return sorted(errors, key=lambda each: each.line or 0)
+    errors = [
+        *_header_errors(root),
+        *_check_errors(root.get("checks")),
+        *_override_errors(root),
+        *settings_errors(root),
+    ]
+    return sorted(errors, key=lambda error: error.line or 0)
 
 
 def _header_errors(root: Node) -> Iterator[Diagnostic]:
@@ -66,10 +71,10 @@ def suite_setting_errors(contract: Node) -> Iterator[Diagnostic]:
         for custom in item.get("customProperties").items:
             if setting_name(custom) == "suite":
                 setting = custom.get("value")
-                yield from validate(setting, suite_standard().part("suite_setting")) or _tuning_errors(setting)
+                yield from validate(setting, suite_standard().part("suite_setting")) or _override_errors(setting)
 
 
-def _tuning_errors(node: Node) -> Iterator[Diagnostic]:
+def _override_errors(node: Node) -> Iterator[Diagnostic]:
     """In the parts that a suite file shares with the `lakepact.suite` setting."""
     target = node.get("target")
     if target.value is not None and (problem := target_problem(target.text)):
@@ -96,10 +101,12 @@ def as_rule(check: Node) -> Node:
 
 
 def as_empty_contract(root: Node) -> Node:
-    """A suite that stands alone is applied to this: one object, whose values nobody has said may be shown."""
+    """The contract for a suite file that has none: one object, with every column treated as sensitive."""
     place = root.get("id")
     any_column = [{"property": "lakepact.extraColumns", "value": "allow"}]
-    members = {key: each for key, each in root.members.items() if key in ("id", "name", "support", "customProperties")}
+    members = {
+        key: member for key, member in root.members.items() if key in ("id", "name", "support", "customProperties")
+    }
     if "owner" in root.members:
         members["team"] = placed(root.get("owner"), {"name": root.get("owner")})
     if "description" in root.members:

@@ -15,7 +15,7 @@ from lakepact.contracts.rules.rule import Rule, single_valued
 from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import name_parts
-from lakepact.model.user_sql import UserSql as UserSql
+from lakepact.model.user_sql import UserSql
 from lakepact.words import shortened
 
 ENGINE_DIALECTS = ("trino", "duckdb")
@@ -59,7 +59,7 @@ def _substitute(text: str, rule: Rule, dialect: str) -> str:
     def replacement(match: re.Match[str]) -> str:
         names = [rule.object.name]
         if match[2] in ("property", "column", "field"):
-            names = [each.column for each in single_valued(rule.subject())[0].lineage]
+            names = [step.column for step in single_valued(rule.subject())[0].lineage]
         if match[1] == "'":
             return exp.Literal.string(".".join(names)).sql(dialect)
         return ".".join(exp.to_identifier(name, quoted=True).sql(dialect) for name in names)
@@ -195,7 +195,7 @@ def _visible_ctes(node: exp.Expr) -> Iterator[str]:
 def _object_named(table: exp.Table, rule: Rule) -> SchemaObject:
     written = [part.name.lower() for part in table.parts]
     logical = [schema_object for schema_object in rule.objects if [schema_object.name.lower()] == written]
-    physical = [each for each in [rule.object, *rule.objects] if _is_table_of(each, written)]
+    physical = [candidate for candidate in [rule.object, *rule.objects] if _is_table_of(candidate, written)]
     if not logical + physical:
         raise CannotRun(f"it reads {'.'.join(written)}, which is not an object of this contract")
     return (logical + physical)[0]
