@@ -69,6 +69,7 @@ build: .venv-sam/.installed  ## For `sam deploy`
 
 schemas: .venv/.installed  ## After changing a record
 	$(BIN)/python layers/generate_schemas.py
+	$(BIN)/python layers/generate_dashboard_types.py
 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock: .venv/.installed  ## After changing the dependencies in pyproject.toml

@@ -15,17 +15,19 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+from msgspec import structs
 from playwright.sync_api import Browser, sync_playwright
 
 from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.documents.document import read_document
 from lakepact.local.serving import serving
-from lakepact.local.site_folder import DASHBOARD
-from lakepact.model.timestamps import iso
+from lakepact.local.site_folder import DASHBOARD, record_of
 from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance
 from lakepact.monitoring.history import KEPT_DAYS, with_run
+from lakepact.monitoring.models import ComplianceSummary, Index
 from lakepact.monitoring.overview import index_of, summary_of
-from lakepact.records import to_json
+from lakepact.records import encode
+from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import before_any_run
 
 MOST_BYTES = 300_000
@@ -72,29 +74,29 @@ def varied_contracts(chance: random.Random) -> Iterator[Contract]:
         yield replace(chance.choice(shapes), id="-".join(name), name=" ".join(name).capitalize(), version=version)
 
 
-def summary(contract: Contract, chance: random.Random) -> Json:
-    now, runs, histories = datetime.now(UTC), [], {}
+def summary(contract: Contract, chance: random.Random) -> ComplianceSummary:
+    now, team, runs, histories = datetime.now(UTC), f"team-{chance.randint(1, 40)}", [], {}
     for suite in contract.suites:
         checks = [clause for clause in contract.clauses if clause.id in suite.checks and not clause.depends_on_storage]
-        clauses = [to_json(before_any_run(check)) | {"state": "pass"} for check in checks]
+        clauses = [structs.replace(before_any_run(check), state="pass") for check in checks]
         if chance.random() < 0.08:
             reason = f"{chance.randint(1, 9999):,} of {chance.randint(10**4, 10**8):,} rows have a value that is null"
-            chance.choice(clauses).update(state=chance.choice(["fail", "warn", "unverified"]), reason=reason)
-        at = iso(now - timedelta(seconds=chance.randint(0, 3000)))
-        unknown = dict.fromkeys(["schedule", "bytes_scanned"])
-        runs.append({**unknown, "name": suite.name, "run_id": at, "as_of": at, "started": at, "clauses": clauses})
+            broken, state = chance.randrange(len(clauses)), chance.choice(["fail", "warn", "unverified"])
+            clauses[broken] = structs.replace(clauses[broken], state=state, reason=reason)
+        as_of = now - timedelta(seconds=chance.randint(0, 3000))
+        runs.append(record_of(SuiteRun(suite.name, as_of, clauses), contract, team))
         # The overview reads only each day's state, so the days are made up rather than run one by one.
         dates = [f"{now - timedelta(days=day):%Y-%m-%d}" for day in reversed(range(KEPT_DAYS))]
         states = "".join(chance.choices("pwufc", weights=[94, 2, 1, 2.5, 0.5], k=KEPT_DAYS))
-        histories[suite.name] = with_run(None, runs[-1]) | {"days": {"at": dates, "states": states}}
-    inputs = ComplianceInputs(f"team-{chance.randint(1, 40)}", runs, histories=histories)
-    return summary_of(contract_compliance(contract, inputs), histories)
+        history = with_run(None, runs[-1])
+        histories[suite.name] = structs.replace(history, days=structs.replace(history.days, at=dates, states=states))
+    return summary_of(contract_compliance(contract, team, ComplianceInputs(runs), histories), histories)
 
 
-def measure(browser: Browser, index: Json) -> dict[str, float]:
+def measure(browser: Browser, index: Index) -> dict[str, float]:
     sent: dict[str, int] = {}
     files = {f"/{each.relative_to(DASHBOARD).as_posix()}": each.read_bytes() for each in DASHBOARD.rglob("*.*")}
-    files["/data/index.json"] = json.dumps(index, separators=(",", ":")).encode()
+    files["/data/index.json"] = encode(index)
     compressed = {path: gzip.compress(body, 6) for path, body in files.items()}
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:

@@ -90,7 +90,7 @@ def publish_others(stack: LocalStack, count: int) -> None:
     published = stack.stores.published
     (summary,), (node,) = published.summaries(), published.contract_nodes()
     for key in [ContractKey("others", f"o{number}") for number in range(1, count)]:
-        published.set_summary(key, {**summary, "id": key.id, "team": key.team, "href": key.href}, None)
+        published.set_summary(key, structs.replace(summary, id=key.id, team=key.team, href=key.href), None)
         published.set_node("contract", key, structs.replace(node, id=key.id, team=key.team))
 
 
@@ -121,9 +121,11 @@ def load(cloud: LocalCloud, among: int) -> Outcome:
             stack.settle()
         tally += more
     ours = [
-        contract for contract in stack.index()["contracts"] if contract["team"] != "others" and contract["id"] != "c0"
+        contract
+        for contract in stack.stores.published.index().contracts
+        if contract.team != "others" and contract.id != "c0"
     ]
-    published = sum(entry["state"] in ("pass", "fail") and entry["results_final"] for entry in ours)
+    published = sum(entry.state in ("pass", "fail") and entry.results_final for entry in ours)
     hours = Counter(schedule["ScheduleExpression"].split()[1] for schedule in stack.clock.schedules())
     return Outcome(
         *(count, published, tally["Publish"], in_flight, max(hours.values())),

@@ -12,7 +12,11 @@ import { hasDeadlinePassed } from "./shared/states.js";
 import { refreshTimes } from "./shared/times.js";
 import { clearUiState } from "./shared/ui-state.js";
 
-/** @typedef {import("./types.js").View} View */
+/**
+ * @typedef {object} View
+ * @property {unknown[]} sources The view is drawn again when one of these is no longer the same object.
+ * @property {(params: URLSearchParams) => import("./shared/dom.js").Child[]} draw
+ */
 
 const REFRESH_SECONDS = 5;
 const REFRESH_SECONDS_SIGNED_IN = 60; // there, each request is a paid call

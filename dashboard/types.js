@@ -1,28 +1,40 @@
-// The parts of the JSON that the pages read. schemas/ has all of it.
+// Generated from schemas/ by `make schemas`. Do not edit.
 
 /**
- * @typedef {object} View
- * @property {unknown[]} sources It is drawn again when one of these is no longer the same object.
- * @property {(params: URLSearchParams) => import("./shared/dom.js").Child[]} draw
+ * @typedef {object} Index
+ * @property {1} format_version
+ * @property {IndexEntry[]} contracts
+ * @property {RefusedUpload[]} refusals
  */
 
-/** @typedef {{held: number, checks: number}} Share */
-/** @typedef {{name: string, url: string | null}} Channel */
+/**
+ * @typedef {object} DimensionScore
+ * @property {number} held
+ * @property {number} checks
+ */
 
 /**
- * @typedef {object} Totals
- * @property {string} state
+ * @typedef {object} WorstClause
+ * @property {string} clause
+ * @property {"critical" | "disabled" | "fail" | "metadata" | "missing" | "not_enforced" | "not_run" | "pass" | "unverified" | "warn"} state
+ * @property {string} reason
+ */
+
+/**
+ * @typedef {object} DailyStates
+ * @property {string} last
+ * @property {string} states
+ */
+
+/**
+ * @typedef {object} IndexEntry
+ * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
  * @property {Record<string, number>} counts
- * @property {Record<string, Share>} dimensions
+ * @property {Record<string, DimensionScore>} dimensions
  * @property {number} drifted
  * @property {string | null} since
  * @property {string | null} checked_at
  * @property {string | null} valid_until
- * @property {boolean} results_final
- */
-
-/**
- * @typedef {object} Identity
  * @property {string} id
  * @property {string} name
  * @property {string} version
@@ -32,80 +44,79 @@
  * @property {string[]} tags
  * @property {string | null} owner
  * @property {number} hidden_suites
+ * @property {boolean} results_final
  * @property {number} blocked_deliveries
- */
-
-/** @typedef {Totals & Identity} About */
-
-/**
- * @typedef {object} Listing
  * @property {string} href
  * @property {string | null} blocked_since
- * @property {{clause: string, state: string, reason: string} | null} finding
- * @property {{last: string, states: string} | null} days
- */
-
-/** @typedef {About & Listing} IndexEntry */
-/** @typedef {{line: number | null, message: string}} Diagnostic */
-/** @typedef {{key: string, at: string, team: string | null, errors: number, diagnostics: Diagnostic[]}} Refusal */
-/** @typedef {{contracts: IndexEntry[], refusals: Refusal[]}} Index */
-
-/**
- * @typedef {object} Sample
- * @property {string | null} [value]
- * @property {Record<string, string | null>} [key]
- * @property {string} [file]
- * @property {number} [line]
- * @property {number} [copies]
+ * @property {WorstClause | null} finding
+ * @property {DailyStates | null} days
  */
 
 /**
- * @typedef {object} Clause
+ * @typedef {object} Diagnostic
+ * @property {string} message
+ * @property {number | null} line
+ * @property {string} path
+ * @property {"error" | "warning"} level
+ */
+
+/**
+ * @typedef {object} RefusedUpload
+ * @property {string} key
+ * @property {string} version_id
+ * @property {string} at
+ * @property {string | null} team
+ * @property {number} errors
+ * @property {Diagnostic[]} diagnostics
+ */
+
+/**
+ * @typedef {object} Channel
+ * @property {string} name
+ * @property {string | null} url
+ */
+
+/**
+ * @typedef {object} Snapshot
+ * @property {"files" | "iceberg"} kind
  * @property {string} id
- * @property {string} state
- * @property {number | null} observed
- * @property {string | null} reason
- * @property {"attested" | "verified"} assurance
- * @property {Sample[]} samples
- * @property {number} [line]
- * @property {string} [suite]
- * @property {string} [promise]
- * @property {string} [expected]
- * @property {number[]} [bounds]
- * @property {"percent" | "hours" | "months" | "epoch_seconds"} [unit]
- * @property {string} [dimension]
- * @property {string} [query]
- * @property {boolean} [drifted]
- * @property {boolean} [added]
- * @property {boolean} [removed]
- * @property {string} [snoozed_until]
- * @property {string} [reused_from]
- * @property {string} [since]
- * @property {string} [checked_at]
- * @property {string} [valid_until]
  */
 
 /**
- * @typedef {object} Run
+ * @typedef {object} PartitionCounts
+ * @property {number} total
+ * @property {number} read
+ */
+
+/**
+ * @typedef {object} LatestRunSummary
+ * @property {string} run_id
  * @property {string} as_of
  * @property {string | null} target
- * @property {string | null} engine
- * @property {{kind: string, id: string} | null} snapshot
+ * @property {"athena" | "duckdb" | null} engine
+ * @property {Snapshot | null} snapshot
  * @property {string | null} slice
  * @property {string[]} queries
- * @property {string[]} [reused_queries]
- * @property {number} [queries_left_out]
- * @property {string[]} [changed]
- * @property {{total: number, read: number} | null} [partitions]
  * @property {number | null} bytes_scanned
  * @property {number | null} [estimated_dollars]
+ * @property {string[]} [reused_queries]
+ * @property {string[]} [changed]
+ * @property {PartitionCounts | null} [partitions]
+ * @property {number} [queries_left_out]
+ */
+
+/**
+ * @typedef {object} ContractIdentity
+ * @property {string} id
+ * @property {string} version
+ * @property {string} fingerprint
  */
 
 /**
  * @typedef {object} ProfiledColumn
  * @property {string} name
- * @property {string | null} type
  * @property {boolean} sensitive
+ * @property {string | null} type
  * @property {string} [reason]
  * @property {number} [values]
  * @property {number} [nulls]
@@ -119,40 +130,186 @@
 
 /**
  * @typedef {object} Profile
- * @property {{taken_at: string, rows: number, columns: ProfiledColumn[]}} latest
- * @property {{alerts: {message: string}[]} | null} comparison
+ * @property {1} format_version
+ * @property {ContractIdentity | null} contract
+ * @property {string} suite
+ * @property {string} taken_at
+ * @property {string} target
+ * @property {string} engine
+ * @property {Snapshot | null} snapshot
+ * @property {string | null} slice
+ * @property {number | null} bytes_scanned
+ * @property {number} rows
+ * @property {number | null} bad_lines
+ * @property {ProfiledColumn[]} columns
+ * @property {number} [version]
  */
 
 /**
- * @typedef {object} SuiteDetails
+ * @typedef {object} ComparedProfile
+ * @property {ContractIdentity | null} contract
+ * @property {string} suite
+ * @property {number | null} version
+ * @property {string} taken_at
+ * @property {string} target
+ * @property {Snapshot | null} snapshot
+ * @property {number} rows
+ */
+
+/**
+ * @typedef {object} AlertLimits
+ * @property {number} volume
+ * @property {number} missing
+ */
+
+/**
+ * @typedef {object} ProfileAlert
+ * @property {"missingness" | "volume"} kind
+ * @property {string | null} column
+ * @property {string} message
+ * @property {number} baseline
+ * @property {number} later
+ */
+
+/**
+ * @typedef {object} FigureChange
+ * @property {string} column
+ * @property {string} figure
+ * @property {string | number | null} baseline
+ * @property {string | number | null} later
+ */
+
+/**
+ * @typedef {object} ProfileComparison
+ * @property {1} format_version
+ * @property {ComparedProfile} baseline
+ * @property {ComparedProfile} later
+ * @property {AlertLimits} limits
+ * @property {ProfileAlert[]} alerts
+ * @property {FigureChange[]} changes
+ * @property {string[]} notes
+ */
+
+/**
+ * @typedef {object} LatestProfile
+ * @property {Profile} latest
+ * @property {ProfileComparison | null} comparison
+ */
+
+/**
+ * @typedef {object} ObjectCompliance
+ * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
+ * @property {Record<string, number>} counts
+ * @property {Record<string, DimensionScore>} dimensions
+ * @property {number} drifted
+ * @property {string | null} since
+ * @property {string | null} checked_at
+ * @property {string | null} valid_until
  * @property {string} name
+ * @property {string[]} viewers
+ * @property {boolean} results_final
+ * @property {string | null} blocked_since
  * @property {string | null} target
  * @property {string | null} unresolved
  * @property {string[]} schedules
- * @property {string[]} viewers
+ * @property {LatestRunSummary | null} latest_run
  * @property {string | null} history
- * @property {string | null} blocked_since
- * @property {Run | null} latest_run
- * @property {Profile | null} profile
+ * @property {LatestProfile | null} profile
  */
 
-/** @typedef {Totals & SuiteDetails} Suite */
+/**
+ * @typedef {object} FormerObject
+ * @property {string} name
+ * @property {string} history
+ */
 
 /**
- * @typedef {object} Delivery
- * @property {{key: string, at: string}} upload
+ * @typedef {object} Sample
+ * @property {number} [copies]
+ * @property {string} [file]
+ * @property {Record<string, string | null>} [key]
+ * @property {number} [line]
+ * @property {string | null} [value]
+ */
+
+/**
+ * @typedef {object} ClauseResult
+ * @property {string} id
+ * @property {string} pointer
+ * @property {"critical" | "disabled" | "fail" | "metadata" | "missing" | "not_enforced" | "not_run" | "pass" | "unverified" | "warn"} state
+ * @property {number | null} observed
+ * @property {string | null} reason
+ * @property {"attested" | "verified"} assurance
+ * @property {Sample[]} samples
+ * @property {number} [line]
+ * @property {string} [suite]
+ * @property {string} [promise]
+ * @property {string} [expected]
+ * @property {string} [dimension]
+ * @property {string} [query]
+ * @property {string[]} [covers]
+ * @property {true} [drifted]
+ * @property {true} [added]
+ * @property {string} [snoozed_until]
+ * @property {string} [reused_from]
+ * @property {string} [since]
+ * @property {string} [checked_at]
+ * @property {string} [valid_until]
+ * @property {true} [removed]
+ * @property {number[]} [bounds]
+ * @property {"epoch_seconds" | "hours" | "months" | "percent"} [unit]
+ * @property {string[]} [reads]
+ */
+
+/**
+ * @typedef {object} UploadReference
+ * @property {string} key
+ * @property {string} version_id
+ * @property {string} at
+ * @property {string | null} team
+ */
+
+/**
+ * @typedef {object} RowCounts
+ * @property {number} in
+ * @property {number} released
+ * @property {number} quarantined
+ */
+
+/**
+ * @typedef {object} Release
+ * @property {string} id
+ * @property {boolean} is_latest
+ * @property {RowCounts} rows
+ */
+
+/**
+ * @typedef {object} DeliveryFinding
+ * @property {string} id
+ * @property {"critical" | "disabled" | "fail" | "metadata" | "missing" | "not_enforced" | "not_run" | "pass" | "unverified" | "warn"} state
+ * @property {string} reason
+ * @property {number[]} lines
+ */
+
+/**
+ * @typedef {object} DeliverySummary
+ * @property {UploadReference} upload
+ * @property {ContractIdentity} contract
  * @property {string} object
+ * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
+ * @property {Release | null} release
+ * @property {Record<string, number>} counts
+ * @property {DeliveryFinding[]} findings
  * @property {string} location
- * @property {{rows: {released: number, quarantined: number}} | null} release
- * @property {{id: string, reason: string, lines: number[]}[]} findings
  */
 
 /**
- * @typedef {object} Incident
- * @property {string} kind
+ * @typedef {object} IncidentSummary
+ * @property {string} id
+ * @property {"clause" | "delivery" | "stale_feed" | "unverified"} kind
  * @property {string} suite
  * @property {string | null} clause
- * @property {string} severity
+ * @property {"critical" | "fail" | "warn"} severity
  * @property {string} summary
  * @property {string} opened_at
  * @property {string | null} closed_at
@@ -160,52 +317,239 @@
  */
 
 /**
- * @typedef {object} Diff
- * @property {{version: string}} old
- * @property {Record<string, number>} counts
- * @property {{needed: string, enough: boolean | null}} bump
- * @property {{impact: string, subject: string, message: string}[]} changes
+ * @typedef {object} ChangeCounts
+ * @property {number} breaking
+ * @property {number} stricter
+ * @property {number} neutral
  */
 
-/** @typedef {{version: string, at: string, change: string, diff: Diff | null}} Version */
+/**
+ * @typedef {object} VersionBump
+ * @property {"major" | "minor" | "none" | "patch"} needed
+ * @property {"downgrade" | "major" | "minor" | "none" | "patch" | "unknown"} made
+ * @property {boolean | null} enough
+ */
 
 /**
- * @typedef {object} ContractDetails
+ * @typedef {object} ChangeRecord
+ * @property {"breaking" | "neutral" | "stricter"} impact
+ * @property {"major" | "minor" | "patch"} bump
+ * @property {"added" | "changed" | "removed" | "renamed"} kind
+ * @property {string} subject
+ * @property {string} message
+ * @property {number | null} old_line
+ * @property {number | null} new_line
+ */
+
+/**
+ * @typedef {object} DiffRecord
+ * @property {1} format_version
+ * @property {ContractIdentity} old
+ * @property {ContractIdentity} new
+ * @property {boolean} breaking
+ * @property {ChangeCounts} counts
+ * @property {VersionBump} bump
+ * @property {ChangeRecord[]} changes
+ */
+
+/**
+ * @typedef {object} ContractVersion
+ * @property {string} version
+ * @property {string} fingerprint
+ * @property {string} at
+ * @property {string} change
+ * @property {DiffRecord | null} diff
+ */
+
+/**
+ * @typedef {object} Compliance
+ * @property {1} format_version
+ * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
+ * @property {Record<string, number>} counts
+ * @property {Record<string, DimensionScore>} dimensions
+ * @property {number} drifted
+ * @property {string | null} since
+ * @property {string | null} checked_at
+ * @property {string | null} valid_until
+ * @property {string} id
+ * @property {string} name
+ * @property {string} version
+ * @property {string} team
+ * @property {string} status
+ * @property {string | null} domain
+ * @property {string[]} tags
+ * @property {string | null} owner
+ * @property {number} hidden_suites
+ * @property {boolean} results_final
+ * @property {number} blocked_deliveries
+ * @property {string} fingerprint
  * @property {string | null} purpose
  * @property {Channel[]} support
  * @property {string} export
- * @property {Suite[]} suites
- * @property {{name: string, history: string}[]} former_suites
- * @property {Clause[]} clauses
- * @property {Delivery[]} deliveries
- * @property {Incident[]} incidents
- * @property {Version[]} versions
+ * @property {ObjectCompliance[]} suites
+ * @property {FormerObject[]} former_suites
+ * @property {ClauseResult[]} clauses
+ * @property {DeliverySummary[]} deliveries
+ * @property {IncidentSummary[]} incidents
+ * @property {ContractVersion[]} versions
  */
 
-/** @typedef {About & ContractDetails} Contract */
-
-/** @typedef {{at: string[], states: string, bytes_scanned: (number | null)[], estimated_dollars: (number | null)[]}} Points */
-/** @typedef {Clause["unit"] | null} Unit */
-/** @typedef {{states: string, observed: (number | null)[], units?: Unit[]}} Results */
-/** @typedef {Record<"runs" | "days", Results> & {unit?: Unit}} ClauseHistory */
-/** @typedef {{runs: Points, days: Points, clauses: Record<string, ClauseHistory>}} History */
-/** @typedef {Map<string, History>} Histories By suite. */
+/**
+ * @typedef {object} WithdrawnContract
+ * @property {1} format_version
+ * @property {true} withdrawn
+ * @property {string} id
+ * @property {string} team
+ */
 
 /**
- * @typedef {object} GraphNode
+ * @typedef {object} History
+ * @property {1} format_version
+ * @property {Series} runs
+ * @property {Series} days
+ * @property {Record<string, ClauseHistory>} clauses
+ * @property {string[]} [sensitive]
+ * @property {string} [fingerprint]
+ */
+
+/**
+ * @typedef {object} Series
+ * @property {string[]} at
+ * @property {string[]} started
+ * @property {string[]} marks
+ * @property {string} states
+ * @property {(number | null)[]} bytes_scanned
+ * @property {(number | null)[]} estimated_dollars
+ */
+
+/**
+ * @typedef {object} ClauseSeries
+ * @property {string} states
+ * @property {(number | null)[]} observed
+ * @property {("epoch_seconds" | "hours" | "months" | "percent" | null)[]} [units]
+ */
+
+/**
+ * @typedef {object} ClauseHistory
+ * @property {string} pointer
+ * @property {string | null} promise
+ * @property {string | null} expected
+ * @property {string | null} dimension
+ * @property {string} first
+ * @property {Record<string, string>} last
+ * @property {string | null} masked
+ * @property {string[]} [columns]
+ * @property {"epoch_seconds" | "hours" | "months" | "percent" | null} [unit]
+ * @property {ClauseSeries} runs
+ * @property {ClauseSeries} days
+ */
+
+/**
+ * @typedef {object} Graph
+ * @property {1} format_version
+ * @property {(ContractNode | ProductNode)[]} nodes
+ * @property {Edge[]} edges
+ */
+
+/**
+ * @typedef {object} ContractNode
+ * @property {"contract"} kind
  * @property {string} key
- * @property {"contract" | "product"} kind
  * @property {string} id
  * @property {string} name
  * @property {string | null} team
  * @property {string | null} version
+ * @property {string | null} status
  * @property {boolean} resolved
- * @property {string | null} [owner]
- * @property {string | null} [purpose]
- * @property {Channel[]} [support]
+ * @property {true} [hidden]
  */
 
-/** @typedef {{kind: string, from: string, to: string, feeds?: string[]}} Edge */
-/** @typedef {{nodes: GraphNode[], edges: Edge[]}} Graph */
+/**
+ * @typedef {object} Member
+ * @property {string | null} username
+ * @property {string | null} name
+ * @property {string | null} role
+ */
+
+/**
+ * @typedef {object} SupportChannel
+ * @property {string} name
+ * @property {string | null} url
+ */
+
+/**
+ * @typedef {object} LinkedPort
+ * @property {string} name
+ * @property {string | null} version
+ * @property {string | null} contract
+ * @property {boolean} deprecated
+ * @property {boolean} resolved
+ */
+
+/**
+ * @typedef {object} LinkedInputContract
+ * @property {string} contract
+ * @property {string | null} version
+ * @property {boolean} resolved
+ */
+
+/**
+ * @typedef {object} Sbom
+ * @property {string | null} type
+ * @property {string | null} url
+ */
+
+/**
+ * @typedef {object} LinkedOutputPort
+ * @property {string} name
+ * @property {string | null} version
+ * @property {string | null} contract
+ * @property {boolean} deprecated
+ * @property {string | null} type
+ * @property {string | null} description
+ * @property {LinkedInputContract[]} input_contracts
+ * @property {Sbom[]} sbom
+ * @property {boolean} resolved
+ */
+
+/**
+ * @typedef {object} ManagementPort
+ * @property {string | null} name
+ * @property {string | null} content
+ * @property {string | null} type
+ * @property {string | null} url
+ * @property {string | null} channel
+ */
+
+/**
+ * @typedef {object} ProductNode
+ * @property {"product"} kind
+ * @property {string} id
+ * @property {string | null} version
+ * @property {string | null} status
+ * @property {string | null} domain
+ * @property {string} name
+ * @property {string | null} team
+ * @property {string} fingerprint
+ * @property {string | null} purpose
+ * @property {string[]} tags
+ * @property {string | null} owner
+ * @property {Member[]} members
+ * @property {SupportChannel[]} support
+ * @property {LinkedPort[]} input_ports
+ * @property {LinkedOutputPort[]} output_ports
+ * @property {ManagementPort[]} management_ports
+ * @property {string} key
+ * @property {boolean} resolved
+ */
+
+/**
+ * @typedef {object} Edge
+ * @property {"input" | "output" | "relationship"} kind
+ * @property {string} from
+ * @property {string} to
+ * @property {string[]} [ports]
+ * @property {string[]} [feeds]
+ */
 
 export {};

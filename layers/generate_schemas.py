@@ -15,10 +15,12 @@ from msgspec import NODEFAULT, inspect
 
 from lakepact.contracts.diff.records import DiffRecord
 from lakepact.formats import Json
+from lakepact.monitoring import alerts, history, incidents, models
 from lakepact.products.impact import ImpactRecord
 from lakepact.products.records import Graph
 from lakepact.pull_requests.folder_diff import FolderDiffRecord
 from lakepact.results import explanations, profiles, reports, runs
+from lakepact.stack import timeline
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 WIDTH = 120
@@ -68,6 +70,37 @@ PUBLISHED = [
         "comparison", "profile comparison", "A baseline profile against a later one.", profiles.ProfileComparison
     ),
     # Monitoring
+    Published(
+        "compliance",
+        "compliance",
+        "One contract's compliance, at the href that the index gives.",
+        (models.Compliance, models.WithdrawnContract),
+    ),
+    Published(
+        "index",
+        "index",
+        "The contracts that a person may see, which the dashboard reads as data/index.json.",
+        models.Index,
+    ),
+    Published(
+        "history",
+        "history",
+        "One object's past results, in columns, oldest first. A clause's columns line up with the object's.",
+        history.History,
+    ),
+    Published(
+        "incidents",
+        "incidents",
+        "A contract's open incidents and its last 100 closed ones, under incidents/ in the results bucket.",
+        incidents.IncidentLog,
+    ),
+    Published("alert", "alert", "The detail of an Incident event. SNS gets its text.", alerts.Alert),
+    Published(
+        "versions",
+        "versions",
+        "A contract's last 50 versions, oldest first, beside its documents in the results bucket.",
+        timeline.Timeline,
+    ),
     # The stack
 ]
 

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from jsonschema import Draft202012Validator
 
+from layers import generate_dashboard_types
 from layers.generate_schemas import FOLDER, PUBLISHED, generated
 from tests.support.schemas import ROOT, published, valid
 
@@ -46,6 +47,10 @@ BUNDLE_MEMBERS = {
 @pytest.mark.parametrize("entry", PUBLISHED, ids=lambda entry: entry.name)
 def test_the_committed_schema_is_the_generated_one(entry):
     assert (FOLDER / f"{entry.name}.schema.json").read_text() == generated(entry), "run `make schemas`"
+
+
+def test_the_dashboards_types_are_the_generated_ones():
+    assert generate_dashboard_types.TYPES_FILE.read_text() == generate_dashboard_types.generated(), "run `make schemas`"
 
 
 @pytest.mark.parametrize("name", NAMES)

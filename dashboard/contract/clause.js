@@ -10,11 +10,11 @@ import { capitalised, number } from "../shared/words.js";
 import { sqlOf } from "./objects.js";
 import { inUnit, valueChart } from "./values.js";
 
-/** @typedef {import("../types.js").Clause} Clause */
+/** @typedef {import("../types.js").ClauseResult} Clause */
 
 /**
  * @typedef {object} RowOptions
- * @property {import("../types.js").Suite | undefined} suite
+ * @property {import("../types.js").ObjectCompliance | undefined} suite
  * @property {import("../types.js").History | undefined} history
  * @property {boolean} isWanted The address links to this clause.
  * @property {boolean} startsOpen
@@ -146,7 +146,7 @@ function shownValue(value) {
 
 /**
  * @param {Clause} clause
- * @param {import("../types.js").Suite | undefined} suite
+ * @param {import("../types.js").ObjectCompliance | undefined} suite
  */
 function queries({ id, query, checked_at }, suite) {
   const run = suite?.latest_run;

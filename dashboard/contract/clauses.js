@@ -6,8 +6,8 @@ import { counted, matches } from "../shared/words.js";
 import { clauseRow } from "./clause.js";
 import { deliveriesTable } from "./records.js";
 
-/** @typedef {import("../types.js").Clause} Clause */
-/** @typedef {import("../types.js").Contract} Contract */
+/** @typedef {import("../types.js").ClauseResult} Clause */
+/** @typedef {import("../types.js").Compliance} Contract */
 
 const SHOWN_AT_FIRST = 100;
 const WORTH_A_SEARCH = 12;
@@ -15,7 +15,7 @@ const NEEDS_NO_ATTENTION = ["pass", "disabled", "not_enforced", "metadata"];
 
 /**
  * @param {Contract} contract
- * @param {import("../types.js").Histories} histories
+ * @param {import("./page.js").Histories} histories
  * @param {URLSearchParams} params
  */
 export function clausesTab(contract, histories, params) {
@@ -47,7 +47,7 @@ function blocked({ suites, deliveries }) {
 
 /**
  * @param {Contract} contract
- * @param {import("../types.js").Histories} histories
+ * @param {import("./page.js").Histories} histories
  * @param {URLSearchParams} params
  */
 function groups(contract, histories, params) {
@@ -85,7 +85,7 @@ function groups(contract, histories, params) {
 
 /** @param {Clause[]} clauses */
 function byDimension(clauses) {
-  /** @type {Map<string, import("../types.js").Share>} */
+  /** @type {Map<string, import("../types.js").DimensionScore>} */
   const shares = new Map();
   for (const clause of clauses) {
     if (!clause.dimension || NEEDS_NO_ATTENTION.slice(1).includes(clause.state)) continue;

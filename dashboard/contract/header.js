@@ -18,7 +18,7 @@ import { ago, exactly, lasting } from "../shared/times.js";
 import { bytes, counted, dollars, number } from "../shared/words.js";
 import { COST_DAYS, spending } from "./objects.js";
 
-/** @typedef {import("../types.js").Contract} Contract */
+/** @typedef {import("../types.js").Compliance} Contract */
 
 /** @param {Contract} contract */
 export function header(contract) {
@@ -126,7 +126,7 @@ export function notices(contract) {
 
 /**
  * @param {Contract} contract
- * @param {import("../types.js").Histories} histories
+ * @param {import("./page.js").Histories} histories
  */
 export function figures(contract, histories) {
   const counts = tally(contract.clauses.map(stateNow).filter((state) => state !== "metadata"));

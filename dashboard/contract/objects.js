@@ -29,8 +29,8 @@ export function spending(histories) {
 }
 
 /**
- * @param {import("../types.js").Contract} contract
- * @param {import("../types.js").Histories} histories
+ * @param {import("../types.js").Compliance} contract
+ * @param {import("./page.js").Histories} histories
  */
 export function objectsTab({ suites }, histories) {
   if (!suites.length) return [emptyPart("This contract has no objects. List its tables under ", code("schema"), ".")];
@@ -48,7 +48,7 @@ function costInWords(scanned, cost) {
   ];
 }
 
-/** @param {import("../types.js").Suite["latest_run"]} run */
+/** @param {import("../types.js").ObjectCompliance["latest_run"]} run */
 export function sqlOf(run) {
   const shown = run ? [...run.queries, ...(run.reused_queries ?? [])] : [];
   const leftOut = run?.queries_left_out ?? 0;
@@ -69,7 +69,7 @@ function snapshot({ kind, id }) {
 }
 
 /**
- * @param {import("../types.js").Suite} suite
+ * @param {import("../types.js").ObjectCompliance} suite
  * @param {History | undefined} history
  */
 function objectCard(suite, history) {

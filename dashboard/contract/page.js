@@ -9,8 +9,8 @@ import { objectsTab } from "./objects.js";
 import { profilesTab } from "./profiles.js";
 import { deliveriesTab, incidentsTab, versionsTab } from "./records.js";
 
-/** @typedef {import("../types.js").Contract} Contract */
-/** @typedef {import("../types.js").Histories} Histories */
+/** @typedef {import("../types.js").Compliance} Contract */
+/** @typedef {Map<string, import("../types.js").History>} Histories By object name. */
 
 const REQUESTS_AT_ONCE = 6; // a contract may have hundreds of objects, and the API is throttled
 const CONTRACT_PATH = /^contracts(\/\w[\w.-]*){2}$/;
@@ -20,7 +20,7 @@ const cachedHistories = new WeakMap();
 
 /**
  * @param {string} path
- * @returns {Promise<import("../types.js").View>}
+ * @returns {Promise<import("../app.js").View>}
  */
 export async function contractView(path) {
   const contract = CONTRACT_PATH.test(path) ? await load(`${path}.json`) : null;

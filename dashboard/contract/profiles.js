@@ -3,7 +3,7 @@ import { emptyPart, notice, section } from "../shared/parts.js";
 import { ago } from "../shared/times.js";
 import { capitalised, counted, number, percent } from "../shared/words.js";
 
-/** @param {import("../types.js").Contract} contract */
+/** @param {import("../types.js").Compliance} contract */
 export function profilesTab({ suites }) {
   const shown = suites.flatMap(({ name, profile }) => (profile ? [profileOf(name, profile)] : []));
   const advice = ["No profiles. To have a stack take them, set ", code("lakepact.profile"), " to true on an object."];
@@ -12,7 +12,7 @@ export function profilesTab({ suites }) {
 
 /**
  * @param {string} name
- * @param {import("../types.js").Profile} profile
+ * @param {import("../types.js").LatestProfile} profile
  */
 function profileOf(name, { latest, comparison }) {
   const figures = ["Null", "Invalid", "Distinct"].map((heading) => ({ name: heading, class: "figure" }));

@@ -7,7 +7,7 @@ import { badge } from "../shared/states.js";
 import { ago, duration, exactly, lasting } from "../shared/times.js";
 import { capitalised, counted, number } from "../shared/words.js";
 
-/** @typedef {import("../types.js").Contract} Contract */
+/** @typedef {import("../types.js").Compliance} Contract */
 
 const STATE_OF_KIND = new Map([
   ["unverified", "unverified"],
@@ -58,7 +58,7 @@ export function deliveriesTab({ deliveries, team, id }) {
   return [emptyPart("No deliveries. A file that is uploaded under ", place, " is checked, then released or blocked.")];
 }
 
-/** @param {import("../types.js").Delivery[]} deliveries */
+/** @param {import("../types.js").DeliverySummary[]} deliveries */
 export function deliveriesTable(deliveries) {
   const rows = deliveries.map(({ upload, release, findings, location }) => [
     badge(release ? "released" : "blocked"),
@@ -82,7 +82,7 @@ export function versionsTab({ versions }) {
 }
 
 /**
- * @param {import("../types.js").Version} found
+ * @param {import("../types.js").ContractVersion} found
  * @param {number} index
  */
 function version({ version: name, at, change, diff }, index) {
@@ -97,7 +97,7 @@ function version({ version: name, at, change, diff }, index) {
   return box("version", disclosure(`version ${name} ${at}`, summary, content, index === 0));
 }
 
-/** @param {import("../types.js").Diff} diff */
+/** @param {import("../types.js").DiffRecord} diff */
 function differences({ old, bump, changes }) {
   const rows = changes.map(({ impact, subject, message }) => {
     const [label, tone] = IMPACTS.get(impact) ?? [impact, "none"];

@@ -8,7 +8,7 @@ import { dayName, dayOf, exactly } from "../shared/times.js";
 import { loadUiState, saveUiState } from "../shared/ui-state.js";
 import { counted, number } from "../shared/words.js";
 
-/** @typedef {import("../types.js").Clause} Clause */
+/** @typedef {import("../types.js").ClauseResult} Clause */
 /** @typedef {{name: string, state: string | undefined, value: number | null, unit: Clause["unit"]}} Point */
 
 /**

@@ -59,7 +59,7 @@ function cause(contract, state) {
   return contract.results_final ? "Some clauses have not been run yet." : "It is being checked now.";
 }
 
-/** @param {import("../types.js").Refusal[]} refusals */
+/** @param {import("../types.js").RefusedUpload[]} refusals */
 export function refusedUploads(refusals) {
   if (!refusals.length) return null;
   const newestFirst = refusals.toSorted((one, other) => other.at.localeCompare(one.at));
@@ -67,7 +67,7 @@ export function refusedUploads(refusals) {
 }
 
 /**
- * @param {import("../types.js").Refusal} refused
+ * @param {import("../types.js").RefusedUpload} refused
  * @param {number} index
  */
 function refusal({ key, at, errors, diagnostics }, index) {

@@ -19,7 +19,7 @@ const SCOPES = [
   ["tag", (contract) => contract.tags],
 ];
 
-/** @returns {Promise<import("../types.js").View>} */
+/** @returns {Promise<import("../app.js").View>} */
 export async function overviewView() {
   const index = await loadIndex();
   return { sources: [index], draw: (params) => overview(index, params) };

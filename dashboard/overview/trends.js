@@ -60,7 +60,7 @@ export function overTime(contracts) {
 
 /** @param {Entry[]} contracts */
 export function byDimension(contracts) {
-  /** @type {Map<string, import("../types.js").Share>} */
+  /** @type {Map<string, import("../types.js").DimensionScore>} */
   const shares = new Map();
   for (const contract of contracts) {
     for (const [name, { held, checks }] of Object.entries(contract.dimensions)) {
@@ -72,7 +72,7 @@ export function byDimension(contracts) {
   return section("By dimension", "Checks that pass now", content);
 }
 
-/** @param {[string, import("../types.js").Share][]} shares */
+/** @param {[string, import("../types.js").DimensionScore][]} shares */
 export function dimensions(shares) {
   const worstFirst = shares.toSorted(([, one], [, other]) => one.held / one.checks - other.held / other.checks);
   const rows = worstFirst.map(([name, { held, checks }]) =>

@@ -6,7 +6,7 @@ import { contractState, coverage, isBroken, rank } from "../shared/states.js";
 
 /**
  * @typedef {object} Vertex
- * @property {import("../types.js").GraphNode} node
+ * @property {import("../types.js").ContractNode | import("../types.js").ProductNode} node
  * @property {import("../types.js").IndexEntry | undefined} contract
  * @property {string} state A product's is the worst of the contracts that it publishes.
  * @property {string} covers What the state is made of.

@@ -13,7 +13,7 @@ import { components, downstream, upstream, verticesOf } from "./graph.js";
 const MOST_DRAWN = 150;
 const MOST_NAMED = 12;
 
-/** @returns {Promise<import("../types.js").View>} */
+/** @returns {Promise<import("../app.js").View>} */
 export async function productsView() {
   const [index, graph] = await Promise.all([loadIndex(), load("graph.json")]);
   const draw = (/** @type {URLSearchParams} */ params) => {
@@ -128,6 +128,7 @@ function onePage(vertex, all) {
     ];
   }
   const { node, contract } = vertex;
+  const product = node.kind === "product" ? node : null;
   const [before, after] = [upstream(vertex, all), downstream(vertex, all)];
   const around = [...new Set([vertex, ...after, ...before])];
   const state = shownState(vertex);
@@ -141,14 +142,14 @@ function onePage(vertex, all) {
   if (contract) controls.append(element("a", { href: contractHref(contract), class: "button" }, "Open the contract"));
   return [
     box("top", title, controls),
-    node.purpose && element("p", { class: "purpose" }, node.purpose),
+    product?.purpose && element("p", { class: "purpose" }, product.purpose),
     definitionList("inline", [
       ["Team", node.team],
-      ["Owner", node.owner ?? contract?.owner],
+      ["Owner", product?.owner ?? contract?.owner],
       [
         "Support",
         ...joined(
-          (node.support ?? []).map(({ name, url }) => outsideLink(name, url)),
+          (product?.support ?? []).map(({ name, url }) => outsideLink(name, url)),
           ", ",
         ),
       ],

@@ -1,6 +1,7 @@
 import { element, svg } from "./dom.js";
 import { number } from "./words.js";
 
+/** @typedef {import("../types.js").IndexEntry | import("../types.js").Compliance} Contract */
 /** @typedef {{state: string, valid_until?: string | null}} Result */
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
@@ -74,7 +75,7 @@ export function sinceNow(result) {
 
 /**
  * A contract whose table passes is still broken if its deliveries are not getting in.
- * @param {import("../types.js").About} contract
+ * @param {Contract} contract
  */
 export function contractState(contract) {
   if (contract.status.trim().toLowerCase() === "retired") return "retired";
@@ -129,7 +130,7 @@ export function countsInWords(counts) {
 
 /**
  * The number of clauses in each state, in words.
- * @param {import("../types.js").Totals} totals
+ * @param {Contract | import("../types.js").ObjectCompliance} totals
  */
 export function coverage(totals) {
   const words = countsInWords(totals.counts) || "No clause is checked";

@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from lakepact.aws.lambdas import queue_handler
 from lakepact.aws.stack import connect
 from lakepact.stack.messages import PublishRequest, decoded
-from lakepact.stack.publisher import publish
+from lakepact.stack.publishing import publish
 
 stack = connect(os.environ)
 

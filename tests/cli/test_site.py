@@ -129,7 +129,7 @@ def test_history_follows_an_object_that_is_renamed(job):
     assert (job.states("u.id:required"), job.compliance["former_suites"]) == ("fp", [])
 
 
-def test_a_site_from_the_stack_keeps_its_records(job, stack):
+def test_a_site_from_the_stack_keeps_its_records(job, cloud, stack):
     text = contract_text(REQUIRED, servers=[ATHENA], customProperties=settings(profile=True))
     LakeMirror().load("sales", "t", write_parquet(job.folder / "t.parquet", "SELECT NULL::INT AS id, 'a' AS note"))
     stack.send("contracts/sales/case.yaml", text)

@@ -29,7 +29,7 @@ OTHERS = [
     ("finance", "forecast", "Demand forecast", {}),
     ("logistics", "shipments", "Shipments", {}),
     ("logistics", "carriers", "Carrier rates", {"age": timedelta(days=3)}),
-    ("growth", "segments", "Customer segments", {"going": ["items"]}),
+    ("growth", "segments", "Customer segments", {"running": ["items"]}),
     ("growth", "campaigns", "Campaign results", {}),
 ]
 
@@ -48,7 +48,7 @@ def write_showcase(folder, scratch, days=DAYS):
     site.add(site.compile(wells), "production", data, days=days, well_until=1)
     counted = site.compile(example("stock", domain="supply", team=_owned_by("Warehouse")))
     held = delivery(counted, "stock", "count.csv", hours=5, findings=[("stock.on_hand:required", "1 row has none")])
-    site.add(counted, "shop", data, days=days, well_until=9, deliveries=[[held]])
+    site.add(counted, "shop", data, days=days, well_until=9, deliveries=[held])
     columns = [*example("stock")["schema"][0]["properties"], {"name": "counted_on", "logicalType": "date"}]
     for number, (team, name, title, inputs) in enumerate(OTHERS):
         schema = [{"name": "items", "properties": columns}]
@@ -79,7 +79,7 @@ def _add_orders(site, content, data, days):
         incident("orders", "orders:primaryKey", "1 of 10,000 rows has the same order_id as an earlier one", opened=3),
         incident("orders", "sla:fresh", "the newest ordered_at is 9 hours old", opened=20, closed=19, muted="snoozed"),
     ]
-    deliveries = [[delivery(orders, "orders", "backfill.csv", hours=30)]]
+    deliveries = [delivery(orders, "orders", "backfill.csv", hours=30)]
     before = copy.deepcopy(content) | {"version": "1.1.0", "slaProperties": []}
     before["schema"][0]["properties"].append({"name": "coupon", "logicalType": "string"})
     inputs = {"incidents": incidents, "deliveries": deliveries, "versions": versions(site, before, content)}

@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.history import KEPT_DAYS, KEPT_RUNS, LETTERS, renamed, since, with_run
+from lakepact.monitoring.history import KEPT_DAYS, KEPT_RUNS, LETTERS, ClauseSeries, renamed, since, with_run
+from lakepact.records import to_json
 from lakepact.results.measurement import MASK
+from tests.monitoring.runs import clause_result, run_record
 from tests.support.schemas import valid
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -18,14 +20,12 @@ def at(hours):
 
 def run(hours, **results):
     """Each result is a state, or a state and what was observed."""
-    pairs = {key: each if isinstance(each, tuple) else (each, 0) for key, each in results.items()}
+    pairs = {key: result if isinstance(result, tuple) else (result, 0) for key, result in results.items()}
     clauses = [
-        {"id": key, "pointer": "/", "state": state, "promise": f"as at {hours}", "reason": f"it is {observed}"}
-        | {"observed": None if observed == MASK else observed}
+        clause_result(key, state, None if observed == MASK else observed, f"it is {observed}", promise=f"as at {hours}")
         for key, (state, observed) in pairs.items()
     ]
-    when = {"run_id": str(hours), "as_of": at(hours), "started": at(hours)}
-    return {**when, "bytes_scanned": 10, "estimated_dollars": 0.1, "clauses": clauses}
+    return run_record("t", at(hours), clauses, bytes_scanned=10, estimated_dollars=0.1)
 
 
 def history_of(runs):
@@ -41,25 +41,26 @@ HOURS = st.integers(0, 60) | st.integers(0, 24 * 120)
 @given(st.dictionaries(HOURS, RESULTS, min_size=1, max_size=45), st.randoms(use_true_random=True))
 def test_runs_may_come_in_any_order_and_more_than_once(results, random):
     runs = [run(hours, **results[hours]) for hours in sorted(results)]
-    assert history_of(random.sample(runs * 2, len(runs) * 2)) == valid("history", history_of(runs))
+    assert history_of(random.sample(runs * 2, len(runs) * 2)) == history_of(runs)
+    valid("history", to_json(history_of(runs)))
 
 
 def test_a_day_keeps_its_worst_result_and_all_of_its_cost():
     history = history_of([run(0, a=("pass", 9)), run(1, a=("fail", 2)), run(2, a=("warn", 5)), run(24, b="pass")])
-    assert history["clauses"]["a"]["days"] == {"states": "f-", "observed": [2, None]}
-    assert history["clauses"]["a"]["runs"] == {"states": "pfw-", "observed": [9, 2, 5, None]}
-    assert (history["days"]["states"], history["days"]["bytes_scanned"]) == ("fp", [30, 10])
-    assert history["days"]["estimated_dollars"] == [0.3, 0.1]
+    assert history.clauses["a"].days == ClauseSeries(states="f-", observed=[2, None])
+    assert history.clauses["a"].runs == ClauseSeries(states="pfw-", observed=[9, 2, 5, None])
+    assert (history.days.states, history.days.bytes_scanned) == ("fp", [30, 10])
+    assert history.days.estimated_dollars == [0.3, 0.1]
 
 
 def test_values_are_forgotten_when_their_column_becomes_sensitive():
-    clause = history_of([run(0, a=("pass", 91_000)), run(24, a=("pass", MASK))])["clauses"]["a"]
-    assert clause["runs"] == clause["days"] == {"states": "pp", "observed": [None, None]}
+    clause = history_of([run(0, a=("pass", 91_000)), run(24, a=("pass", MASK))]).clauses["a"]
+    assert clause.runs == clause.days == ClauseSeries(states="pp", observed=[None, None])
 
 
 def test_history_stays_small():
     history = history_of(run(12 * n, a="pass") for n in range(200))
-    assert (len(history["runs"]["at"]), len(history["days"]["at"])) == (KEPT_RUNS, KEPT_DAYS)
+    assert (len(history.runs.at), len(history.days.at)) == (KEPT_RUNS, KEPT_DAYS)
     assert since(history, "a", "pass") == at(0)
 
 
@@ -72,5 +73,5 @@ def test_a_clause_is_broken_since_the_first_run_that_found_it_so():
 
 def test_history_follows_a_rename_and_keeps_the_clause_that_it_displaces():
     history = renamed(history_of([run(0, **{"a": "fail", "a#2": "pass", "b": "warn"})]), {"a#2": "a", "b": "c"})
-    states = {key: each["runs"]["states"] for key, each in history["clauses"].items()}
+    states = {key: clause.runs.states for key, clause in history.clauses.items()}
     assert states == {"a": "p", "a (former)": "f", "c": "w"}

@@ -154,7 +154,7 @@ def test_a_feed_whose_latest_release_has_gone_stale_is_announced(stack, feed, mo
 
 
 def test_a_blocked_delivery_among_many_good_ones_is_announced(stack, feed, monkeypatch):
-    monkeypatch.setattr("lakepact.stack.publisher.SHOWN_DELIVERIES", 1)
+    monkeypatch.setattr("lakepact.stack.publishing.SHOWN_DELIVERIES", 1)
     listener = stack.listen()
     for name, hours_old in {"a": 30, "b": 31, "c": 1, "d": 2}.items():
         stack.upload(*feed(name, hours_old))

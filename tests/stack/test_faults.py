@@ -10,11 +10,13 @@ from datetime import UTC, datetime
 import pytest
 
 from lakepact.aws.lambdas import queue_handler
+from lakepact.records import to_json
 from lakepact.stack.activity import Activity
+from lakepact.stack.keys import COMPLIANCE
 from lakepact.stack.leases import Leases
 from lakepact.stack.messages import PublishRequest, RunRequest
 from lakepact.stack.published import Published
-from lakepact.stack.publisher import publish
+from lakepact.stack.publishing import publish
 from tests.stack.shop import FILE, KEY, REQUIRED, story
 from tests.support.faults import Faults, in_small_pages, intercept_calls
 from tests.support.memory_stack import MemoryStack
@@ -39,7 +41,7 @@ def told(stack, steps):
 
 
 def state_of(stack, listener, receipt):
-    stores, compliance = stack.stores, stack.stores.published.read(KEY.href) or {}
+    stores, compliance = stack.stores, to_json(stack.stores.published.compliance(KEY)) or {}
     return {
         "receipt": [receipt.get(each) for each in ("accepted", "change", "diagnostics", "state")],
         "index": [
@@ -52,7 +54,7 @@ def state_of(stack, listener, receipt):
         ],
         "versions": [each["version"] for each in compliance.get("versions", ())],
         "deliveries": [each["state"] for each in compliance.get("deliveries", ())],
-        "history": (stores.published.read(KEY.history_href("t")) or {}).get("runs", {}).get("states"),
+        "history": (stores.results.read_json(COMPLIANCE + KEY.history_href("t")) or {}).get("runs", {}).get("states"),
         "runs": [run["state"] for run in stack.runs()],
         "profiles": len(list(stores.results.keys("profiles/"))),
         "releases": len(list(stores.releases.keys(""))),

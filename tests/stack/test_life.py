@@ -53,7 +53,7 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     assert stack.expressions() == ["cron(0 5 * * ? *)"]
     assert [version["version"] for version in stack.compliance("case")["versions"]] == ["1.0.0", "1.1.0"]
     valid("versions", stack.stores.results.read_json(KEY.versions))
-    assert "positive" in json.dumps(stack.stores.published.read(KEY.export_href))
+    assert "positive" in json.dumps(stack.stores.published.export(KEY))
     assert [alert["clause"] for alert in listener.alerts()] == ["t.id:maximum"]
 
     # Without the suite file the contract's own threshold is back.
@@ -67,7 +67,7 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
     stack.finish()
     assert (stack.states(), stack.expressions(), len(stack.runs())) == ({}, [], 4)
     assert [alert["event"] for alert in listener.alerts()] == ["closed", "closed"]
-    assert stack.stores.published.read(KEY.export_href) is None
+    assert stack.stores.published.export(KEY) is None
 
 
 def test_history_and_an_open_incident_follow_a_rename(stack, shop):

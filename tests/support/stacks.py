@@ -12,6 +12,7 @@ import boto3
 import pytest
 
 from lakepact.local.stack import LocalStack
+from lakepact.records import to_json
 from lakepact.stack.keys import COMPLIANCE, ContractKey, receipt_key
 from lakepact.stack.messages import SweepRequest, encoded
 from lakepact.stack.ports import Stack
@@ -114,11 +115,14 @@ class DrivenStack(LocalStack):
     def receipt(self, key):
         return self.stores.results.read_json(receipt_key(key, self.stores.inbox.history(key)[-1].id))
 
+    def index(self):
+        return valid("index", to_json(self.stores.published.index()))
+
     def states(self):
-        return {contract["id"]: contract["state"] for contract in valid("index", self.index())["contracts"]}
+        return {contract["id"]: contract["state"] for contract in self.index()["contracts"]}
 
     def compliance(self, contract_id):
-        (entry,) = [contract for contract in valid("index", self.index())["contracts"] if contract["id"] == contract_id]
+        (entry,) = [contract for contract in self.index()["contracts"] if contract["id"] == contract_id]
         return valid("compliance", self.stores.results.read_json(COMPLIANCE + entry["href"]))
 
     def clauses(self, contract_id):
@@ -126,7 +130,7 @@ class DrivenStack(LocalStack):
 
     def history(self, contract_id, suite):
         (href,) = [each["history"] for each in self.compliance(contract_id)["suites"] if each["name"] == suite]
-        return valid("history", self.stores.published.read(href))
+        return valid("history", self.stores.results.read_json(COMPLIANCE + href))
 
     def incidents(self, contract_id, team="sales"):
         """Each one's clause or else kind, and whether it is open; oldest first."""

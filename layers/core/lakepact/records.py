@@ -16,6 +16,7 @@ from lakepact.words import shortened
 FORMAT_VERSION = 1
 
 T = TypeVar("T")
+_Record = TypeVar("_Record", bound=Struct)
 
 
 def doc(description: str) -> Meta:
@@ -41,6 +42,12 @@ class ContractIdentity(Struct, frozen=True, kw_only=True):
     id: str
     version: str
     fingerprint: Fingerprint
+
+
+def recast(record: Struct, into: type[_Record], /, **fields: object) -> _Record:
+    """A record of another type, with the fields that the two have in common and with these."""
+    shared = {name: getattr(record, name) for name in into.__struct_fields__ if name in record.__struct_fields__}
+    return into(**shared | fields)
 
 
 def to_json(value: object) -> Any:

@@ -1,6 +1,6 @@
 import pytest
 
-from lakepact.monitoring.hidden_suites import HiddenNames, export_with_only
+from lakepact.monitoring.hidden_names import HiddenNames, export_with_only
 
 ORDERS = {"name": "orders", "physicalName": "shop.rows", "properties": [{"name": "id"}, {"name": "placed"}]}
 STAFF = {"name": "staff", "id": "obj_7", "physicalName": "hr.Pay", "properties": [{"name": "id"}, {"name": "hired"}]}

@@ -13,6 +13,7 @@ from lakepact.aws.buckets import S3Bucket
 from lakepact.aws.table import DynamoTable
 from lakepact.errors import LakepactError, Refused
 from lakepact.formats import Json
+from lakepact.monitoring.models import Compliance, Index
 from lakepact.monitoring.overview import index_of, summary_of
 from lakepact.results.paths import safe
 from lakepact.stack.activity import Activity
@@ -109,17 +110,18 @@ class StackClient:
             raise Refused(f"the stack {self.name} has no contract {contract_id!r}{did_you_mean(contract_id, by_id)}")
         return by_id[contract_id]
 
-    def compliance(self, key: ContractKey) -> Json:
-        if not (self.results.has(COMPLIANCE + key.href) and (found := self.published.read(key.href))):
+    def compliance(self, key: ContractKey) -> Compliance:
+        if not (self.results.has(COMPLIANCE + key.href) and (found := self.published.compliance(key))):
             raise Refused(f"the team {key.team} has no contract {key.id!r} in the stack {self.name}")
         return found
 
-    def index(self, team: str | None = None) -> Json:
+    def index(self, team: str | None = None) -> Index:
         """With the team given, only that team's own files are read."""
         if team is None:
-            return index_of(self.published.summaries(), self.published.refusals())
+            return self.published.index()
         hrefs = (key.removeprefix(COMPLIANCE) for key in self.results.keys(f"{COMPLIANCE}contracts/{safe(team)}/"))
-        return index_of(summary_of(each, {}) for each in map(self.published.read, hrefs) if each)
+        contracts = (self.published.files.read(href, Compliance) for href in hrefs)
+        return index_of(summary_of(compliance, {}) for compliance in contracts if compliance)
 
     def upload(self, key: str, body: bytes, *, replace: bool = False) -> str:
         """Returns the key at which its receipt will be."""

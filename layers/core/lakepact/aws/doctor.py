@@ -20,16 +20,16 @@ def examine(stack: StackClient, key: ContractKey | None, now: str, seconds: floa
     if stack.has_athena:
         yield from ask_known_answers(stack, seconds)
     index = stack.index()
-    running = [contract for contract in index["contracts"] if contract["status"].strip().lower() != "retired"]
-    if overdue := [each["id"] for each in running if is_overdue(each, now)]:
+    running = [contract for contract in index.contracts if contract.status.strip().lower() != "retired"]
+    if overdue := [each.id for each in running if is_overdue(each, now)]:
         yield Finding("Contracts", "fail", f"the scheduled runs of {listed(overdue)} are overdue")
     else:
         yield Finding("Contracts", "pass", f"no run of {counted(len(running), 'contract')} is overdue")
-    if refused := [refusal["key"] for refusal in index["refusals"]]:
+    if refused := [refusal.key for refusal in index.refusals]:
         yield Finding("Uploads", "warn", f"the latest upload of {listed(refused)} was refused")
     # One that has been verified before has a table, and is likely to reuse what was measured.
-    likeliest = min(running, key=lambda each: each["state"] == "unverified", default=None)
-    key = key or (ContractKey(likeliest["team"], likeliest["id"]) if likeliest else None)
+    likeliest = min(running, key=lambda each: each.state == "unverified", default=None)
+    key = key or (ContractKey(likeliest.team, likeliest.id) if likeliest else None)
     yield from _one_run(stack, key, seconds)
 
 

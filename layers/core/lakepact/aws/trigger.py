@@ -7,6 +7,9 @@ import uuid
 from lakepact.aws.client import StackClient
 from lakepact.errors import Refused
 from lakepact.formats import Json
+from lakepact.monitoring.models import Compliance
+from lakepact.records import from_json
+from lakepact.results.runs import RunRecord
 from lakepact.stack.keys import COMPLIANCE, TRIGGERS, ContractKey
 
 
@@ -19,15 +22,19 @@ def trigger(stack: StackClient, key: ContractKey, suite: str | None, seconds: fl
     return list(receipt["runs"])
 
 
-def wait_for_runs(stack: StackClient, key: ContractKey, run_keys: list[str], seconds: float) -> tuple[list[Json], Json]:
-    """The runs, and the contract's compliance once it has taken them in."""
+def wait_for_runs(
+    stack: StackClient, key: ContractKey, run_keys: list[str], seconds: float
+) -> tuple[list[RunRecord], Compliance]:
+    """Returns the runs, and the contract's compliance once it includes them."""
     deadline = time.monotonic() + seconds
-    runs = [stack.wait_for(run_key, deadline - time.monotonic()) for run_key in run_keys]
+    runs = [from_json(stack.wait_for(run_key, deadline - time.monotonic()), RunRecord, run_key) for run_key in run_keys]
 
-    def has_them(compliance: Json) -> bool:
-        latest = {each["name"]: each["latest_run"] for each in compliance.get("suites", ())}
-        return all(
-            (latest.get(run["name"]) or {}).get("as_of", "") >= run["as_of"] for run in runs if run["name"] in latest
-        )
+    def includes_runs(content: Json) -> bool:
+        if content.get("withdrawn"):
+            raise Refused(f"the contract {key.id!r} was withdrawn while it was being checked")
+        suites = from_json(content, Compliance, key.href).suites
+        latest = {suite.name: suite.latest_run.as_of if suite.latest_run else "" for suite in suites}
+        return all(latest[run.name] >= run.as_of for run in runs if run.name in latest)
 
-    return runs, stack.wait_for(COMPLIANCE + key.href, deadline - time.monotonic(), until=has_them)
+    content = stack.wait_for(COMPLIANCE + key.href, deadline - time.monotonic(), until=includes_runs)
+    return runs, from_json(content, Compliance, key.href)

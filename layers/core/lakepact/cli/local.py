@@ -109,14 +109,14 @@ class _Reporter:
         self._dead_letters = 0
 
     def report_changes(self) -> None:
-        index = self._stack.index()
-        for each in [contract for contract in index["contracts"] if contract not in self._seen["contracts"]]:
-            say(badge(each["state"]), (f"{each['id']} {each['version']}", "bold"), f": {coverage(each['counts'])}")
-            if each["blocked_deliveries"]:
-                say(badge("blocked"), (each["id"], "bold"), ": its latest delivery was not released")
-        for each in [refusal for refusal in index["refusals"] if refusal not in self._seen["refusals"]]:
-            for error in each["diagnostics"]:
-                say(badge("refused"), (f"{each['key']}:{error['line'] or 1}", "bold"), f": {error['message']}")
+        index = self._stack.stores.published.index()
+        for entry in [contract for contract in index.contracts if contract not in self._seen.contracts]:
+            say(badge(entry.state), (f"{entry.id} {entry.version}", "bold"), f": {coverage(entry.counts)}")
+            if entry.blocked_deliveries:
+                say(badge("blocked"), (entry.id, "bold"), ": its latest delivery was not released")
+        for refusal in [refusal for refusal in index.refusals if refusal not in self._seen.refusals]:
+            for error in refusal.diagnostics:
+                say(badge("refused"), (f"{refusal.key}:{error.line or 1}", "bold"), f": {error.message}")
         self._seen = index
         if (count := self._stack.dead_letters()) > self._dead_letters:
             say(badge("error"), "a function kept failing, so some results are missing; its log is above", is_error=True)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from lakepact.cli.text import badge, coverage, print_findings, say
 from lakepact.formats import Json
-from lakepact.monitoring.expiry import is_overdue, state_at
+from lakepact.monitoring.expiry import index_at, is_overdue
+from lakepact.monitoring.models import Compliance, Index
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall, tally
 from lakepact.words import counted, listed
 
@@ -34,42 +35,42 @@ def print_receipt(name: str, receipt: Json) -> None:
     )
 
 
-def print_overview(index: Json, now: str) -> None:
-    for each in sorted(index["contracts"], key=lambda each: WORST_FIRST.index(overall([state_at(each, now)]))):
+def print_overview(index: Index, now: str) -> None:
+    for entry in sorted(index_at(index, now).contracts, key=lambda entry: WORST_FIRST.index(entry.state)):
         notes = {
-            "its run is overdue": is_overdue(each, now),
-            "a run is going": not each["results_final"],
-            "its latest delivery was blocked": each["blocked_deliveries"],
+            "its run is overdue": is_overdue(entry, now),
+            "a run is going": not entry.results_final,
+            "its latest delivery was blocked": entry.blocked_deliveries,
         }
         said = "".join(f"; {note}" for note, holds in notes.items() if holds)
         say(
-            badge(state_at(each, now)),
-            (f"{each['id']} {each['version']}", "bold"),
-            f" ({each['team']}): {coverage(each['counts'])}{said}",
+            badge(entry.state),
+            (f"{entry.id} {entry.version}", "bold"),
+            f" ({entry.team}): {coverage(entry.counts)}{said}",
         )
-    for each in index["refusals"]:
+    for refusal in index.refusals:
         say(
             badge("refused"),
-            (each["key"], "bold"),
-            f": {listed([error['message'] for error in each['diagnostics']], 1)}",
+            (refusal.key, "bold"),
+            f": {listed([error.message for error in refusal.diagnostics], 1)}",
         )
-    if not index["contracts"]:
+    if not index.contracts:
         say("There is no contract yet. Add one with `lakepact upload`.")
 
 
-def print_compliance(compliance: Json, clauses: Sequence[ClauseResult]) -> None:
+def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult]) -> None:
     print_findings(clauses)
-    for each in [incident for incident in compliance["incidents"] if not incident["closed_at"]]:
-        muted = f" ({each['muted']})" if each["muted"] else ""
+    for incident in [incident for incident in compliance.incidents if not incident.closed_at]:
+        muted = f" ({incident.muted})" if incident.muted else ""
         say(
             ("incident    ", "bold"),
-            f"{each['clause'] or each['suite']}, since {each['opened_at']}{muted}: {each['summary']}",
+            f"{incident.clause or incident.suite}, since {incident.opened_at}{muted}: {incident.summary}",
         )
-    for suite in compliance["suites"]:
-        ran = f"last run at {suite['latest_run']['as_of']}" if suite["latest_run"] else "not run yet"
-        say((f"{suite['name']}: {ran}{'' if suite['results_final'] else '; a run is going'}", "dim"))
+    for suite in compliance.suites:
+        ran = f"last run at {suite.latest_run.as_of}" if suite.latest_run else "not run yet"
+        say((f"{suite.name}: {ran}{'' if suite.results_final else '; a run is going'}", "dim"))
     states = [clause.state for clause in clauses]
-    say(badge(overall(states)), (f"{compliance['id']} {compliance['version']}", "bold"), f": {coverage(tally(states))}")
+    say(badge(overall(states)), (f"{compliance.id} {compliance.version}", "bold"), f": {coverage(tally(states))}")
 
 
 def _print_diagnostics(name: str, diagnostics: Sequence[Json]) -> None:

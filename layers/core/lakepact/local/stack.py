@@ -12,7 +12,6 @@ from lakepact.local.cloud import REGION, LocalCloud
 from lakepact.local.functions import SqsFunction
 from lakepact.local.resources import KINDS, create_resources
 from lakepact.local.template import Template
-from lakepact.monitoring.overview import index_of
 from lakepact.stack.messages import RunRequest
 from lakepact.stack.stored_contracts import load
 
@@ -59,9 +58,6 @@ class LocalStack:
                 self.stores.checks.send_all(
                     RunRequest(key.team, key.id, suite.name, now) for suite in registered.contract.suites
                 )
-
-    def index(self) -> Json:
-        return index_of(self.stores.published.summaries(), self.stores.published.refusals())
 
     def description(self) -> Json:
         """What `--stack local` needs to reach it."""

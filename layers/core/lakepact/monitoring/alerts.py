@@ -1,17 +1,24 @@
-"""What people are told of an incident."""
+"""Turn the events in an outbox into alerts: one for each event, and a message to people for some of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Literal
 from urllib.parse import quote
 
-from lakepact.formats import Json
-from lakepact.products.records import ProductNode
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lakepact.monitoring.incidents import IncidentEvent
+from lakepact.monitoring.models import Channel
+from lakepact.records import Versioned, doc, recast
 from lakepact.words import counted, listed, number, printable, shortened
 
-FORMAT_VERSION = 1
-MOST_PRODUCTS, MOST_CHANNELS = 25, 5
-MOST_ALIKE = 20
+# An alert that is too large for SNS would hold up all those behind it.
+MAX_PRODUCTS, MAX_CHANNELS, MAX_TEXT_LENGTH = 25, 5, 300
+MAX_SIMILAR_MESSAGES = 20
 
-_WHAT = {
+_HEADLINE_ENDINGS = {
     "clause": "",
     "unverified": " is not being verified",
     "delivery": " had a delivery blocked",
@@ -19,75 +26,127 @@ _WHAT = {
 }
 
 
-def for_people(outbox: Sequence[Json]) -> dict[str, int]:
-    """By id, the alerts that people are sent, and how many others each stands for. A whole table can break at once."""
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for entry in outbox:
-        likeness = (entry[key] for key in ("at", "suite", "event", "severity"))
-        alike.setdefault((*likeness,) if entry["kind"] == "clause" else (entry["id"],), []).append(entry["id"])
-    told = {alert_id: 0 for ids in alike.values() for alert_id in ids[:MOST_ALIKE]}
-    return told | {ids[MOST_ALIKE - 1]: len(ids) - MOST_ALIKE for ids in alike.values() if len(ids) > MOST_ALIKE}
+class AlertedContract(Struct, frozen=True, kw_only=True):
+    id: str
+    version: Annotated[str | None, doc("Null if the contract was withdrawn.")]
 
 
-def alert_of(entry: Json, about: Json, products: Sequence[ProductNode], page: str | None, others: int = 0) -> Json:
-    """`entry` is from an outbox, `about` is the contract's compliance, and `page` its address on the dashboard."""
-    clause = f"?clause={quote(entry['clause'], safe='')}" if 0 < len(entry["clause"] or "") < 300 else ""
-    channels = about.get("support", [])[:MOST_CHANNELS]
-    is_urgent = entry["severity"] != "warn" and entry["kind"] != "unverified"
-    alert = {
-        "format_version": FORMAT_VERSION,
-        "contract": {"id": about["id"], "version": about.get("version")},
-        **entry,
-        "suite": _cut(entry["suite"]),
-        "clause": entry["clause"] and _cut(entry["clause"]),
-        "urgency": "page" if is_urgent else "notify",
-        "team": about["team"],
-        "owner": about.get("owner") and _cut(about["owner"]),
-        "support": [
-            {"name": _cut(channel["name"]), "url": channel["url"] and _cut(channel["url"])} for channel in channels
+class AffectedProduct(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str | None
+
+
+class Alert(IncidentEvent, Versioned, frozen=True, kw_only=True):
+    contract: AlertedContract
+    urgency: Literal["page", "notify"]
+    team: str
+    owner: str | None
+    support: list[Channel]
+    products: list[AffectedProduct]
+    link: str | None
+    headline: str = ""
+    text: Annotated[str, doc("The whole alert in words.")] = ""
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """What a subscription can filter on."""
+        return {
+            "team": self.team,
+            "severity": self.severity,
+            "urgency": self.urgency,
+            "event": self.event,
+            "id": self.id,
+        }
+
+
+@dataclass(frozen=True)
+class AlertContext:
+    """What all of a contract's alerts have in common."""
+
+    contract: AlertedContract
+    team: str
+    owner: str | None
+    support: Sequence[Channel]
+    products: Sequence[AffectedProduct]
+    page: str | None  # the contract's address on the dashboard
+
+
+def alerts_for(outbox: Sequence[IncidentEvent], context: AlertContext) -> Iterator[tuple[Alert, bool]]:
+    """Yields an alert for each event, and whether to send it to people as well as to programs.
+
+    A whole table can break at once, so people get only the first few of a group. The last of those counts the rest.
+    """
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for event in outbox:
+        groups.setdefault(_group_of(event), []).append(event.id)
+    for event in outbox:
+        group = groups[_group_of(event)]
+        announced = group[:MAX_SIMILAR_MESSAGES]
+        unannounced = len(group) - len(announced) if event.id == announced[-1] else 0
+        yield _alert(event, context, unannounced), event.id in announced
+
+
+def _group_of(event: IncidentEvent) -> tuple[str, ...]:
+    return (event.at, event.suite, event.event, event.severity) if event.kind == "clause" else (event.id,)
+
+
+def _alert(event: IncidentEvent, context: AlertContext, unannounced: int) -> Alert:
+    query = f"?clause={quote(event.clause, safe='')}" if event.clause and len(event.clause) < MAX_TEXT_LENGTH else ""
+    alert = recast(
+        event,
+        Alert,
+        contract=context.contract,
+        suite=_cut(event.suite),
+        clause=event.clause and _cut(event.clause),
+        urgency="page" if event.severity != "warn" and event.kind != "unverified" else "notify",
+        team=context.team,
+        owner=context.owner and _cut(context.owner),
+        support=[
+            Channel(name=_cut(channel.name), url=channel.url and _cut(channel.url))
+            for channel in context.support[:MAX_CHANNELS]
         ],
-        "products": [{"id": _cut(product.id), "name": _cut(product.name)} for product in products[:MOST_PRODUCTS]],
-        "link": page and page + clause,
-    }
-    return {**alert, "headline": _headline(alert), "text": _as_text(alert, others)}
+        products=[
+            AffectedProduct(id=_cut(product.id), name=product.name and _cut(product.name))
+            for product in context.products[:MAX_PRODUCTS]
+        ],
+        link=context.page and context.page + query,
+    )
+    headline = _headline(alert)
+    return replace(alert, headline=headline, text="\n".join(map(printable, [headline, *_lines(alert, unannounced)])))
 
 
 def _cut(text: str) -> str:
-    """An alert that is too large for SNS would hold up all those behind it."""
-    return shortened(text, 300)
+    return shortened(text, MAX_TEXT_LENGTH)
 
 
-def _headline(alert: Json) -> str:
+def _headline(alert: Alert) -> str:
     state = {
-        "opened": alert["severity"],
-        "worse": f"worse, {alert['severity']}",
+        "opened": alert.severity,
+        "worse": f"worse, {alert.severity}",
         "resolved": "resolved",
         "closed": "no longer checked",
-    }[alert["event"]]
-    what = f"{alert['clause'] or alert['suite']}{_WHAT[alert['kind']]}"
-    return printable(f"{shortened(alert['contract']['id'])}: {shortened(what, 200)} ({state})")
+    }[alert.event]
+    what = f"{alert.clause or alert.suite}{_HEADLINE_ENDINGS[alert.kind]}"
+    return printable(f"{shortened(alert.contract.id)}: {shortened(what, 200)} ({state})")
 
 
-def _as_text(alert: Json, others: int) -> str:
-    lines = [_headline(alert)]
-    if alert["event"] == "closed":
-        lines.append("Its contract or clause was removed or switched off, so the data may still be wrong.")
-    if alert["event"] in ("resolved", "closed"):
-        lines.append(f"Open from {alert['opened_at']} to {alert['at']}. It was: {alert['summary']}")
+def _lines(alert: Alert, unannounced: int) -> Iterator[str]:
+    if alert.event == "closed":
+        yield "Its contract or clause was removed or switched off, so the data may still be wrong."
+    if alert.event in ("resolved", "closed"):
+        yield f"Open from {alert.opened_at} to {alert.at}. It was: {alert.summary}"
     else:
-        if alert["expected"]:
-            observed = "" if alert["observed"] is None else f"Observed {number(alert['observed'])}; "
-            lines.append(f"{observed}expected {alert['expected']}" if observed else f"Expected: {alert['expected']}")
-        lines.append(alert["summary"])
-    if others:
-        lines.append(f"So it is with {counted(others, 'more clause')} of {alert['suite']}, not announced one by one")
-    channels = [" ".join(filter(None, (each["name"], each.get("url")))) for each in alert["support"]]
-    lines.append(f"Owner: {alert['owner'] or 'none is named'} (team {alert['team']})")
-    lines += [f"Support: {listed(channels)}"] if channels else []
-    lines += (
-        [f"Affects: {listed(product['name'] or product['id'] for product in alert['products'])}"]
-        if alert["products"]
-        else []
-    )
-    lines += [alert["link"]] if alert["link"] else []
-    return "\n".join(map(printable, lines))
+        if alert.expected and alert.observed is not None:
+            yield f"Observed {number(Fraction(alert.observed))}; expected {alert.expected}"
+        elif alert.expected:
+            yield f"Expected: {alert.expected}"
+        yield alert.summary
+    if unannounced:
+        yield f"The same goes for {counted(unannounced, 'more clause')} of {alert.suite}, not announced one by one"
+    yield f"Owner: {alert.owner or 'none is named'} (team {alert.team})"
+    if alert.support:
+        yield f"Support: {listed([' '.join(filter(None, (channel.name, channel.url))) for channel in alert.support])}"
+    if alert.products:
+        yield f"Affects: {listed(product.name or product.id for product in alert.products)}"
+    if alert.link:
+        yield alert.link

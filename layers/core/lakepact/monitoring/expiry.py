@@ -1,37 +1,47 @@
-"""Published compliance as it stands at a given time. The dashboard judges it in the same way."""
+"""Published results expire. An expired pass or warning becomes unverified, and a failure stays a failure.
 
-from collections.abc import Iterable
+The dashboard applies the same rule, in dashboard/shared/states.js.
+"""
 
-from msgspec import structs
+from typing import TypeVar
 
-from lakepact.formats import Json
+from msgspec.structs import replace
+
+from lakepact.monitoring.models import Compliance, Index, Totals
 from lakepact.results.verdicts import ClauseResult
 
-_ONLY_COMPLIANCE = ("since", "checked_at", "valid_until", "removed", "bounds", "unit", "reads")
-_FIELDS = [name for name in ClauseResult.__struct_fields__ if name not in _ONLY_COMPLIANCE]
-_PARTS = ("contracts", "suites", "clauses")
+_Result = TypeVar("_Result", bound=Totals | ClauseResult)
 
 
-def is_overdue(result: Json, now: str) -> bool:
-    return bool(result.get("valid_until")) and result["valid_until"] <= now
+def is_overdue(result: Totals | ClauseResult, now: str) -> bool:
+    return result.valid_until is not None and result.valid_until <= now
 
 
-def state_at(result: Json, now: str) -> str:
-    """Of a clause, a suite or a contract. What was broken stays broken; what held is no longer known to."""
-    return "unverified" if result["state"] in ("pass", "warn") and is_overdue(result, now) else str(result["state"])
+def index_at(index: Index, now: str) -> Index:
+    return replace(index, contracts=[_at(entry, now) for entry in index.contracts])
 
 
-def clauses_at(clauses: Iterable[Json], now: str) -> list[ClauseResult]:
-    results = []
-    for clause in clauses:
-        result = ClauseResult(**{name: clause[name] for name in _FIELDS if name in clause})
-        if state_at(clause, now) != result.state:
-            result = structs.replace(result, state="unverified", reason="its scheduled run is overdue", samples=[])
-        results.append(result)
-    return results
+def compliance_at(compliance: Compliance, now: str) -> Compliance:
+    return replace(
+        _at(compliance, now),
+        suites=[_at(suite, now) for suite in compliance.suites],
+        clauses=[_at(clause, now) for clause in compliance.clauses],
+    )
 
 
-def judged_at(published: Json, now: str) -> Json:
-    """An index or a contract's compliance, with each state as it stands."""
-    parts = {key: [judged_at(each, now) for each in published[key]] for key in _PARTS if key in published}
-    return {**published, **parts, **({"state": state_at(published, now)} if "state" in published else {})}
+def clauses_at(compliance: Compliance, now: str) -> list[ClauseResult]:
+    """For a terminal, which has only a clause's reason in which to say that the result has expired."""
+    return [
+        replace(clause, state="unverified", reason="its scheduled run is overdue", samples=[])
+        if _has_expired(clause, now)
+        else clause
+        for clause in compliance.clauses
+    ]
+
+
+def _has_expired(result: Totals | ClauseResult, now: str) -> bool:
+    return result.state in ("pass", "warn") and is_overdue(result, now)
+
+
+def _at(result: _Result, now: str) -> _Result:
+    return replace(result, state="unverified") if _has_expired(result, now) else result

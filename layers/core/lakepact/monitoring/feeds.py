@@ -1,4 +1,4 @@
-"""A feed's deliveries, and when its latest release goes stale. Its age when it was gated says that."""
+"""A feed's deliveries, and when its latest release goes stale. That follows from the data's age when it was gated."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,16 +9,21 @@ from zoneinfo import ZoneInfo
 from lakepact.checks.metrics import Freshness, Severity
 from lakepact.contracts.compiler import Suite
 from lakepact.model.timestamps import iso
+from lakepact.monitoring.models import DeliverySummary
 from lakepact.results.verdicts import ClauseResult
 
 _FOR_EVER_HOURS = 24 * 365 * 1000
 
 
+class StoredDelivery(DeliverySummary, frozen=True, kw_only=True, omit_defaults=True):
+    sensitive: list[str] | None = None  # the columns that were sensitive when it was gated
+
+
 @dataclass(frozen=True)
 class LatestRelease:
     suite: str
-    order: str  # of arrival
-    fingerprint: str  # of the version whose names it uses
+    order: str  # sorts deliveries by arrival
+    fingerprint: str  # of the contract version whose names it uses
     newest: Mapping[str, str]  # see `newest_moments`
 
 
@@ -30,7 +35,7 @@ class Blocked:
     name: str
     severity: Severity
     summary: str
-    sensitive: Sequence[str] = ()  # the columns that were, when it was gated
+    sensitive: Sequence[str] = ()  # the columns that were sensitive when it was gated
 
 
 @dataclass(frozen=True)
@@ -63,21 +68,22 @@ def newest_moments(
 
 
 def expiries(suite: Suite, newest: Mapping[str, str]) -> Iterator[Expiry]:
-    """By the contract as it is now, which may have changed since the release."""
+    """Uses the thresholds that the contract has now, which may have changed since the release."""
     for clause, moment in newest.items():
         check = suite.checks.get(clause)
         if check is None or not isinstance(age := check.metric, Freshness):
             continue
         start = datetime.fromisoformat(moment)
-        for limit in (threshold for threshold in check.thresholds if threshold.comparison in ("<", "<=")):
-            if limit.values[0] * (24 * 31 if age.in_months else 1) > _FOR_EVER_HOURS:
+        for threshold in check.thresholds:
+            hours = threshold.values[0] * (24 * 31 if age.in_months else 1)
+            if threshold.comparison not in ("<", "<=") or hours > _FOR_EVER_HOURS:
                 continue
             if age.in_months:
-                at = _months_after(start.astimezone(_zone(age)), floor(limit.values[0]) + 1)
+                at = _months_after(start.astimezone(_zone(age)), floor(threshold.values[0]) + 1)
             else:
-                at = start + timedelta(hours=float(limit.values[0]))
+                at = start + timedelta(hours=float(threshold.values[0]))
             yield Expiry(
-                clause, start, at, limit.severity or check.severity, bool(age.field and age.field.is_sensitive)
+                clause, start, at, threshold.severity or check.severity, bool(age.field and age.field.is_sensitive)
             )
 
 
@@ -91,6 +97,6 @@ def _zone(age: Freshness) -> ZoneInfo:
 
 
 def _months_after(moment: datetime, months: int) -> datetime:
-    """The start of that month."""
+    """Returns the start of that month."""
     year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
     return datetime(max(year, 2), month + 1, 1, tzinfo=moment.tzinfo)

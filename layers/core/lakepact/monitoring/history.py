@@ -1,19 +1,26 @@
-"""One suite's history, in columns: its newest runs, and each day's worst. It holds no samples and no reasons.
+"""One object's history: its newest runs, and the worst result of each day. It holds no samples and no reasons.
 
-Every part is a maximum, a minimum or a sum over distinct runs, so runs may be added in any order, and more than once.
+Every value is a maximum, a minimum or a sum over distinct runs, so runs may be added in any order, and more than once.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
+from typing import Annotated, Literal, NamedTuple
 
-from lakepact.checks.metrics import Check, Freshness, Threshold
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
+
+from lakepact.checks.metrics import Check, Threshold
 from lakepact.formats import Json
+from lakepact.monitoring.models import Letters
+from lakepact.records import Time, Versioned, doc
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest
+from lakepact.results.runs import RunRecord
+from lakepact.results.verdicts import ClauseResult, Unit
 
-FORMAT_VERSION = 1
 KEPT_RUNS = 30
 KEPT_DAYS = 90
 
@@ -21,154 +28,186 @@ NO_RESULT = "-"
 LETTERS = {"pass": "p", "warn": "w", "unverified": "u", "fail": "f", "critical": "c"}
 _BEST_FIRST = NO_RESULT + "".join(LETTERS.values())
 _MARK_LENGTH = 8
-_HUGE = Fraction(10**300)  # a limit may be beyond any float
-_DESCRIPTION = ("pointer", "promise", "expected", "dimension")
+_HUGE = Fraction(10**300)  # a threshold may be beyond any float
 
-Cell = tuple[str, int | float | None, str | None]  # a state's letter, what was observed, and its unit
-_EMPTY: Cell = (NO_RESULT, None, None)
+
+class Series(Struct, frozen=True, kw_only=True):
+    """An object's runs or days, oldest first, as one list for each field."""
+
+    at: list[str]
+    started: Annotated[list[Time], doc("When its last run started. This orders runs that are as of the same time.")]
+    marks: Annotated[list[str], doc("Eight characters for each run, so that no run is counted twice.")]
+    states: Letters
+    bytes_scanned: list[int | None]
+    estimated_dollars: list[float | None]
+
+
+class ClauseSeries(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One clause's results. They line up with the object's `Series`."""
+
+    states: Letters
+    observed: list[int | float | None]
+    units: Annotated[list[Unit | None] | None, doc("Only if some differ from the clause's unit.")] = None
+
+
+class ClauseHistory(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pointer: str
+    promise: str | None
+    expected: str | None
+    dimension: str | None
+    first: Annotated[Time, doc("When the clause was first checked.")]
+    last: Annotated[dict[str, Time], doc("When it was last found in each state.")]
+    masked: Annotated[Time | None, doc("When its value was last masked as sensitive. No value up to then is kept.")]
+    columns: Annotated[list[str] | None, doc("The columns whose values it may show; * for any.")] = None
+    unit: Annotated[Unit | UnsetType | None, doc("The unit of its latest result. Null for a plain number.")] = UNSET
+    runs: ClauseSeries
+    days: ClauseSeries
+
+    @property
+    def has_results(self) -> bool:
+        return bool((self.runs.states + self.days.states).strip(NO_RESULT))
+
+
+class History(Versioned, frozen=True, kw_only=True, omit_defaults=True):
+    runs: Annotated[Series, doc(f"The newest {KEPT_RUNS} runs.")]
+    days: Annotated[
+        Series,
+        doc(
+            f"Each UTC day that had a run, over {KEPT_DAYS} days: its worst state, the value in that state that was "
+            "furthest past its threshold or nearest to it, and the sums of its costs."
+        ),
+    ]
+    clauses: dict[str, ClauseHistory]
+    sensitive: Annotated[list[str] | None, doc("The columns that were sensitive when this was written.")] = None
+    fingerprint: Annotated[str | None, doc("The version of the contract whose clause ids this uses.")] = None
+
+
+class _Result(NamedTuple):
+    letter: str = NO_RESULT
+    observed: int | float | None = None
+    unit: Unit | None = None
 
 
 @dataclass(frozen=True)
 class _Point:
-    """A run, or all the runs of a day."""
+    """One row of a `Series`: a run, or all the runs of a day."""
 
     at: str
-    started: str  # of the last run, which orders those that are as of the same time
-    marks: str  # which runs, so that none is counted twice
-    bytes_scanned: int | None
-    dollars: float | None
-    cells: dict[str, Cell] = field(default_factory=dict)  # by clause id
+    started: str = ""
+    marks: str = ""
+    bytes_scanned: int | None = None
+    dollars: float | None = None
+    results: dict[str, _Result] = field(default_factory=dict)  # by clause id
+
+
+_NO_POINTS = Series(at=[], started=[], marks=[], states="", bytes_scanned=[], estimated_dollars=[])
+_NO_RESULTS = ClauseSeries(states="", observed=[])
 
 
 def worst_letter(letters: Iterable[str]) -> str:
     return max(letters, key=_BEST_FIRST.index, default=NO_RESULT)
 
 
-def unit_of(check: Check) -> str | None:
-    """Of what it observes. None for a count or a plain number."""
-    if isinstance(check.metric, Freshness):
-        return "months" if check.metric.in_months else "hours"
-    if any(limit.is_moment for limit in check.thresholds):
-        return "epoch_seconds"
-    return "percent" if check.in_percent else None
-
-
-def with_run(history: Json | None, run: Json, checks: Mapping[str, Check] = {}) -> Json:
-    """`checks` are those that the run ran, by clause id. They say which value is the worse, and in what unit."""
-    clauses = dict(history["clauses"]) if history else {}
-    results = [clause for clause in run["clauses"] if clause["state"] in LETTERS]
-    units = {key: unit_of(check) for key, check in checks.items()}
+def with_run(history: History | None, run: RunRecord, checks: Mapping[str, Check] = {}) -> History:
+    """`checks` are the run's checks by clause id. They say which of two values is worse, and in what unit."""
+    history = history or History(runs=_NO_POINTS, days=_NO_POINTS, clauses={})
+    clauses, results = dict(history.clauses), [clause for clause in run.clauses if clause.state in LETTERS]
     for result in results:
-        if (known := clauses.get(result["id"])) and "unit" not in known and result["id"] in units:
-            clauses[result["id"]] = known | {"unit": _unrecorded_unit(known, result, units[result["id"]])}
-    runs, days = _points(history, clauses, "runs"), {day.at: day for day in _points(history, clauses, "days")}
-    cells = {
-        result["id"]: (
-            LETTERS[result["state"]],
-            result["observed"],
-            units.get(result["id"], clauses.get(result["id"], {}).get("unit")),
-        )
-        for result in results
-    }
-    mark = digest(run["run_id"], length=_MARK_LENGTH)
-    point = _Point(run["as_of"], run["started"], mark, run["bytes_scanned"], run.get("estimated_dollars"), cells)
-    day = days.get(point.at[:10]) or _Point(point.at[:10], "", "", None, None)
-    if history and mark in [*_marks(day), *(run.marks for run in runs)]:
+        if (stored := clauses.get(result.id)) and stored.unit is UNSET and result.id in checks:
+            clauses[result.id] = replace(stored, unit=_inferred_unit(stored, result, checks[result.id].unit))
+    runs = _points(history.runs, clauses, "runs")
+    days_by_date = {day.at: day for day in _points(history.days, clauses, "days")}
+    mark, day = digest(run.run_id, length=_MARK_LENGTH), days_by_date.get(run.as_of[:10], _Point(run.as_of[:10]))
+    if mark in [*_marks(day), *history.runs.marks]:
         return history
-    days[day.at] = _merged(day, point, checks)
+
+    point = _Point(run.as_of, run.started, mark, run.bytes_scanned, run.estimated_dollars)
     for result in results:
-        known = clauses.get(result["id"])
-        clauses[result["id"]] = _with_result(known, result, point.at) | _scale(
-            known, checks.get(result["id"]), point.at
-        )
-    oldest = (date.fromisoformat(max(days)) - timedelta(days=KEPT_DAYS - 1)).isoformat()
-    kept = {
-        "runs": sorted([*runs, point], key=lambda each: (each.at, each.started, each.marks))[-KEPT_RUNS:],
-        "days": [days[day] for day in sorted(days) if day >= oldest],
+        check = checks.get(result.id)
+        clauses[result.id] = clause = _with_result(clauses.get(result.id), result, run.as_of, check)
+        unit = check.unit if check else clause.unit or None
+        point.results[result.id] = _Result(LETTERS[result.state], result.observed, unit)
+    days_by_date[day.at] = _merged(day, point, checks)
+
+    oldest = (date.fromisoformat(max(days_by_date)) - timedelta(days=KEPT_DAYS - 1)).isoformat()
+    days = [day for at, day in sorted(days_by_date.items()) if at >= oldest]
+    runs = sorted([*runs, point], key=lambda point: (point.at, point.started, point.marks))[-KEPT_RUNS:]
+    clauses = {
+        key: replace(clause, runs=_clause_series(key, clause, runs), days=_clause_series(key, clause, days))
+        for key, clause in sorted(clauses.items())
     }
-    return {
-        **(history or {}),
-        "format_version": FORMAT_VERSION,
-        **{span: _columns(points) for span, points in kept.items()},
-        "clauses": {
-            key: clauses[key] | {span: _columns_of(key, clauses[key], points) for span, points in kept.items()}
-            for key in sorted(clauses)
-        },
-    }
+    return replace(history, runs=_series(runs), days=_series(days), clauses=clauses)
 
 
-def renamed(history: Json, successors: Mapping[str, str]) -> Json:
-    """History follows each clause to its id in a new version. One that has gone makes way, if its id is taken."""
-    moved = {successors[key]: each for key, each in history["clauses"].items() if key in successors}
-    clauses = {key: each for key, each in history["clauses"].items() if key not in successors}
-    for key in sorted(moved.keys() & clauses.keys()):
-        free = f"{key} (former)"
-        while free in clauses:
-            free += "'"
-        clauses[free] = clauses[key]
-    return {**history, "clauses": dict(sorted((clauses | moved).items()))}
+def renamed(history: History, new_ids: Mapping[str, str]) -> History:
+    """Moves each clause to its id in a new version. A removed clause whose id is taken becomes "<id> (former)"."""
+    moved = {new_ids[key]: clause for key, clause in history.clauses.items() if key in new_ids}
+    removed = {key: clause for key, clause in history.clauses.items() if key not in new_ids}
+    for key in sorted(moved.keys() & removed.keys()):
+        free_id = f"{key} (former)"
+        while free_id in removed:
+            free_id += "'"
+        removed[free_id] = removed[key]
+    return replace(history, clauses=dict(sorted((removed | moved).items())))
 
 
-def since(history: Json | None, clause_id: str, state: str) -> str | None:
-    """When a clause came into the state of its latest run. Failing and critical are one state here: broken.
+def since(history: History | None, clause_id: str, state: str) -> str | None:
+    """When a clause came into the state of its latest run. Fail and critical count as one state.
 
-    Further back than the kept runs, this is the time of the last run that found it otherwise, which is one run early.
+    If that was before the kept runs, returns the time of the last run in another state, which is one run early.
     """
-    clause = history["clauses"].get(clause_id) if history else None
-    same = ("fail", "critical") if state in ("fail", "critical") else (state,)
-    if not (history and clause and clause["last"].keys() & same):
+    clause = history.clauses.get(clause_id) if history else None
+    same_states = ("fail", "critical") if state in ("fail", "critical") else (state,)
+    if not (history and clause and clause.last.keys() & same_states):
         return None
-    otherwise: str = max((at for each, at in clause["last"].items() if each not in same), default="")
-    if not otherwise:
-        return str(clause["first"])
-    times: list[str] = history["runs"]["at"]
-    if otherwise < times[0]:
-        return otherwise
-    measured = (at for at, letter in zip(times, clause["runs"]["states"], strict=True) if letter != NO_RESULT)
-    return next((at for at in measured if at > otherwise), None)
+    last_in_other_state = max((at for other, at in clause.last.items() if other not in same_states), default="")
+    if not last_in_other_state:
+        return clause.first
+    if last_in_other_state < history.runs.at[0]:
+        return last_in_other_state
+    checked = (at for at, letter in zip(history.runs.at, clause.runs.states, strict=True) if letter != NO_RESULT)
+    return next((at for at in checked if at > last_in_other_state), None)
 
 
-def has_results(clause: Json) -> bool:
-    return bool((clause["runs"]["states"] + clause["days"]["states"]).strip(NO_RESULT))
-
-
-def _with_result(known: Json | None, result: Json, at: str) -> Json:
-    about = {key: result.get(key) for key in _DESCRIPTION}
-    masked = at if result["observed"] is None and MASK in (result["reason"] or "") else None
-    if known is None:
-        return {**about, "first": at, "last": {result["state"]: at}, "masked": masked}
-    earlier = {key: known[key] for key in _DESCRIPTION}
-    _, about = max((at, about), (max(known["last"].values()), earlier), key=lambda each: (each[0], str(each[1])))
-    last = known["last"] | {result["state"]: max(at, known["last"].get(result["state"], at))}
-    masked = max(filter(None, (masked, known["masked"])), default=None)
-    return {**about, "first": min(at, known["first"]), "last": dict(sorted(last.items())), "masked": masked}
-
-
-def _scale(known: Json | None, check: Check | None, at: str) -> Json:
-    """A clause's latest unit, and every column whose values it has ever given."""
-    scale: Json = {key: known[key] for key in ("unit", "columns") if known and key in known}
+def _with_result(stored: ClauseHistory | None, result: ClauseResult, at: str, check: Check | None) -> ClauseHistory:
+    """Updates everything but the two series. The wording and the unit are those of the latest result."""
+    wording: Json = {
+        "pointer": result.pointer,
+        "promise": result.promise,
+        "expected": result.expected,
+        "dimension": result.dimension,
+    }
+    clause = stored or ClauseHistory(
+        **wording, first=at, last={result.state: at}, masked=None, runs=_NO_RESULTS, days=_NO_RESULTS
+    )
+    latest = max(clause.last.values())
+    # Between results of one time the wording itself decides, so that the order of arrival does not matter.
+    if (at, str(wording)) > (latest, str({key: getattr(clause, key) for key in wording})):
+        clause = replace(clause, **wording)
     if check:
-        scale["columns"] = sorted({*scale.get("columns", ()), *check.metric.shown_columns})
-        if known is None or at >= max(known["last"].values()):
-            scale["unit"] = unit_of(check)
-    return scale
+        columns = sorted({*(clause.columns or ()), *check.metric.shown_columns})
+        clause = replace(clause, columns=columns, unit=check.unit if at >= latest else clause.unit)
+    if result.observed is None and MASK in (result.reason or ""):
+        clause = replace(clause, masked=max(at, clause.masked or ""))
+    last = clause.last | {result.state: max(at, clause.last.get(result.state, at))}
+    return replace(clause, first=min(at, clause.first), last=dict(sorted(last.items())))
 
 
-def _unrecorded_unit(known: Json, result: Json, unit: str | None) -> str | None:
-    """0.1.0 kept no unit, but its words for the limit tell a share from a count."""
-    was_share, is_share = ("%" in (about.get("expected") or "") for about in (known, result))
-    return unit if was_share == is_share else "percent" if was_share else None
+def _inferred_unit(stored: ClauseHistory, result: ClauseResult, unit: Unit | None) -> Unit | None:
+    """0.1.0 stored no unit, but its wording of the threshold tells a percentage from a count."""
+    was_percent, is_percent = "%" in (stored.expected or ""), "%" in (result.expected or "")
+    return unit if was_percent == is_percent else "percent" if was_percent else None
 
 
-def _excess(limit: Threshold, value: float) -> float:
-    """How far past the limit; negative within it."""
-    low, high = (float(max(-_HUGE, min(_HUGE, end))) for end in (limit.values[0], limit.values[-1]))
+def _excess(threshold: Threshold, value: float) -> float:
+    """How far the value is past the threshold. Negative if it is within it."""
+    low, high = (float(max(-_HUGE, min(_HUGE, end))) for end in (threshold.values[0], threshold.values[-1]))
     below, above = low - value, value - high
-    if limit.comparison in (">", ">="):
+    if threshold.comparison in (">", ">="):
         return below
-    if limit.comparison in ("<", "<="):
+    if threshold.comparison in ("<", "<="):
         return above
-    return max(below, above) if limit.comparison in ("=", "between") else -max(below, above)
+    return max(below, above) if threshold.comparison in ("=", "between") else -max(below, above)
 
 
 def _marks(point: _Point) -> list[str]:
@@ -176,58 +215,59 @@ def _marks(point: _Point) -> list[str]:
 
 
 def _merged(day: _Point, run: _Point, checks: Mapping[str, Check]) -> _Point:
-    def worse(clause_id: str, new: Cell) -> Cell:
+    def worse(clause_id: str, new: _Result) -> _Result:
         thresholds = checks[clause_id].thresholds if clause_id in checks else ()
 
-        def badness(cell: Cell) -> tuple[int, bool, bool, float, float]:
-            letter, value, unit = cell
-            excess = max((_excess(limit, value or 0) for limit in thresholds), default=0)
-            return _BEST_FIRST.index(letter), value is not None, unit == new[2], excess, value or 0
+        def badness(result: _Result) -> tuple[int, bool, bool, float, float]:
+            value = result.observed or 0
+            excess = max((_excess(threshold, value) for threshold in thresholds), default=0)
+            return _BEST_FIRST.index(result.letter), result.observed is not None, result.unit == new.unit, excess, value
 
-        return max(new, day.cells.get(clause_id, _EMPTY), key=badness)
+        return max(new, day.results.get(clause_id, _Result()), key=badness)
 
-    scanned = [each.bytes_scanned for each in (day, run) if each.bytes_scanned is not None]
-    dollars = [round(each.dollars, 8) for each in (day, run) if each.dollars is not None]
+    scanned = [point.bytes_scanned for point in (day, run) if point.bytes_scanned is not None]
+    dollars = [round(point.dollars, 8) for point in (day, run) if point.dollars is not None]
     return _Point(
         day.at,
         max(day.started, run.started),
         "".join(sorted([*_marks(day), run.marks])),
         sum(scanned) if scanned else None,
         round(sum(dollars), 8) if dollars else None,
-        day.cells | {key: worse(key, cell) for key, cell in run.cells.items()},
+        day.results | {key: worse(key, result) for key, result in run.results.items()},
     )
 
 
-def _points(history: Json | None, clauses: Json, span: str) -> list[_Point]:
-    if history is None:
-        return []
-    columns = (history[span][key] for key in ("at", "started", "marks", "bytes_scanned", "estimated_dollars"))
-    points = [_Point(*row) for row in zip(*columns, strict=True)]
+def _points(series: Series, clauses: Mapping[str, ClauseHistory], span: Literal["runs", "days"]) -> list[_Point]:
+    rows = zip(series.at, series.started, series.marks, series.bytes_scanned, series.estimated_dollars, strict=True)
+    points = [_Point(*row) for row in rows]
     for key, clause in clauses.items():
-        units = clause[span].get("units") or [clause.get("unit")] * len(points)
-        cells = zip(clause[span]["states"], clause[span]["observed"], units, strict=True)
-        for point, cell in zip(points, cells, strict=True):
-            point.cells[key] = cell
+        results = clause.runs if span == "runs" else clause.days
+        units = results.units or [clause.unit or None] * len(points)
+        for point, letter, observed, unit in zip(points, results.states, results.observed, units, strict=True):
+            point.results[key] = _Result(letter, observed, unit)
     return points
 
 
-def _columns(points: list[_Point]) -> Json:
-    return {
-        "at": [point.at for point in points],
-        "started": [point.started for point in points],
-        "marks": [point.marks for point in points],
-        "states": "".join(worst_letter(letter for letter, *_ in point.cells.values()) for point in points),
-        "bytes_scanned": [point.bytes_scanned for point in points],
-        "estimated_dollars": [point.dollars for point in points],
-    }
+def _series(points: list[_Point]) -> Series:
+    return Series(
+        at=[point.at for point in points],
+        started=[point.started for point in points],
+        marks=[point.marks for point in points],
+        states="".join(worst_letter(result.letter for result in point.results.values()) for point in points),
+        bytes_scanned=[point.bytes_scanned for point in points],
+        estimated_dollars=[point.dollars for point in points],
+    )
 
 
-def _columns_of(clause_id: str, clause: Json, points: list[_Point]) -> Json:
-    """Once a column is classified as sensitive, what was seen of it before is not shown either."""
-    cells = [(point.at, *point.cells.get(clause_id, _EMPTY)) for point in points]
-    units = [clause.get("unit") if observed is None else unit for _, _, observed, unit in cells]
-    return {
-        "states": "".join(letter for _, letter, _, _ in cells),
-        "observed": [observed if at > (clause["masked"] or "") else None for at, _, observed, _ in cells],
-        **({"units": units} if set(units) - {clause.get("unit")} else {}),
-    }
+def _clause_series(clause_id: str, clause: ClauseHistory, points: list[_Point]) -> ClauseSeries:
+    """Once a value has been masked as sensitive, the values before it are dropped too."""
+    results, unit = [point.results.get(clause_id, _Result()) for point in points], clause.unit or None
+    units = [unit if result.observed is None else result.unit for result in results]
+    return ClauseSeries(
+        states="".join(result.letter for result in results),
+        observed=[
+            result.observed if point.at > (clause.masked or "") else None
+            for point, result in zip(points, results, strict=True)
+        ],
+        units=units if set(units) - {unit} else None,
+    )

@@ -1,170 +1,224 @@
-"""A contract's book of incidents, with the alerts that are still to be sent.
+"""A contract's incidents, and the outbox of alerts that are still to be sent.
 
 An alert enters the outbox in the same write that opens its incident, and leaves once it is sent. So a crash may repeat
-an alert, under the same id, and cannot lose one.
+an alert, under the same id, but cannot lose one.
 """
 
-import hashlib
-from collections.abc import Mapping
-from copy import deepcopy
-from dataclasses import asdict
+from collections.abc import Collection
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
-from lakepact.checks.metrics import SEVERITIES
-from lakepact.formats import Json
+from msgspec import UNSET, Struct, UnsetType, field
+from msgspec.structs import replace
+
+from lakepact.checks.metrics import SEVERITIES, Severity
+from lakepact.contracts.diff.matching import Renames
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.violations import Subject, Violation, Violations
+from lakepact.monitoring.models import IncidentKind, IncidentSummary
+from lakepact.monitoring.violations import Assessment, BlockedFeed, Subject, Violation
+from lakepact.records import Count, Time, Versioned, doc, recast
+from lakepact.results.paths import digest
 
-FORMAT_VERSION = 1
-MARKEDLY_WORSE = 3  # times as far past the limit as when it was last announced
-PATIENCE = timedelta(hours=6)  # with a suite that is unverified, unless a second run finds it so
-CLOSED_KEPT = 100
+MUCH_WORSE = 3  # times as far past the threshold as at the last alert
+UNVERIFIED_GRACE = timedelta(hours=6)  # before an unverified object is an incident, unless a second run confirms it
+KEPT_CLOSED = 100
 
-
-_SHOWN = ("id", "kind", "suite", "clause", "severity", "summary", "opened_at", "closed_at", "muted")
-
-
-def empty_book() -> Json:
-    return {
-        "format_version": FORMAT_VERSION,
-        "fingerprint": None,  # of the version whose names it uses
-        "opened": 0,
-        "incidents": [],
-        "doubts": {},
-        "deliveries": [],
-        "outbox": [],
-    }
+Event = Literal["opened", "worse", "resolved", "closed"]
 
 
-def reviewed(book: Json, findings: Violations, contract_name: str, now: datetime) -> Json:
-    """`contract_name` keeps the ids of different contracts' incidents apart."""
-    review = _Review(deepcopy(book), contract_name, iso(now))
-    violations, undecided = dict(findings.violations), set(findings.undecided)
-    for subject, blocked_delivery in findings.blocked_deliveries.items():
-        # One that a good delivery has already followed is still announced, and then resolved.
-        unseen = [violation for violation in blocked_delivery.violations if violation.seen_in not in book["deliveries"]]
-        for violation in unseen or ([] if blocked_delivery.is_over else blocked_delivery.violations[-1:]):
-            review.observe(subject, violation)
-        if blocked_delivery.is_over:
-            review.end(subject, "resolved")
-        undecided.add(subject)
-    seen = [
-        violation.seen_in
-        for blocked_delivery in findings.blocked_deliveries.values()
-        for violation in blocked_delivery.violations
-    ]
-    review.book["deliveries"] = sorted(seen) if findings.blocked_deliveries else book["deliveries"]
-    review.book["doubts"] = {}
-    for subject in [violation for violation in violations if violation.kind == "unverified"]:
-        seen_in = violations[subject].seen_in
-        doubt = book["doubts"].get(subject.suite, {"since": iso(now), "run": ""})
-        review.book["doubts"][subject.suite] = doubt = {**doubt, "run": doubt["run"] or seen_in}
-        is_confirmed = seen_in not in ("", doubt["run"]) or _patience_ends(doubt) <= now
-        if not is_confirmed and subject not in review.open:
-            del violations[subject]
+class Announcement(Struct, frozen=True, kw_only=True):
+    """How bad an incident was at its last alert."""
+
+    severity: Severity
+    excess: int | float | None
+
+
+class Incident(IncidentSummary, frozen=True, kw_only=True):
+    observed: int | float | None = None
+    expected: str | None = None
+    unchecked: Annotated[list[str] | UnsetType, doc("The clauses that keep the object unverified.")] = UNSET
+    alerts: Annotated[Count, doc("How many alerts it has sent.")] = 0
+    announced: Announcement | None = None
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.kind, self.suite, self.clause)
+
+
+class IncidentEvent(Struct, frozen=True, kw_only=True):
+    """A change in an incident. It waits in the outbox until it has been sent as an alert."""
+
+    id: Annotated[str, doc("An alert that is sent twice has the same id both times.")]
+    incident: str
+    event: Event
+    at: Time
+    opened_at: Time
+    severity: Severity
+    kind: IncidentKind
+    suite: str
+    clause: str | None
+    summary: str
+    observed: int | float | None
+    expected: str | None
+
+
+class UnverifiedObject(Struct, frozen=True, kw_only=True):
+    since: Time
+    run: Annotated[str, doc("The time of the first run that found it unverified. Empty if there was none.")]
+
+
+class IncidentLog(Versioned, Struct, frozen=True, kw_only=True):
+    fingerprint: Annotated[str | None, doc("The version whose object names and clause ids this uses.")] = None
+    opened: Annotated[Count, doc("How many incidents there have ever been.")] = 0
+    incidents: list[Incident] = []
+    unverified: Annotated[dict[str, UnverifiedObject], doc("The objects that are unverified.")] = field(
+        default_factory=dict, name="doubts"
+    )
+    deliveries: Annotated[list[str], doc("The blocked deliveries that have been reviewed.")] = []
+    outbox: Annotated[list[IncidentEvent], doc("Alerts that are still to be sent.")] = []
+    sensitive: Annotated[list[str] | UnsetType, doc("The columns that were sensitive when this was written.")] = UNSET
+
+    def summaries(self) -> list[IncidentSummary]:
+        """Newest first."""
+        newest_first = sorted(self.incidents, key=lambda incident: (incident.opened_at, incident.id), reverse=True)
+        return [recast(incident, IncidentSummary) for incident in newest_first]
+
+    def without_sent(self, alert_ids: Collection[str]) -> "IncidentLog":
+        return replace(self, outbox=[event for event in self.outbox if event.id not in alert_ids])
+
+    def renamed(self, renames: Renames) -> "IncidentLog":
+        """An incident follows its clause into a new version, instead of closing and opening again."""
+        ids = renames.clauses
+        incidents = [
+            replace(
+                incident,
+                suite=renames.suites.get(incident.suite, incident.suite),
+                clause=incident.clause and ids.get(incident.clause, incident.clause),
+                unchecked=incident.unchecked and [ids.get(clause_id, clause_id) for clause_id in incident.unchecked],
+            )
+            for incident in self.incidents
+        ]
+        return replace(self, incidents=incidents)
+
+
+def reviewed(log: IncidentLog, assessment: Assessment, contract_path: str, now: datetime) -> IncidentLog:
+    """Opens, updates and closes incidents. `contract_path` keeps the ids of different contracts' incidents apart."""
+    review = _Review(log, digest(contract_path, length=10), iso(now))
+    for subject, feed in assessment.blocked_feeds.items():
+        review.observe_feed(subject, feed, log.deliveries)
+
+    violations, unverified = dict(assessment.violations), {}
+    for subject, violation in assessment.violations.items():
+        if subject.kind == "unverified":
+            first = log.unverified.get(subject.suite, UnverifiedObject(since=iso(now), run=""))
+            unverified[subject.suite] = first = replace(first, run=first.run or violation.seen_in)
+            if subject not in review.open and not _is_confirmed(violation, first, now):
+                del violations[subject]
+
     for subject in dict.fromkeys([*review.open, *violations]):
-        if subject in undecided:
+        if subject in assessment.undecided or subject in assessment.blocked_feeds:
             continue
         if subject in violations:
             review.observe(subject, violations[subject])
         else:
-            is_mended = subject in findings.sound and findings.checked >= {*review.open[subject].get("unchecked", ())}
-            review.end(subject, "resolved" if is_mended else "closed")
-    incidents = review.book["incidents"]
-    forgotten = {each["id"] for each in [incident for incident in incidents if incident["closed_at"]][:-CLOSED_KEPT]}
-    return {**review.book, "incidents": [incident for incident in incidents if incident["id"] not in forgotten]}
+            is_fixed = subject in assessment.passing and assessment.checked >= {*(review.open[subject].unchecked or ())}
+            review.close(subject, "resolved" if is_fixed else "closed")
+
+    blocked = [violation.seen_in for feed in assessment.blocked_feeds.values() for violation in feed.violations]
+    return replace(review.result(), unverified=unverified, deliveries=sorted(blocked) or log.deliveries)
 
 
-def next_review(book: Json | None, findings: Violations, now: datetime) -> datetime | None:
-    if book and (book["outbox"] or book["doubts"]):
-        return now  # an overdue run is asked for again at each sweep
-    return min(findings.changes_at, default=None)
+def next_review(log: IncidentLog, assessment: Assessment, now: datetime) -> datetime | None:
+    if log.outbox or log.unverified:
+        return now  # each sweep sends the outbox, and asks again for an overdue run
+    return min(assessment.changes_at, default=None)
 
 
-def renamed(book: Json, clauses: Mapping[str, str], suites: Mapping[str, str]) -> Json:
-    """An incident follows its clause into a new version, and is not closed and opened again."""
-    incidents = [
-        {
-            **incident,
-            "suite": suites.get(incident["suite"], incident["suite"]),
-            "clause": clauses.get(incident["clause"], incident["clause"]),
-        }
-        | ({"unchecked": [clauses.get(key, key) for key in incident["unchecked"]]} if "unchecked" in incident else {})
-        for incident in book["incidents"]
-    ]
-    return {**book, "incidents": incidents}
+def _is_confirmed(violation: Violation, first: UnverifiedObject, now: datetime) -> bool:
+    is_second_run = violation.seen_in not in ("", first.run)
+    return is_second_run or datetime.fromisoformat(first.since) + UNVERIFIED_GRACE <= now
 
 
-def without_sent(book: Json, alert_ids: set[str]) -> Json:
-    return {**book, "outbox": [each for each in book["outbox"] if each["id"] not in alert_ids]}
-
-
-def shown_incidents(book: Json | None) -> list[Json]:
-    """Newest first."""
-    shown = [{key: each[key] for key in _SHOWN} for each in (book["incidents"] if book else [])]
-    return sorted(shown, key=lambda each: (each["opened_at"], each["id"]), reverse=True)
-
-
-def _patience_ends(doubt: Json) -> datetime:
-    return datetime.fromisoformat(doubt["since"]) + PATIENCE
+def _is_much_worse(violation: Violation, last: Announcement) -> bool:
+    rank, last_rank = SEVERITIES.index(violation.severity), SEVERITIES.index(last.severity)
+    if rank != last_rank:
+        return rank > last_rank
+    return bool(violation.excess and last.excess and violation.excess >= MUCH_WORSE * last.excess)
 
 
 class _Review:
-    def __init__(self, book: Json, contract_name: str, now: str) -> None:
-        self.book, self._contract_name, self._now = book, contract_name, now
-        self.open: dict[Subject, Json] = {}
-        for incident in [incident for incident in book["incidents"] if not incident["closed_at"]]:
-            subject = Subject(incident["kind"], incident["suite"], incident["clause"])
-            if self.open.setdefault(subject, incident) is not incident:
-                incident["closed_at"] = now  # a rename gave two the same subject
+    """The changes that one review makes to a log."""
 
-    def end(self, subject: Subject, event: Literal["resolved", "closed"]) -> None:
-        """It is `resolved` only if a check found it mended, and `closed` if what it was about is no longer checked."""
-        if incident := self.open.pop(subject, None):
-            incident["closed_at"] = self._now
-            incident.pop("unchecked", None)
-            if incident["announced"]:
-                self._announce(incident, event)
+    def __init__(self, log: IncidentLog, id_prefix: str, now: str) -> None:
+        self._log, self._id_prefix, self._now = log, id_prefix, now
+        self._incidents = {incident.id: incident for incident in log.incidents}
+        self._outbox, self._opened = list(log.outbox), log.opened
+        self.open: dict[Subject, Incident] = {}
+        for incident in log.incidents:
+            if not incident.closed_at and self.open.setdefault(incident.subject, incident) is not incident:
+                self._incidents[incident.id] = replace(incident, closed_at=now)  # a rename gave two the same subject
 
     def observe(self, subject: Subject, violation: Violation) -> None:
-        incident = self.open.get(subject) or self._opened(subject)
-        if violation.unchecked and (
-            violation.seen_in or "unchecked" not in incident
-        ):  # not while a new version awaits its run
-            incident["unchecked"] = list(violation.unchecked)
-        incident |= {key: getattr(violation, key) for key in ("severity", "summary", "observed", "expected", "muted")}
-        last = incident["announced"]
-        if not violation.muted and (last is None or _is_markedly_worse(violation, last)):
-            incident["announced"] = {"severity": violation.severity, "excess": violation.excess}
-            self._announce(incident, "worse" if last else "opened")
+        incident = replace(
+            self.open.get(subject) or self._new_incident(subject, violation),
+            severity=violation.severity,
+            summary=violation.summary,
+            observed=violation.observed,
+            expected=violation.expected,
+            muted=violation.muted,
+        )
+        # While a new version waits for its first run every clause is unchecked, so the earlier list is kept.
+        if violation.unchecked and (violation.seen_in or incident.unchecked is UNSET):
+            incident = replace(incident, unchecked=list(violation.unchecked))
+        last = incident.announced
+        if not violation.muted and (last is None or _is_much_worse(violation, last)):
+            announcement = Announcement(severity=violation.severity, excess=violation.excess)
+            incident = self._announce(incident, "worse" if last else "opened", announcement)
+        self.open[subject] = self._incidents[incident.id] = incident
 
-    def _opened(self, subject: Subject) -> Json:
-        self.book["opened"] += 1
-        name = hashlib.sha256(self._contract_name.encode()).hexdigest()[:10]
-        incident = {"id": f"{name}-{self.book['opened']}", **asdict(subject), "opened_at": self._now}
-        self.open[subject] = incident = {**incident, "closed_at": None, "announced": None, "alerts": 0}
-        self.book["incidents"].append(incident)
-        return incident
+    def observe_feed(self, subject: Subject, feed: BlockedFeed, seen: Collection[str]) -> None:
+        """A blocked delivery is announced even if a good one has already followed it. It is then resolved."""
+        unseen = [violation for violation in feed.violations if violation.seen_in not in seen]
+        for violation in unseen or ([] if feed.is_over else feed.violations[-1:]):
+            self.observe(subject, violation)
+        if feed.is_over:
+            self.close(subject, "resolved")
 
-    def _announce(self, incident: Json, event: str) -> None:
-        incident["alerts"] += 1
-        about = {key: incident[key] for key in ("kind", "suite", "clause", "summary", "observed", "expected")}
-        self.book["outbox"].append(
-            {
-                "id": f"{incident['id']}.{incident['alerts']}",
-                "incident": incident["id"],
-                "event": event,
-                "at": self._now,
-                "opened_at": incident["opened_at"],
-                "severity": incident["announced"]["severity"],  # a resolution reaches whoever heard the worst
-                **about,
-            }
+    def close(self, subject: Subject, event: Literal["resolved", "closed"]) -> None:
+        """`resolved` means that a check found it fixed, and `closed` that the subject is no longer checked."""
+        if incident := self.open.pop(subject, None):
+            if incident.announced:  # with the last alert's severity, so that the same subscribers hear of the end
+                incident = self._announce(incident, event, incident.announced)
+            self._incidents[incident.id] = replace(incident, closed_at=self._now, unchecked=UNSET)
+
+    def result(self) -> IncidentLog:
+        dropped = {*[incident.id for incident in self._incidents.values() if incident.closed_at][:-KEPT_CLOSED]}
+        incidents = [incident for incident in self._incidents.values() if incident.id not in dropped]
+        return replace(self._log, opened=self._opened, incidents=incidents, outbox=self._outbox)
+
+    def _new_incident(self, subject: Subject, violation: Violation) -> Incident:
+        self._opened += 1
+        return Incident(
+            id=f"{self._id_prefix}-{self._opened}",
+            kind=subject.kind,
+            suite=subject.suite,
+            clause=subject.clause,
+            severity=violation.severity,
+            summary=violation.summary,
+            opened_at=self._now,
         )
 
-
-def _is_markedly_worse(violation: Violation, last: Json) -> bool:
-    rank, last_rank = SEVERITIES.index(violation.severity), SEVERITIES.index(last["severity"])
-    if rank != last_rank:
-        return rank > last_rank
-    return bool(violation.excess and last["excess"] and violation.excess >= MARKEDLY_WORSE * last["excess"])
+    def _announce(self, incident: Incident, event: Event, announcement: Announcement) -> Incident:
+        number = incident.alerts + 1
+        self._outbox.append(
+            recast(
+                incident,
+                IncidentEvent,
+                id=f"{incident.id}.{number}",
+                incident=incident.id,
+                event=event,
+                at=self._now,
+                severity=announcement.severity,
+            )
+        )
+        return replace(incident, alerts=number, announced=announcement)

@@ -1,108 +1,105 @@
-"""The index of all contracts, made from a small summary of each.
-
-A summary keeps its suites apart and holds no total, so that the index can be made from the suites that a person sees.
-"""
+"""The index of all contracts, built from a small summary of each."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 
-from lakepact.formats import Json
-from lakepact.monitoring import totals
-from lakepact.monitoring.history import KEPT_DAYS, NO_RESULT, worst_letter
+from lakepact.errors import Diagnostic
+from lakepact.monitoring.history import KEPT_DAYS, NO_RESULT, History, worst_letter
+from lakepact.monitoring.models import (
+    Compliance,
+    ComplianceSummary,
+    DailyStates,
+    Index,
+    IndexEntry,
+    ObjectSummary,
+    RefusedUpload,
+    UploadReference,
+    WorstClause,
+)
+from lakepact.monitoring.totals import clauses_by_object, combined, totals_of, with_totals
+from lakepact.records import recast
 from lakepact.results.paths import contract_href
-from lakepact.results.verdicts import WORST_FIRST, overall
+from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall
 
-FORMAT_VERSION = 1
 SHOWN_ERRORS = 10
-_LONGEST_TEXT = 160
+_MAX_REASON_LENGTH = 160
 
 
-_ABOUT = ("id", "name", "version", "team", "status", "domain", "tags", "owner", "hidden_suites")
+def summary_of(compliance: Compliance, histories: Mapping[str, History]) -> ComplianceSummary:
+    clauses = clauses_by_object(compliance)
+    suites = [
+        recast(
+            suite, ObjectSummary, finding=_worst_clause(clauses[suite.name]), days=_days_of(histories.get(suite.name))
+        )
+        for suite in compliance.suites
+    ]
+    href = contract_href(compliance.team, compliance.id)
+    return recast(compliance, ComplianceSummary, href=href, outside_suites=totals_of(clauses[None]), suites=suites)
 
 
-def summary_of(compliance: Json, histories: Mapping[str, Json]) -> Json:
-    by_suite: dict[str | None, list[Json]] = {suite["name"]: [] for suite in compliance["suites"]}
-    rest: list[Json] = []
-    for clause in compliance["clauses"]:
-        by_suite.get(clause.get("suite"), rest).append(clause)
-    return {
-        "format_version": FORMAT_VERSION,
-        **{key: compliance[key] for key in _ABOUT},
-        "href": contract_href(compliance["team"], compliance["id"]),
-        "outside_suites": totals.of_clauses(rest),
-        "suites": [
-            {
-                **{key: suite[key] for key in ("name", "viewers", *totals.KEYS, "results_final", "blocked_since")},
-                "finding": _worst_finding(by_suite[suite["name"]]),
-                "days": _days_of(histories.get(suite["name"])),
-            }
-            for suite in compliance["suites"]
-        ],
-    }
+def refusal_of(upload: UploadReference, diagnostics: Iterable[Diagnostic]) -> RefusedUpload:
+    errors = [diagnostic for diagnostic in diagnostics if diagnostic.level == "error"]
+    return recast(upload, RefusedUpload, errors=len(errors), diagnostics=errors[:SHOWN_ERRORS])
 
 
-def refusal_of(receipt: Json) -> Json:
-    errors = [diagnostic for diagnostic in receipt["diagnostics"] if diagnostic["level"] == "error"]
-    return {**receipt["upload"], "errors": len(errors), "diagnostics": errors[:SHOWN_ERRORS]}
+def index_of(summaries: Iterable[ComplianceSummary], refusals: Iterable[RefusedUpload] = ()) -> Index:
+    return Index(
+        contracts=sorted(map(entry_of, summaries), key=lambda entry: entry.href),
+        refusals=sorted(refusals, key=lambda refusal: refusal.key),
+    )
 
 
-def index_of(summaries: Iterable[Json], refusals: Iterable[Json] = ()) -> Json:
-    return {
-        "format_version": FORMAT_VERSION,
-        "contracts": sorted(map(entry_of, summaries), key=lambda each: each["href"]),
-        "refusals": sorted(refusals, key=lambda each: each["key"]),
-    }
+def entry_of(summary: ComplianceSummary) -> IndexEntry:
+    suites = summary.suites
+    blocked = [suite.blocked_since for suite in suites if suite.blocked_since]
+    entry = recast(
+        summary,
+        IndexEntry,
+        results_final=all(suite.results_final for suite in suites),
+        blocked_deliveries=len(blocked),
+        blocked_since=min(blocked, default=None),
+        finding=min((suite.finding for suite in suites if suite.finding), key=_rank, default=None),
+        days=_worst_days([suite.days for suite in suites if suite.days]),
+    )
+    return with_totals(entry, combined([*suites, summary.outside_suites]))
 
 
-def entry_of(summary: Json) -> Json:
-    suites = summary["suites"]
-    blocked = [suite["blocked_since"] for suite in suites if suite["blocked_since"]]
-    return {
-        **{key: summary[key] for key in (*_ABOUT, "href")},
-        **totals.combined([*suites, summary["outside_suites"]]),
-        "results_final": all(suite["results_final"] for suite in suites),
-        "blocked_deliveries": len(blocked),
-        "blocked_since": min(blocked, default=None),
-        "finding": min((suite["finding"] for suite in suites if suite["finding"]), key=_rank, default=None),
-        "days": _worst_days([suite["days"] for suite in suites if suite["days"]]),
-    }
+def _rank(result: ClauseResult | WorstClause) -> int:
+    return WORST_FIRST.index(overall([result.state]))
 
 
-def _rank(result: Json) -> int:
-    return WORST_FIRST.index(overall([result["state"]]))
-
-
-def _worst_finding(clauses: Sequence[Json]) -> Json | None:
-    troubled = [clause for clause in clauses if clause["state"] in (*WORST_FIRST[:-1], "missing")]
-    if not troubled:
-        return None
-    worst = min(troubled, key=_rank)
-    return {"clause": worst["id"], "state": worst["state"], "reason": _shortened(worst["reason"] or "")}
+def _worst_clause(clauses: Sequence[ClauseResult]) -> WorstClause | None:
+    worst = min(
+        (clause for clause in clauses if clause.state in (*WORST_FIRST[:-1], "missing")), key=_rank, default=None
+    )
+    return WorstClause(clause=worst.id, state=worst.state, reason=_shortened(worst.reason or "")) if worst else None
 
 
 def _shortened(reason: str) -> str:
-    """Advice follows a semicolon, and can wait for the contract's page."""
-    if len(reason) <= _LONGEST_TEXT:
+    """Cuts at a semicolon if it can. What follows one is advice, which the contract's page shows."""
+    if len(reason) <= _MAX_REASON_LENGTH:
         return reason
-    start = reason[: _LONGEST_TEXT - 1]
+    start = reason[: _MAX_REASON_LENGTH - 1]
     return start.rpartition("; ")[0] or f"{start}…"
 
 
-def _days_of(history: Json | None) -> Json | None:
-    if not history:
+def _days_of(history: History | None) -> DailyStates | None:
+    if history is None:
         return None
-    letters = dict(zip(map(date.fromisoformat, history["days"]["at"]), history["days"]["states"], strict=True))
+    letters = dict(zip(map(date.fromisoformat, history.days.at), history.days.states, strict=True))
     first, last = min(letters), max(letters)
-    states = (letters.get(first + timedelta(days=n), NO_RESULT) for n in range((last - first).days + 1))
-    return {"last": last.isoformat(), "states": "".join(states)}
+    states = (letters.get(first + timedelta(days=offset), NO_RESULT) for offset in range((last - first).days + 1))
+    return DailyStates(last=last.isoformat(), states="".join(states))
 
 
-def _worst_days(strips: Sequence[Json]) -> Json | None:
-    if len(strips) < 2:
-        return strips[0] if strips else None
-    last = max(date.fromisoformat(strip["last"]) for strip in strips)
-    behind = [min((last - date.fromisoformat(strip["last"])).days, KEPT_DAYS) for strip in strips]
-    padded = [each["states"] + NO_RESULT * days for each, days in zip(strips, behind, strict=True)]
-    aligned = [each.rjust(KEPT_DAYS, NO_RESULT)[-KEPT_DAYS:] for each in padded]
-    states = "".join(map(worst_letter, zip(*aligned, strict=True)))
-    return {"last": last.isoformat(), "states": states.lstrip(NO_RESULT)}
+def _worst_days(series: Sequence[DailyStates]) -> DailyStates | None:
+    if len(series) < 2:
+        return series[0] if series else None
+    last = max(days.last for days in series)
+
+    def ending_on_last(days: DailyStates) -> str:
+        behind = min((date.fromisoformat(last) - date.fromisoformat(days.last)).days, KEPT_DAYS)
+        return (days.states + NO_RESULT * behind).rjust(KEPT_DAYS, NO_RESULT)[-KEPT_DAYS:]
+
+    states = "".join(map(worst_letter, zip(*map(ending_on_last, series), strict=True)))
+    return DailyStates(last=last, states=states.lstrip(NO_RESULT))

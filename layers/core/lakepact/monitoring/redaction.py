@@ -1,17 +1,26 @@
-"""When a column becomes sensitive, take its values out of what was recorded while it was open.
+"""When a column becomes sensitive, remove its values from what was recorded before.
 
-A record lists, under `sensitive`, the columns that were sensitive when it was written. One with no list knew of none.
+A stored record lists, under `sensitive`, the columns that were sensitive when it was written. No list means none.
 """
 
 from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from lakepact.contracts.compiler import Contract
-from lakepact.formats import Json
 from lakepact.model.user_sql import ANY_COLUMN
+from lakepact.monitoring.history import ClauseHistory, ClauseSeries, History
+from lakepact.monitoring.incidents import Incident, IncidentEvent, IncidentLog
+from lakepact.monitoring.models import DeliverySummary, IncidentSummary
 from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.results.measurement import MASK
+from lakepact.results.runs import RunRecord
 
 REDACTED = f"its details are {MASK}, since a column has become sensitive"
+
+_AboutIncident = TypeVar("_AboutIncident", IncidentSummary, Incident, IncidentEvent)
+_Marked = TypeVar("_Marked", History, IncidentLog)
 
 
 class Redaction:
@@ -20,64 +29,68 @@ class Redaction:
         self._checks = {key: check for suite in contract.suites for key, check in suite.checks.items()}
 
     def text(self, text: str, was_sensitive: Iterable[str], clause_id: str | None = None) -> str:
-        """A path in it may have a value as the name of a folder."""
-        newly = self._newly(was_sensitive)
-        return REDACTED if newly and ("/" in text or "=" in text or self._may_show(clause_id, newly)) else text
+        """Text with a path is redacted whatever its clause, because a partition's folder is named after a value."""
+        columns = self._newly_sensitive(was_sensitive)
+        return REDACTED if columns and ("/" in text or "=" in text or self._may_show(clause_id, columns)) else text
 
-    def delivery(self, delivery: Json) -> Json:
-        was = delivery.get("sensitive", ())
-        upload = delivery["upload"] | {"key": masked_path(delivery["upload"]["key"], self._newly(was))}
-        findings = [found | {"reason": self.text(found["reason"], was, found["id"])} for found in delivery["findings"]]
-        shown = {key: value for key, value in delivery.items() if key != "sensitive"}
-        return shown | {"upload": upload, "findings": findings}
-
-    def incident(self, incident: Json, was_sensitive: Collection[str] = ()) -> Json:
-        """Or an alert about one."""
-        summary = self.text(incident["summary"], was_sensitive, incident["clause"])
-        if summary == incident["summary"]:
-            return incident
-        redacted = incident | {"summary": summary} | ({"observed": None} if "observed" in incident else {})
-        if announced := incident.get("announced"):
-            redacted["announced"] = announced | {"excess": None}
-        return redacted
-
-    def incident_book(self, book: Json) -> Json:
-        was = book.get("sensitive", ())
-        parts = {part: [self.incident(entry, was) for entry in book[part]] for part in ("incidents", "outbox")}
-        return self.marked(book | parts)
-
-    def history(self, history: Json) -> Json:
-        newly = self._newly(history.get("sensitive", ()))
-
-        def redacted(clause_id: str, clause: Json) -> Json:
-            if not self._may_show(clause_id, newly, clause.get("columns")):
-                return clause
-            spans = {
-                span: clause[span] | {"observed": [None] * len(clause[span]["states"])} for span in ("runs", "days")
-            }
-            return clause | spans
-
-        clauses = {clause_id: redacted(clause_id, clause) for clause_id, clause in history["clauses"].items()}
-        return self.marked(history | {"clauses": clauses})
-
-    def earlier_run(self, run: Json) -> Json:
-        """One that was made under another version, and is only now added to history."""
-        clauses = [
-            result | {"observed": None} if self._may_show(result["id"], set(self.sensitive)) else result
-            for result in run["clauses"]
+    def delivery(self, delivery: DeliverySummary, was_sensitive: Collection[str] = ()) -> DeliverySummary:
+        key = masked_path(delivery.upload.key, self._newly_sensitive(was_sensitive))
+        findings = [
+            replace(finding, reason=self.text(finding.reason, was_sensitive, finding.id))
+            for finding in delivery.findings
         ]
-        return run | {"clauses": clauses}
+        return replace(delivery, upload=replace(delivery.upload, key=key), findings=findings)
 
-    def marked(self, record: Json) -> Json:
-        return record | {"sensitive": self.sensitive} if self.sensitive or "sensitive" in record else record
+    def incident(self, incident: _AboutIncident, was_sensitive: Collection[str] = ()) -> _AboutIncident:
+        summary = self.text(incident.summary, was_sensitive, incident.clause)
+        if summary == incident.summary:
+            return incident
+        if isinstance(incident, Incident) and incident.announced:
+            incident = replace(incident, announced=replace(incident.announced, excess=None))
+        if isinstance(incident, Incident | IncidentEvent):
+            incident = replace(incident, observed=None)
+        return replace(incident, summary=summary)
 
-    def _newly(self, was_sensitive: Iterable[str]) -> set[str]:
+    def incident_log(self, log: IncidentLog) -> IncidentLog:
+        was_sensitive = log.sensitive or ()
+        incidents = [self.incident(incident, was_sensitive) for incident in log.incidents]
+        outbox = [self.incident(event, was_sensitive) for event in log.outbox]
+        return self.marked(replace(log, incidents=incidents, outbox=outbox))
+
+    def history(self, history: History) -> History:
+        columns = self._newly_sensitive(history.sensitive or ())
+        clauses = {
+            clause_id: _without_values(clause) if self._may_show(clause_id, columns, clause.columns) else clause
+            for clause_id, clause in history.clauses.items()
+        }
+        return self.marked(replace(history, clauses=clauses))
+
+    def earlier_run(self, run: RunRecord) -> RunRecord:
+        """For a run of another version, which may not have masked what this version does."""
+        columns = set(self.sensitive)
+        clauses = [
+            replace(result, observed=None) if self._may_show(result.id, columns) else result for result in run.clauses
+        ]
+        return replace(run, clauses=clauses)
+
+    def marked(self, record: _Marked) -> _Marked:
+        """Notes in the record which columns are sensitive now."""
+        return replace(record, sensitive=self.sensitive) if self.sensitive or record.sensitive else record
+
+    def _newly_sensitive(self, was_sensitive: Iterable[str]) -> set[str]:
         return set(self.sensitive).difference(was_sensitive)
 
     def _may_show(self, clause_id: str | None, columns: set[str], recorded: Collection[str] | None = None) -> bool:
-        """A clause that has gone may have shown any column, unless it was `recorded` which."""
+        """A removed clause may have shown any column, unless its history has `recorded` which."""
         if not columns:
             return False
         if check := self._checks.get(clause_id or ""):
             recorded = [*(recorded or ()), *check.metric.shown_columns]
         return recorded is None or not columns.isdisjoint(recorded) or ANY_COLUMN in recorded
+
+
+def _without_values(clause: ClauseHistory) -> ClauseHistory:
+    def emptied(series: ClauseSeries) -> ClauseSeries:
+        return replace(series, observed=[None] * len(series.states))
+
+    return replace(clause, runs=emptied(clause.runs), days=emptied(clause.days))

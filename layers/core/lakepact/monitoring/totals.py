@@ -1,50 +1,73 @@
-"""What a set of clauses comes to, and what several such totals come to. Both ways give the same answer."""
+"""Add clauses up to totals, and totals up to larger totals. Both ways give the same answer."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
-from lakepact.formats import Json
-from lakepact.results.verdicts import overall
+from msgspec.structs import asdict, replace
 
-KEYS = ("state", "counts", "dimensions", "drifted", "since", "checked_at", "valid_until")
+from lakepact.monitoring.models import Compliance, DimensionScore, Totals
+from lakepact.results.verdicts import ClauseResult, overall
+
 _NOT_CHECKS = ("metadata", "not_enforced", "disabled")
 
-
-def of_clauses(clauses: Iterable[Json]) -> Json:
-    return combined([_of_clause(clause) for clause in clauses])
+_HasTotals = TypeVar("_HasTotals", bound=Totals)
 
 
-def combined(parts: Sequence[Json]) -> Json:
-    counts = Counter[str]()
-    dimensions: dict[str, dict[str, int]] = {}
-    for part in parts:
-        counts.update(part["counts"])
-        for name, share in part["dimensions"].items():
-            total = dimensions.setdefault(name, {"held": 0, "checks": 0})
-            total["held"] += share["held"]
-            total["checks"] += share["checks"]
+def totals_of(clauses: Sequence[ClauseResult]) -> Totals:
+    scores = (
+        (clause.dimension, DimensionScore(held=int(clause.state == "pass"), checks=1))
+        for clause in clauses
+        if clause.dimension and clause.state not in _NOT_CHECKS
+    )
+    return _totals(clauses, Counter(clause.state for clause in clauses), scores)
+
+
+def combined(parts: Sequence[Totals]) -> Totals:
+    counts = sum((Counter(part.counts) for part in parts), Counter[str]())
+    return _totals(parts, counts, (score for part in parts for score in part.dimensions.items()))
+
+
+def with_totals(record: _HasTotals, totals: Totals) -> _HasTotals:
+    return replace(record, **asdict(totals))
+
+
+def clauses_by_object(compliance: Compliance) -> dict[str | None, list[ClauseResult]]:
+    """The key None has the clauses that belong to no current object."""
+    groups: dict[str | None, list[ClauseResult]] = {None: []} | {suite.name: [] for suite in compliance.suites}
+    for clause in compliance.clauses:
+        groups.get(clause.suite, groups[None]).append(clause)
+    return groups
+
+
+def totalled(compliance: Compliance) -> Compliance:
+    """Recalculates every total from `suites` and `clauses`, so call it after removing any of them."""
+    clauses = clauses_by_object(compliance)
+    return replace(
+        with_totals(compliance, totals_of(compliance.clauses)),
+        suites=[with_totals(suite, totals_of(clauses[suite.name])) for suite in compliance.suites],
+        results_final=all(suite.results_final for suite in compliance.suites),
+        blocked_deliveries=sum(suite.blocked_since is not None for suite in compliance.suites),
+    )
+
+
+def _totals(
+    parts: Sequence[Totals | ClauseResult], counts: Counter[str], scores: Iterable[tuple[str, DimensionScore]]
+) -> Totals:
+    held, checks = Counter[str](), Counter[str]()
+    for dimension, score in scores:
+        held[dimension] += score.held
+        checks[dimension] += score.checks
     state = overall(counts)
-    alike = ("critical", "fail") if state in ("critical", "fail") else (state,)
-    began = [part["since"] for part in parts if part["since"] and part["state"] in alike]
-    return {
-        "state": state,
-        "counts": dict(sorted(counts.items())),
-        "dimensions": dict(sorted(dimensions.items())),
-        "drifted": sum(part["drifted"] for part in parts),
-        # All must pass for the whole to pass, while one is enough to break it.
-        "since": (max if state == "pass" else min)(began, default=None),
-        "checked_at": max(filter(None, (part["checked_at"] for part in parts)), default=None),
-        "valid_until": min(filter(None, (part["valid_until"] for part in parts)), default=None),
-    }
-
-
-def _of_clause(clause: Json) -> Json:
-    state = clause["state"]
-    is_scored = "dimension" in clause and state not in _NOT_CHECKS
-    return {
-        "state": state,
-        "counts": {state: 1},
-        "dimensions": {clause["dimension"]: {"held": int(state == "pass"), "checks": 1}} if is_scored else {},
-        "drifted": int(clause.get("drifted", False)),
-        **{key: clause.get(key) for key in ("since", "checked_at", "valid_until")},
-    }
+    same_states = ("critical", "fail") if state in ("critical", "fail") else (state,)
+    starts = [part.since for part in parts if part.since and part.state in same_states]
+    return Totals(
+        state=state,
+        counts=dict(sorted(counts.items())),
+        dimensions={name: DimensionScore(held=held[name], checks=checks[name]) for name in sorted(checks)},
+        drifted=sum(part.drifted for part in parts),
+        # The whole passes from when its last part passed, and is broken from when its first part broke.
+        since=(max if state == "pass" else min)(starts, default=None),
+        checked_at=max(filter(None, (part.checked_at for part in parts)), default=None),
+        valid_until=min(filter(None, (part.valid_until for part in parts)), default=None),
+    )

@@ -1,29 +1,26 @@
-"""What is wrong with a contract now, as the findings that open and close its incidents."""
+"""What is wrong with a contract now. These violations open and close its incidents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
-from typing import Literal
 
 from lakepact.checks.metrics import SEVERITIES, Check, Severity
-from lakepact.contracts.compiler import Contract
-from lakepact.formats import Json
+from lakepact.contracts.compiler import Contract, Suite
 from lakepact.model.targets import Unresolved
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.expiry import is_overdue
 from lakepact.monitoring.feeds import Blocked, LatestRelease, expiries
+from lakepact.monitoring.models import Compliance, IncidentKind
 from lakepact.results.masking import without_examples
+from lakepact.results.verdicts import ClauseResult
 from lakepact.words import counted, shortened
-
-Kind = Literal["clause", "unverified", "delivery", "stale_feed"]
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What an incident is about. It has at most one open."""
+    """What an incident is about. A subject has at most one open incident."""
 
-    kind: Kind
+    kind: IncidentKind
     suite: str
     clause: str | None = None
 
@@ -32,126 +29,159 @@ class Subject:
 class Violation:
     severity: Severity
     summary: str
-    seen_in: str  # the run or the delivery that showed it
+    seen_in: str  # the time of the run, or the name of the delivery, that showed it; empty if there was none
     observed: float | None = None
     expected: str | None = None
-    excess: float | None = None  # how far past its limit
-    muted: str | None = None  # why nobody is told
-    unchecked: Sequence[str] = ()  # of a suite that is unverified, the clauses that make it so
+    excess: float | None = None  # how far it is past its threshold
+    muted: str | None = None  # why it sends no alert
+    unchecked: Sequence[str] = ()  # the clauses that make an object unverified
 
 
 @dataclass(frozen=True)
-class BlockedDelivery:
-    """A suite's blocked deliveries, oldest first. Each trouble was `seen_in` its delivery's name."""
+class BlockedFeed:
+    """An object's blocked deliveries."""
 
-    violations: Sequence[Violation]
-    is_over: bool  # a later one was released
-
-
-@dataclass(frozen=True)
-class Violations:
-    """A subject that is in none of these is no longer checked."""
-
-    violations: Mapping[Subject, Violation] = field(default_factory=dict)
-    undecided: frozenset[Subject] = frozenset()  # nothing is known, so an open incident stays open
-    blocked_deliveries: Mapping[Subject, BlockedDelivery] = field(default_factory=dict)
-    changes_at: Sequence[datetime] = ()  # when time alone will change them
-    sound: frozenset[Subject] = frozenset()  # checked, and in order
-    checked: frozenset[str] = frozenset()  # the clauses that have a verdict
+    violations: Sequence[Violation]  # one for each delivery, oldest first
+    is_over: bool  # a later delivery was released
 
 
-def violations_of(
-    contract: Contract, compliance: Json, releases: Sequence[LatestRelease], blocked: Sequence[Blocked], now: datetime
-) -> Violations:
-    violations: dict[Subject, Violation] = {}
-    undecided, by_id = set(), {clause["id"]: clause for clause in compliance["clauses"]}
-    muted = None if contract.alerts else f"the contract's status is {contract.status}"
-    snoozes = {
-        key: datetime.fromisoformat(each["snoozed_until"]) for key, each in by_id.items() if each.get("snoozed_until")
-    }
-    mutes = {key: f"snoozed until {by_id[key]['snoozed_until']}" for key, end in snoozes.items() if end > now}
-    changes_at = list(snoozes.values())
-    latest = {release.suite: release for release in sorted(releases, key=lambda each: each.order)}
-    was_read = {suite["name"] for suite in compliance["suites"] if (suite["latest_run"] or {}).get("engine")}
-    unenforced: dict[str | None, list[str]] = {}  # as when a relationship's parent is deleted: nothing was mended
-    for clause in [each for each in by_id.values() if each["state"] == "not_enforced"]:
-        unenforced.setdefault(clause.get("suite"), []).append(clause["id"])
-    blocked_deliveries, sound = {}, set[Subject]()
+@dataclass
+class Assessment:
+    """The state of every subject of a contract. A subject that appears nowhere here is no longer checked."""
+
+    violations: dict[Subject, Violation] = field(default_factory=dict)
+    blocked_feeds: dict[Subject, BlockedFeed] = field(default_factory=dict)
+    undecided: set[Subject] = field(default_factory=set)  # there is no result, so an open incident stays open
+    passing: set[Subject] = field(default_factory=set)
+    checked: set[str] = field(default_factory=set)  # the ids of the clauses that have a verdict
+    changes_at: list[datetime] = field(default_factory=list)  # when this will change even if nothing happens
+
+
+def assess(
+    contract: Contract,
+    compliance: Compliance,
+    releases: Sequence[LatestRelease],
+    blocked: Sequence[Blocked],
+    now: datetime,
+) -> Assessment:
+    assessor = _Assessor(contract, compliance, now)
+    latest = {release.suite: release for release in sorted(releases, key=lambda release: release.order)}
     for suite in [] if contract.is_retired else contract.suites:
-        clauses = [by_id[key] for key in suite.checks if key in by_id]
-        changes_at += [datetime.fromisoformat(clause["valid_until"]) for clause in clauses if clause.get("valid_until")]
-        for clause in clauses:
-            subject = Subject("clause", suite.name, clause["id"])
-            if clause["state"] in SEVERITIES:
-                violations[subject] = _broken(clause, suite.checks[clause["id"]], muted or mutes.get(clause["id"]))
-            elif clause["state"] in ("unverified", "not_run"):
-                undecided.add(subject)
-            elif clause["state"] == "pass":
-                sound.add(subject)
-        undecided |= {Subject("clause", suite.name, key) for key in unenforced.get(suite.name, [])}
-        if suite.name not in was_read:  # until then, the clauses that depend on how data is stored are not listed
-            undecided |= {Subject("clause", suite.name, key) for key in suite.checks.keys() - by_id.keys()}
         release = latest.get(suite.name)
-        if held := sorted((each for each in blocked if each.suite == suite.name), key=lambda each: each.order):
-            own = [Violation(each.severity, each.summary, each.name, muted=muted) for each in held]
-            blocked_deliveries[Subject("delivery", suite.name)] = BlockedDelivery(
-                own, bool(release and release.order > held[-1].order)
+        deliveries = [delivery for delivery in blocked if delivery.suite == suite.name]
+        assessor.add_clauses(suite)
+        is_only_a_feed = isinstance(suite.object.target, Unresolved) and bool(release or deliveries)
+        assessor.add_verification(suite, is_only_a_feed=is_only_a_feed)
+        assessor.add_feed(suite, release, sorted(deliveries, key=lambda delivery: delivery.order))
+    return assessor.finish()
+
+
+class _Assessor:
+    def __init__(self, contract: Contract, compliance: Compliance, now: datetime) -> None:
+        self._now, self._clauses = now, {clause.id: clause for clause in compliance.clauses}
+        self._read = {suite.name for suite in compliance.suites if suite.latest_run and suite.latest_run.engine}
+        self._muted = None if contract.alerts else f"the contract's status is {contract.status}"
+        self._snoozed: dict[str, str] = {}
+        self._not_enforced: dict[str | None, list[str]] = {}
+        self._found = Assessment()
+        for clause in self._clauses.values():
+            if clause.snoozed_until and (end := datetime.fromisoformat(clause.snoozed_until)) > now:
+                self._snoozed[clause.id] = f"snoozed until {clause.snoozed_until}"
+                self._found.changes_at.append(end)
+            if clause.state == "not_enforced":
+                self._not_enforced.setdefault(clause.suite, []).append(clause.id)
+            elif clause.state in ("pass", *SEVERITIES):
+                self._found.checked.add(clause.id)
+
+    def add_clauses(self, suite: Suite) -> None:
+        # A clause that stops being enforced, as when a relationship's parent is deleted, has not been fixed.
+        undecided = set(self._not_enforced.get(suite.name, ()))
+        if suite.name not in self._read:  # until then, the clauses that depend on how data is stored are not listed
+            undecided |= suite.checks.keys() - self._clauses.keys()
+        for clause in self._clauses_of(suite):
+            subject = Subject("clause", suite.name, clause.id)
+            if clause.valid_until:
+                self._found.changes_at.append(datetime.fromisoformat(clause.valid_until))
+            if clause.state in SEVERITIES:
+                self._found.violations[subject] = self._broken(clause, clause.state, suite.checks[clause.id])
+            elif clause.state in ("unverified", "not_run"):
+                undecided.add(clause.id)
+            elif clause.state == "pass":
+                self._found.passing.add(subject)
+        self._found.undecided |= {Subject("clause", suite.name, clause_id) for clause_id in undecided}
+
+    def add_verification(self, suite: Suite, *, is_only_a_feed: bool) -> None:
+        subject = Subject("unverified", suite.name)
+        clauses = [clause for clause in self._clauses_of(suite) if clause.id not in self._snoozed]
+        if not is_only_a_feed and (violation := self._unverified(clauses)):
+            self._found.violations[subject] = violation
+        else:
+            self._found.passing.add(subject)
+
+    def add_feed(self, suite: Suite, release: LatestRelease | None, blocked: Sequence[Blocked]) -> None:
+        if blocked:
+            self._found.blocked_feeds[Subject("delivery", suite.name)] = BlockedFeed(
+                [
+                    Violation(delivery.severity, delivery.summary, delivery.name, muted=self._muted)
+                    for delivery in blocked
+                ],
+                is_over=release is not None and release.order > blocked[-1].order,
             )
-        is_only_a_feed = isinstance(suite.object.target, Unresolved) and (release or held)
-        if not is_only_a_feed and (violation := _unverified([c for c in clauses if c["id"] not in mutes], now, muted)):
-            violations[Subject("unverified", suite.name)] = violation
-        sound.add(Subject("unverified", suite.name))
-        for expiry in sorted(expiries(suite, release.newest if release else {}), key=lambda each: each.at):
-            changes_at.append(expiry.at)
-            sound.add(Subject("stale_feed", suite.name, expiry.clause))
-            if expiry.at < now:
+        for expiry in sorted(expiries(suite, release.newest if release else {}), key=lambda expiry: expiry.at):
+            subject = Subject("stale_feed", suite.name, expiry.clause)
+            self._found.changes_at.append(expiry.at)
+            if expiry.at < self._now:
                 when = "" if expiry.is_sensitive else f" at {iso(expiry.at)}"
-                violations[Subject("stale_feed", suite.name, expiry.clause)] = Violation(
+                self._found.violations[subject] = Violation(
                     expiry.severity,
                     f"its latest release went stale{when}, and none has followed",
                     iso(expiry.newest),
                     expected=suite.checks[expiry.clause].promise,
-                    muted=muted or mutes.get(expiry.clause),
+                    muted=self._muted or self._snoozed.get(expiry.clause),
                 )
-    checked = frozenset(key for key, clause in by_id.items() if clause["state"] in ("pass", *SEVERITIES))
-    ahead = [moment for moment in changes_at if moment > now]
-    return Violations(
-        violations, frozenset(undecided), blocked_deliveries, ahead, frozenset(sound - violations.keys()), checked
-    )
+            elif subject not in self._found.violations:  # a clause may have several thresholds
+                self._found.passing.add(subject)
+
+    def finish(self) -> Assessment:
+        self._found.changes_at = [moment for moment in self._found.changes_at if moment > self._now]
+        return self._found
+
+    def _clauses_of(self, suite: Suite) -> Iterator[ClauseResult]:
+        return (self._clauses[clause_id] for clause_id in suite.checks if clause_id in self._clauses)
+
+    def _broken(self, clause: ClauseResult, severity: Severity, check: Check) -> Violation:
+        return Violation(
+            severity,
+            _summary(clause.reason or severity),
+            clause.checked_at or "",
+            clause.observed,
+            expected=shortened(clause.expected or check.promise, 300),
+            excess=_excess(check, clause.observed),
+            muted=self._muted or self._snoozed.get(clause.id),
+        )
+
+    def _unverified(self, clauses: Sequence[ClauseResult]) -> Violation | None:
+        seen_in = ""
+        if unchecked := [clause for clause in clauses if clause.state == "unverified"]:
+            first, seen_in = unchecked[0], max(clause.checked_at or "" for clause in unchecked)
+            summary = _summary(f"{counted(len(unchecked), 'clause')} could not be checked; {first.id}: {first.reason}")
+        elif unchecked := [clause for clause in clauses if is_overdue(clause, iso(self._now))]:
+            summary = f"the run of {counted(len(unchecked), 'clause')} is overdue"
+        elif unchecked := [clause for clause in clauses if clause.state == "not_run"]:
+            summary = f"{counted(len(unchecked), 'clause')} never ran"
+        else:
+            return None
+        return Violation("fail", summary, seen_in, muted=self._muted, unchecked=[clause.id for clause in unchecked])
 
 
-def _broken(clause: Json, check: Check, muted: str | None) -> Violation:
-    observed, summary = clause["observed"], _brief(clause["reason"] or clause["state"])
-    expected = shortened(clause.get("expected") or check.promise, 300)
-    return Violation(
-        clause["state"], summary, clause["checked_at"], observed, expected, _excess(check, observed), muted
-    )
-
-
-def _brief(reason: str) -> str:
-    """An incident is kept, and its alerts travel, so neither quotes the data."""
+def _summary(reason: str) -> str:
+    """Incidents are stored for long and alerts leave the account, so neither may quote the data."""
     return shortened(without_examples(reason), 500)
 
 
 def _excess(check: Check, observed: float | None) -> float | None:
     if observed is None:
         return None
-    if any(limit.share_of for limit in check.thresholds) and not check.in_percent:
-        return observed  # a count of offenders, whose limit is a share
-    return min((abs(observed - float(end)) for limit in check.thresholds for end in limit.values), default=None)
-
-
-def _unverified(clauses: Sequence[Json], now: datetime, muted: str | None) -> Violation | None:
-    overdue = [clause for clause in clauses if is_overdue(clause, iso(now))]
-    unverified = [clause for clause in clauses if clause["state"] == "unverified"]
-    waiting = [clause for clause in clauses if clause["state"] == "not_run"]
-    violation = partial(
-        Violation, "fail", muted=muted, unchecked=[clause["id"] for clause in unverified or overdue or waiting]
-    )
-    if unverified:
-        first = unverified[0]
-        summary = f"{counted(len(unverified), 'clause')} could not be checked; {first['id']}: {first['reason']}"
-        return violation(_brief(summary), max(each.get("checked_at", "") for each in unverified))
-    if overdue:
-        return violation(f"the run of {counted(len(overdue), 'clause')} is overdue", "")
-    return violation(f"{counted(len(waiting), 'clause')} never ran", "") if waiting else None
+    if any(threshold.share_of for threshold in check.thresholds) and not check.in_percent:
+        return observed  # a count of failing rows, which cannot be compared with a percentage
+    return min((abs(observed - float(end)) for threshold in check.thresholds for end in threshold.values), default=None)

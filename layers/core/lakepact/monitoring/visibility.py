@@ -1,20 +1,35 @@
-"""Who sees what. Each function takes what was published, and gives the part of it that one person may see."""
+"""Who sees what. Each function takes what was published, and returns the part that one viewer may see."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
-from msgspec import structs
+from msgspec.structs import replace
 
+from lakepact.contracts.diff.records import ChangeCounts, DiffRecord
 from lakepact.formats import Json
-from lakepact.monitoring.compliance import totalled
-from lakepact.monitoring.hidden_suites import HiddenNames, export_with_only, spellings
+from lakepact.monitoring.hidden_names import WITHHELD, HiddenNames, export_with_only, spellings
+from lakepact.monitoring.history import History
+from lakepact.monitoring.models import (
+    Compliance,
+    ComplianceSummary,
+    DeliverySummary,
+    IncidentSummary,
+    Index,
+    ObjectCompliance,
+    ObjectSummary,
+    ObjectTotals,
+    RefusedUpload,
+)
 from lakepact.monitoring.overview import index_of
+from lakepact.monitoring.totals import totalled
 from lakepact.products.graph import graph_of, visible_part
 from lakepact.products.records import ContractSummary, Graph, GraphNode, ProductNode, ProductSummary
+from lakepact.results.verdicts import ClauseResult
 
-_NAMING_TABLES = ("queries", "reused_queries", "changed")  # of a run
+_Object = TypeVar("_Object", bound=ObjectTotals)
 
 
 @dataclass(frozen=True)
@@ -22,180 +37,188 @@ class Viewer:
     groups: frozenset[str] = frozenset()
     is_admin: bool = False
 
-    def is_of(self, team: str | None) -> bool:
-        """A team's group has the team's name. An admin is of every team, and of none."""
+    def is_in_team(self, team: str | None) -> bool:
+        """A team's group has the team's name. An admin is in every team, and also sees what has no team."""
         return self.is_admin or team in self.groups
 
-    def sees_all_of(self, contract: Json) -> bool:
-        """Of a contract's compliance or its summary."""
-        return self.is_admin or bool(contract["suites"] and self.is_of(contract["team"]))
+    def sees_all_of(self, contract: Compliance | ComplianceSummary) -> bool:
+        return self.is_admin or bool(contract.suites and self.is_in_team(contract.team))
 
-    def suites_shared_in(self, contract: Json) -> list[Json]:
-        return [suite for suite in contract["suites"] if self.groups.intersection(suite["viewers"])]
+    def shared_among(self, suites: Iterable[_Object]) -> list[_Object]:
+        return [suite for suite in suites if self.groups.intersection(suite.viewers)]
 
 
 ADMIN = Viewer(is_admin=True)
 
 
-def visible_index(summaries: Iterable[Json], refusals: Iterable[Json], viewer: Viewer) -> Json:
+def visible_index(summaries: Iterable[ComplianceSummary], refusals: Iterable[RefusedUpload], viewer: Viewer) -> Index:
     return index_of(
-        _visible_summaries(summaries, viewer), [refusal for refusal in refusals if viewer.is_of(refusal["team"])]
+        _visible_summaries(summaries, viewer), [refusal for refusal in refusals if viewer.is_in_team(refusal.team)]
     )
 
 
-def _visible_summaries(summaries: Iterable[Json], viewer: Viewer) -> Iterable[Json]:
+def _visible_summaries(summaries: Iterable[ComplianceSummary], viewer: Viewer) -> Iterator[ComplianceSummary]:
     for summary in summaries:
         if viewer.sees_all_of(summary):
             yield summary
-        elif suites := viewer.suites_shared_in(summary):
+        elif suites := viewer.shared_among(summary.suites):
             yield _summary_with_only(summary, suites)
 
 
-def _summary_with_only(summary: Json, suites: list[Json]) -> Json:
-    names = HiddenNames((suite["name"] for suite in summary["suites"]), (suite["name"] for suite in suites))
+def _summary_with_only(summary: ComplianceSummary, suites: list[ObjectSummary]) -> ComplianceSummary:
+    names = HiddenNames((suite.name for suite in summary.suites), (suite.name for suite in suites))
 
-    def bare(finding: Json) -> Json:
+    def without_reason(suite: ObjectSummary) -> ObjectSummary:
         """A summary does not hold enough to tell whether a reason names a hidden table."""
-        return finding | {"clause": names.clause_id(finding["clause"]), "reason": ""}
+        if suite.finding is None:
+            return suite
+        return replace(suite, finding=replace(suite.finding, clause=names.clause_id(suite.finding.clause), reason=""))
 
-    if hidden := len(summary["suites"]) - len(suites):
-        suites = [suite | {"finding": suite["finding"] and bare(suite["finding"])} for suite in suites]
-    rest = summary["outside_suites"]
-    counts = {state: count for state, count in rest["counts"].items() if state != "disabled"}  # of former suites
-    tags = [tag for tag in summary["tags"] if not names.are_in(tag)]
-    return summary | {
-        "suites": suites,
-        "hidden_suites": hidden,
-        "outside_suites": rest | {"counts": counts},
-        "tags": tags,
-    }
+    hidden, outside = len(summary.suites) - len(suites), summary.outside_suites
+    counts = {state: count for state, count in outside.counts.items() if state != "disabled"}  # of former objects
+    return replace(
+        summary,
+        suites=[*map(without_reason, suites)] if hidden else suites,
+        hidden_suites=hidden,
+        outside_suites=replace(outside, counts=counts),
+        tags=[tag for tag in summary.tags if not names.are_in(tag)],
+    )
 
 
 def visible_graph(
-    products: Iterable[ProductSummary], contracts: Iterable[ContractSummary], summaries: Iterable[Json], viewer: Viewer
+    products: Iterable[ProductSummary],
+    contracts: Iterable[ContractSummary],
+    summaries: Iterable[ComplianceSummary],
+    viewer: Viewer,
 ) -> Graph:
-    """A product is its team's."""
-    seen = {visible_summary["id"]: visible_summary for visible_summary in _visible_summaries(summaries, viewer)}
+    """Only its own team sees a product."""
+    visible = {summary.id: summary for summary in _visible_summaries(summaries, viewer)}
 
     def references(contract: ContractSummary) -> list[str]:
-        if viewer.is_of(contract.team):
+        if viewer.is_in_team(contract.team):
             return contract.references
-        # Nothing says which suite holds a relationship, so it might be a hidden one.
-        is_whole = contract.id in seen and not seen[contract.id]["hidden_suites"]
-        return [parent for parent in contract.references if is_whole and parent in seen]
+        # The graph does not say which object has a relationship, so it might be a hidden one.
+        is_whole = contract.id in visible and not visible[contract.id].hidden_suites
+        return [parent for parent in contract.references if is_whole and parent in visible]
 
     def may_see(node: GraphNode) -> bool:
-        return viewer.is_of(node.team) if isinstance(node, ProductNode) else viewer.is_admin or node.id in seen
+        return viewer.is_in_team(node.team) if isinstance(node, ProductNode) else viewer.is_admin or node.id in visible
 
-    contracts = [structs.replace(contract, references=references(contract)) for contract in contracts]
+    contracts = [replace(contract, references=references(contract)) for contract in contracts]
     return visible_part(graph_of(products, contracts), may_see)
 
 
 class WholeContract:
-    def __init__(self, compliance: Json) -> None:
+    def __init__(self, compliance: Compliance) -> None:
         self.compliance = compliance
 
-    def history(self, history: Json) -> Json:
+    def history(self, history: History) -> History:
         return history
 
     def export(self, export: Json) -> Json:
         return export
 
 
-class SharedSuites:
-    """A contract as someone sees it who is not of its team."""
+class SharedObjects:
+    """A contract as someone outside its team sees it: only the objects that are shared with them."""
 
-    def __init__(self, whole: Json, suites: list[Json]) -> None:
-        self._shown = {suite["name"] for suite in suites}
-        self._hidden = {each["name"] for each in (*whole["suites"], *whole["former_suites"])} - self._shown
-        self._hidden_names = [*self._hidden, *_tables([suite for suite in whole["suites"] if suite not in suites])]
+    def __init__(self, whole: Compliance, suites: list[ObjectCompliance]) -> None:
+        self._shown = {suite.name for suite in suites}
+        hidden_suites = [suite for suite in whole.suites if suite.name not in self._shown]
+        self._hidden = {suite.name for suite in hidden_suites} | {former.name for former in whole.former_suites}
+        self._hidden_names = [*self._hidden, *_tables(hidden_suites)]
         self._names = HiddenNames(self._hidden_names, [*self._shown, *_tables(suites)])
-        # What is measured against a hidden table tells of that table, named or not.
-        self._entangled = {
-            clause["id"] for clause in whole["clauses"] if self._hidden.intersection(clause.get("reads", ()))
-        }
-        clauses = [clause for clause in whole["clauses"] if self._is_shown(clause)]
-        mixed = {clause.get("suite") for clause in clauses if clause["id"] in self._entangled}
-        self.compliance = totalled(
-            {
-                **whole,
-                "hidden_suites": len(whole["suites"]) - len(suites),
-                "purpose": None if self._names.are_in(whole["purpose"]) else whole["purpose"],
-                "tags": [tag for tag in whole["tags"] if not self._names.are_in(tag)],
-                "suites": [self._suite(suite, is_mixed=suite["name"] in mixed) for suite in suites],
-                "former_suites": [],
-                "clauses": [*map(self._clause, clauses)],
-                "deliveries": [
-                    self._delivery(delivery) for delivery in whole["deliveries"] if delivery["object"] in self._shown
-                ],
-                "incidents": [
-                    self._incident(incident) for incident in whole["incidents"] if incident["suite"] in self._shown
-                ],
-                "versions": [
-                    version | {"diff": version["diff"] and self._diff(version["diff"])} for version in whole["versions"]
-                ],
-            }
+        # A result that was measured against a hidden table reveals something of it, even without its name.
+        self._reading_hidden = {clause.id for clause in whole.clauses if self._hidden.intersection(clause.reads)}
+        clauses = [clause for clause in whole.clauses if self._is_shown(clause)]
+        joining = {clause.suite for clause in clauses if clause.id in self._reading_hidden}
+        visible = replace(
+            whole,
+            hidden_suites=len(hidden_suites),
+            purpose=None if self._names.are_in(whole.purpose) else whole.purpose,
+            tags=[tag for tag in whole.tags if not self._names.are_in(tag)],
+            suites=[self._object(suite, reads_hidden=suite.name in joining) for suite in suites],
+            former_suites=[],
+            clauses=[*map(self._clause, clauses)],
+            deliveries=[self._delivery(delivery) for delivery in whole.deliveries if delivery.object in self._shown],
+            incidents=[self._incident(incident) for incident in whole.incidents if incident.suite in self._shown],
+            versions=[replace(version, diff=version.diff and self._diff(version.diff)) for version in whole.versions],
         )
+        self.compliance = totalled(visible)
 
-    def history(self, history: Json) -> Json:
-        clauses: Json = {
-            self._names.clause_id(key): self._names.kept_from(each, "promise", always=key in self._entangled)
-            | {"columns": []}
-            for key, each in history["clauses"].items()
+    def history(self, history: History) -> History:
+        """The lists of columns are emptied, because they name the columns of other objects too."""
+        clauses = {
+            self._names.clause_id(key): replace(clause, promise=self._text(clause.promise, key), columns=[])
+            for key, clause in history.clauses.items()
         }
-        return history | {"clauses": clauses, "sensitive": []}  # the lists name the columns of other suites too
+        return replace(history, clauses=clauses, sensitive=[])
 
     def export(self, export: Json) -> Json:
         return export_with_only(export, self._shown, self._hidden_names)
 
-    def _is_shown(self, clause: Json) -> bool:
-        return clause["suite"] in self._shown if "suite" in clause else not self._names.are_in(clause["id"])
+    def _is_shown(self, clause: ClauseResult) -> bool:
+        return not self._names.are_in(clause.id) if clause.suite is None else clause.suite in self._shown
 
-    def _worded(self, record: Json, id_key: str, *text_keys: str) -> Json:
-        """Of anything that is about one clause."""
-        clause_id = record[id_key]
-        kept = self._names.kept_from(record, *text_keys, always=clause_id in self._entangled)
-        return kept | {id_key: clause_id and self._names.clause_id(clause_id)}
+    def _text(self, text: str | None, clause_id: str | None = None) -> str | None:
+        return WITHHELD if text and (clause_id in self._reading_hidden or self._names.are_in(text)) else text
 
-    def _suite(self, suite: Json, *, is_mixed: bool) -> Json:
-        run = suite["latest_run"]
-        if run and (is_mixed or self._names.are_in([run.get(key) for key in _NAMING_TABLES])):
-            run = run | {key: [] for key in _NAMING_TABLES if key in run}
-        return self._names.kept_from(suite, "unresolved") | {"latest_run": run}
+    def _object(self, suite: ObjectCompliance, *, reads_hidden: bool) -> ObjectCompliance:
+        run = suite.latest_run
+        if run and (reads_hidden or self._names.are_in([run.queries, run.reused_queries, run.changed])):
+            run = replace(run, queries=[], reused_queries=[], changed=[])
+        return replace(suite, unresolved=self._text(suite.unresolved), latest_run=run)
 
-    def _clause(self, clause: Json) -> Json:
-        if clause["id"] in self._entangled or self._names.are_in([clause.get("promise"), clause.get("query")]):
-            clause = {key: value for key, value in clause.items() if key not in ("query", "reads")} | {"samples": []}
-        return self._worded(clause, "id", "promise", "reason")
+    def _clause(self, clause: ClauseResult) -> ClauseResult:
+        if clause.id in self._reading_hidden or self._names.are_in([clause.promise, clause.query]):
+            clause = replace(clause, query=None, reads=[], samples=[])
+        return replace(
+            clause,
+            id=self._names.clause_id(clause.id),
+            promise=self._text(clause.promise, clause.id),
+            reason=self._text(clause.reason, clause.id),
+        )
 
-    def _delivery(self, delivery: Json) -> Json:
-        return delivery | {"findings": [self._worded(finding, "id", "reason") for finding in delivery["findings"]]}
+    def _delivery(self, delivery: DeliverySummary) -> DeliverySummary:
+        findings = [
+            replace(finding, id=self._names.clause_id(finding.id), reason=self._text(finding.reason, finding.id))
+            for finding in delivery.findings
+        ]
+        return replace(delivery, findings=findings)
 
-    def _incident(self, incident: Json) -> Json:
-        return self._worded(incident, "clause", "summary")
+    def _incident(self, incident: IncidentSummary) -> IncidentSummary:
+        clause_id = incident.clause and self._names.clause_id(incident.clause)
+        return replace(incident, clause=clause_id, summary=self._text(incident.summary, incident.clause))
 
-    def _diff(self, diff: Json) -> Json:
-        ours = [change for change in diff["changes"] if self._is_about_shown(change["subject"])]
-        # An object that has gone without ever being run is known only from here.
-        others = {re.split("[.:]", change["subject"])[0] for change in diff["changes"]} - {"contract", "sla"}
-        gone = HiddenNames(others, [re.split("[.:]", each)[0] for each in self._shown])
-        changes = [gone.kept_from(self._worded(our, "subject", "message"), "message") for our in ours]
-        counts = Counter(change["impact"] for change in changes)
-        totals = {"counts": {key: counts[key] for key in diff["counts"]}, "breaking": bool(counts["breaking"])}
-        return diff | totals | {"changes": changes}
+    def _diff(self, diff: DiffRecord) -> DiffRecord:
+        # An object that was removed before it ever ran is known only from the diff.
+        changed_objects = {re.split("[.:]", change.subject)[0] for change in diff.changes} - {"contract", "sla"}
+        others = HiddenNames(changed_objects, [re.split("[.:]", name)[0] for name in self._shown])
+        changes = [
+            replace(
+                change,
+                subject=self._names.clause_id(change.subject),
+                message=WITHHELD if others.are_in(change.message) else self._text(change.message, change.subject),
+            )
+            for change in diff.changes
+            if self._is_about_shown(change.subject)
+        ]
+        impacts = Counter[str](change.impact for change in changes)
+        counts = ChangeCounts(**{impact: impacts[impact] for impact in ChangeCounts.__struct_fields__})
+        return replace(diff, counts=counts, breaking=bool(counts.breaking), changes=changes)
 
     def _is_about_shown(self, subject: str) -> bool:
-        """By the longest name that it starts with, since a name may hold dots itself."""
-        owners = [each for each in self._shown | self._hidden if f"{subject}:".startswith((f"{each}.", f"{each}:"))]
+        """The longest object name that the subject starts with decides, because a name may contain dots."""
+        owners = [name for name in self._shown | self._hidden if f"{subject}:".startswith((f"{name}.", f"{name}:"))]
         return bool(owners) and max(owners, key=len) in self._shown
 
 
-def view_of(compliance: Json, viewer: Viewer) -> WholeContract | SharedSuites | None:
+def view_of(compliance: Compliance, viewer: Viewer) -> WholeContract | SharedObjects | None:
     if viewer.sees_all_of(compliance):
         return WholeContract(compliance)
-    suites = viewer.suites_shared_in(compliance)
-    return SharedSuites(compliance, suites) if suites else None
+    suites = viewer.shared_among(compliance.suites)
+    return SharedObjects(compliance, suites) if suites else None
 
 
-def _tables(suites: Iterable[Json]) -> list[str]:
-    return [name for suite in suites for name in spellings(suite["target"])]
+def _tables(suites: Iterable[ObjectCompliance]) -> list[str]:
+    return [name for suite in suites for name in spellings(suite.target)]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from lakepact.monitoring.feeds import Blocked, LatestRelease
+from lakepact.monitoring.feeds import Blocked, LatestRelease, StoredDelivery
+from lakepact.records import decode
 from lakepact.results.paths import digest, safe
 from lakepact.stack.keys import ContractKey
 from lakepact.storage.table import Item, Table
@@ -77,13 +78,13 @@ class Activity:
         expires = datetime.fromisoformat(summary["upload"]["at"]) + DELIVERIES_KEPT
         self._table.put(pk, f"delivery#{safe(suite)}#{name}", {**item, "expires": int(expires.timestamp())})
 
-    def deliveries(self, key: ContractKey, suites: Iterable[str], most: int) -> list[Item]:
+    def deliveries(self, key: ContractKey, suites: Iterable[str], most: int) -> list[StoredDelivery]:
         """Newest first."""
         pk, items = key.partition, list[Item]()
         for suite in suites:
             items += self._table.items(pk, f"delivery#{safe(suite)}#", last=most)
         newest = sorted(items, key=lambda item: item["order"], reverse=True)[:most]
-        return [json.loads(item["summary"]) for item in newest]
+        return [decode(item["summary"], StoredDelivery, f"the registry's item {item['sk']}") for item in newest]
 
     def note_release(self, key: ContractKey, release: LatestRelease) -> None:
         pk, sk = key.partition, f"release#{safe(release.suite)}"

@@ -1,111 +1,115 @@
 """Keep a contract's incidents in step with its compliance, and send their alerts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
-from lakepact.formats import Json
-from lakepact.monitoring import incidents
-from lakepact.monitoring.alerts import alert_of, for_people
+from msgspec import structs
+
+from lakepact.monitoring.alerts import AffectedProduct, AlertContext, AlertedContract, alerts_for
 from lakepact.monitoring.feeds import Blocked, LatestRelease
-from lakepact.monitoring.redaction import Redaction
-from lakepact.monitoring.violations import Violations, violations_of
+from lakepact.monitoring.incidents import IncidentLog, reviewed
+from lakepact.monitoring.models import Compliance
+from lakepact.monitoring.publisher import Publisher
+from lakepact.monitoring.record_store import RecordStore
+from lakepact.monitoring.violations import Assessment, assess
 from lakepact.products.graph import affected_products, graph_of
-from lakepact.stack.histories import RenameTracker
+from lakepact.records import to_json
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.leases import Leases
 from lakepact.stack.ports import Stack
-from lakepact.stack.stored_contracts import StoredContract
 
-SENDING = timedelta(minutes=5)  # a function's whole time
-NOTED_EVERY = 25  # alerts, so that a function that dies in a flood of them repeats few
-MOST_NOTES = 20  # since each writes the whole book
+SENDING_LEASE = timedelta(minutes=5)  # the function's timeout
+SAVE_EVERY = 25  # alerts, so that a function that dies while sending many repeats only a few
+MAX_SAVES = 20  # because each save writes the whole log
 
 
 class Superseded(Exception):
-    """Another function is at the same contract. The message comes again."""
+    """Another function is working on the same contract. The queue delivers the message again."""
 
 
-def review_incidents(
-    stack: Stack, registered: StoredContract, succession: RenameTracker
-) -> tuple[Json | None, Violations]:
-    """From the compliance as it is published, which may be newer than the caller's own."""
-    key, now = registered.key, stack.now()
-    findings, redaction = Violations(), Redaction(registered.contract)
+def read_incidents(stack: Stack, key: ContractKey) -> IncidentLog:
+    return RecordStore(stack.results).read(key.incidents, IncidentLog) or IncidentLog()
 
-    def reviewed(stored: Json | None) -> Json | None:
-        nonlocal findings
-        compliance = stack.published.read(key.href)
-        if compliance is None or compliance["fingerprint"] != succession.fingerprint:
+
+def review_incidents(stack: Stack, key: ContractKey, publisher: Publisher) -> tuple[IncidentLog, Assessment]:
+    """Works from the published compliance, which may be newer than the one that the caller wrote."""
+    now, assessment, redaction = stack.now(), Assessment(), publisher.redaction
+
+    def review(stored: IncidentLog | None) -> IncidentLog | None:
+        nonlocal assessment
+        compliance = stack.published.compliance(key)
+        if compliance is None or compliance.fingerprint != publisher.fingerprint:
             raise Superseded(f"{key.path} has changed")
-        releases, blocked = _feeds(stack, key, succession)
-        blocked = [replace(held, summary=redaction.text(held.summary, held.sensitive)) for held in blocked]
-        findings = violations_of(registered.contract, compliance, releases, blocked, now)
-        book = stored or incidents.empty_book()
-        renames = succession.since(book["fingerprint"])
-        book = redaction.incident_book(incidents.renamed(book, renames.clauses, renames.suites))
-        book = incidents.reviewed(book, findings, key.path, now)
-        is_blank = stored is None and book == redaction.incident_book(incidents.empty_book())
-        return None if is_blank else {**book, "fingerprint": succession.fingerprint}
+        releases = [_current_release(release, publisher) for release in stack.activity.releases(key)]
+        blocked = [_current_blocked(delivery, publisher) for delivery in stack.activity.blocked(key)]
+        assessment = assess(publisher.contract, compliance, releases, blocked, now)
+        log = stored or IncidentLog()
+        before = redaction.incident_log(log.renamed(publisher.renames_since(log.fingerprint)))
+        after = reviewed(before, assessment, key.path, now)
+        return None if stored is None and after == before else structs.replace(after, fingerprint=publisher.fingerprint)
 
-    book = stack.results.update_json(key.incidents, reviewed)
-    for blocked_delivery in findings.blocked_deliveries.values():
-        for announced in blocked_delivery.violations[:-1]:
+    log = _update_log(stack, key, review)
+    for feed in assessment.blocked_feeds.values():
+        for announced in feed.violations[:-1]:
             stack.activity.forget_blocked(key, announced.seen_in)
-    return book, findings
+    return log, assessment
 
 
-def _feeds(stack: Stack, key: ContractKey, succession: RenameTracker) -> tuple[list[LatestRelease], list[Blocked]]:
-    """Under the names that their suites and clauses have now."""
-
-    def suite_of(each: LatestRelease | Blocked) -> str:
-        return succession.since(each.fingerprint).suites.get(each.suite, each.suite)
-
-    def newest_of(release: LatestRelease) -> dict[str, str]:
-        ids = succession.since(release.fingerprint).clauses
-        return {ids.get(clause, clause): moment for clause, moment in release.newest.items()}
-
-    releases = [
-        replace(release, suite=suite_of(release), newest=newest_of(release)) for release in stack.activity.releases(key)
-    ]
-    return releases, [replace(each, suite=suite_of(each)) for each in stack.activity.blocked(key)]
+def close_incidents(stack: Stack, key: ContractKey) -> IncidentLog:
+    """For a contract that was withdrawn."""
+    return _update_log(stack, key, lambda log: log and reviewed(log, Assessment(), key.path, stack.now()))
 
 
-def close_incidents(stack: Stack, key: ContractKey) -> Json | None:
-    """Of a contract that was withdrawn."""
-    return stack.results.update_json(
-        key.incidents, lambda book: book and incidents.reviewed(book, Violations(), key.path, stack.now())
-    )
-
-
-def send_alerts(stack: Stack, key: ContractKey, about: Json, sender: str) -> None:
-    """`sender` is the same for each attempt at a message, so that it is not kept waiting by its own lease."""
-    turn, now = Leases(stack.table, f"alerts#{key.path}", 1), stack.now()
-    if not turn.take(sender, now, now + SENDING):
+def send_alerts(stack: Stack, key: ContractKey, compliance: Compliance | None, message_id: str) -> None:
+    """`compliance` is None for a withdrawn contract. The lease is the message's, so a retry does not wait for it."""
+    lease, now = Leases(stack.table, f"alerts#{key.path}", 1), stack.now()
+    if not lease.take(message_id, now, now + SENDING_LEASE):
         raise Superseded(f"the alerts of {key.path} are being sent")
-    outbox = (stack.results.read_json(key.incidents) or {}).get("outbox", [])
-    products = stack.published.product_nodes()
-    affected = affected_products(graph_of(products, stack.published.contract_nodes()), key.id) if products else []
-    page = (
-        f"{stack.settings.dashboard_url.rstrip('/')}/#/{key.href.removesuffix('.json')}"
-        if stack.settings.dashboard_url
-        else None
-    )
-    sent, told = set[str](), for_people(outbox)
+    outbox, context, sent = read_incidents(stack, key).outbox, _alert_context(stack, key, compliance), set[str]()
+
+    def save_progress() -> None:
+        _update_log(stack, key, lambda log: log and log.without_sent(sent))
+
     try:
-        for entry in outbox:
-            alert = alert_of(entry, about, affected, page, told.get(entry["id"], 0))
-            stack.events.emit(f"Incident {alert['event'].title()}", alert)
-            if entry["id"] in told:
-                # Last, so that trouble elsewhere does not page anyone twice.
-                attributes = {name: alert[name] for name in ("team", "severity", "urgency", "event", "id")}
-                stack.alerts.publish(alert["headline"], alert["text"], attributes)
-            sent.add(entry["id"])
-            if len(sent) % max(NOTED_EVERY, len(outbox) // MOST_NOTES) == 0:
-                _note_sent(stack, key, sent)
+        for alert, is_for_people in alerts_for(outbox, context):
+            stack.events.emit(f"Incident {alert.event.title()}", to_json(alert))
+            if is_for_people:  # after the event, so that a failure to emit it does not page anyone twice
+                stack.alerts.publish(alert.headline, alert.text, alert.attributes)
+            sent.add(alert.id)
+            if len(sent) % max(SAVE_EVERY, len(outbox) // MAX_SAVES) == 0:
+                save_progress()
     finally:
-        _note_sent(stack, key, sent)
-        turn.give_back(sender)
+        save_progress()
+        lease.give_back(message_id)
 
 
-def _note_sent(stack: Stack, key: ContractKey, alert_ids: set[str]) -> None:
-    stack.results.update_json(key.incidents, lambda book: book and incidents.without_sent(book, alert_ids))
+def _update_log(
+    stack: Stack, key: ContractKey, change: Callable[[IncidentLog | None], IncidentLog | None]
+) -> IncidentLog:
+    return RecordStore(stack.results).update(key.incidents, IncidentLog, change) or IncidentLog()
+
+
+def _current_release(release: LatestRelease, publisher: Publisher) -> LatestRelease:
+    renames = publisher.renames_since(release.fingerprint)
+    newest = {renames.clauses.get(clause_id, clause_id): moment for clause_id, moment in release.newest.items()}
+    return replace(release, suite=renames.suites.get(release.suite, release.suite), newest=newest)
+
+
+def _current_blocked(blocked: Blocked, publisher: Publisher) -> Blocked:
+    suite = publisher.renames_since(blocked.fingerprint).suites.get(blocked.suite, blocked.suite)
+    return replace(blocked, suite=suite, summary=publisher.redaction.text(blocked.summary, blocked.sensitive))
+
+
+def _alert_context(stack: Stack, key: ContractKey, compliance: Compliance | None) -> AlertContext:
+    dashboard, affected = stack.settings.dashboard_url, []
+    if products := stack.published.product_nodes():  # with no product, the rest of the graph need not be read
+        affected = affected_products(graph_of(products, stack.published.contract_nodes()), key.id)
+    return AlertContext(
+        AlertedContract(id=key.id, version=compliance.version if compliance else None),
+        key.team,
+        owner=compliance.owner if compliance else None,
+        support=compliance.support if compliance else [],
+        products=[AffectedProduct(id=product.id, name=product.name) for product in affected],
+        page=f"{dashboard.rstrip('/')}/#/{key.href.removesuffix('.json')}" if dashboard else None,
+    )

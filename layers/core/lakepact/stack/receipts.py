@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from lakepact.contracts.compiler import Contract
+from lakepact.contracts.diff.records import DiffRecord
 from lakepact.errors import Diagnostic
 from lakepact.formats import Json
 from lakepact.model.timestamps import iso
+from lakepact.records import to_json
 from lakepact.results.reports import LintReport, describe_suite, identity
 from lakepact.stack.keys import team_of
 from lakepact.stack.versions import Decision, Upload
@@ -35,7 +37,7 @@ def receipt(
     decision: Decision | None = None,
     contract: Contract | None = None,
     *,
-    diff: Json | None = None,
+    diff: DiffRecord | None = None,
     waits_for: str | None = None,
 ) -> Json:
     """`contract` is the one that was uploaded, or that a suite file is linked to. `waits_for` is a missing one."""
@@ -55,7 +57,7 @@ def receipt(
         "change": decision.change if decision else "refused",
         "contract": contract and identity(contract),
         "artifact": report.to_json()["artifact"],
-        "diff": diff,
+        "diff": to_json(diff),
         "suites": [{"name": suite.name, **describe_suite(suite)} for suite in suites],
         **{
             state: [

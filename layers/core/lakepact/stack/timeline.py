@@ -1,26 +1,45 @@
 """The versions that a contract has had, each with how it differs from the one before."""
 
-from dataclasses import asdict
+from typing import Annotated
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from lakepact.contracts.diff.compare import diff
-from lakepact.formats import Json
-from lakepact.records import to_json
+from lakepact.contracts.diff.records import DiffRecord
+from lakepact.monitoring.compliance import KEPT_VERSIONS
+from lakepact.monitoring.models import ContractVersion
+from lakepact.monitoring.record_store import RecordStore
+from lakepact.records import Versioned, doc
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.ports import Stack
 from lakepact.stack.stored_contracts import stored_contract
-from lakepact.stack.versions import Upload, VersionState
+from lakepact.stack.versions import Change, Upload, VersionState
 
-FORMAT_VERSION = 1
-KEPT_VERSIONS = 50
-KEPT_CHANGES = 200  # of each; its receipt has them all
-
-_SHOWN = ("version", "fingerprint", "at")
+KEPT_CHANGES = 200  # for each version; its receipt has them all
 
 
-def difference(stack: Stack, old: Upload | None, new: Upload) -> Json | None:
+class StoredVersion(Struct, frozen=True, kw_only=True):
+    upload: Upload
+    change: Change
+    follows: Annotated[str | None, doc("The fingerprint of the version before.")]
+    diff: DiffRecord | None
+
+    def shown(self) -> ContractVersion:
+        upload = self.upload
+        return ContractVersion(
+            version=upload.version, fingerprint=upload.fingerprint, at=upload.at, change=self.change, diff=self.diff
+        )
+
+
+class Timeline(Versioned, frozen=True, kw_only=True):
+    versions: list[StoredVersion]
+
+
+def difference(stack: Stack, old: Upload | None, new: Upload) -> DiffRecord | None:
     if old is None or old.linked_to or old.fingerprint == new.fingerprint:
         return None
-    return dict(to_json(diff(stored_contract(stack, old), stored_contract(stack, new)).record()))
+    return diff(stored_contract(stack, old), stored_contract(stack, new)).record()
 
 
 def keep_timeline(stack: Stack, key: ContractKey, version_state: VersionState) -> None:
@@ -28,24 +47,18 @@ def keep_timeline(stack: Stack, key: ContractKey, version_state: VersionState) -
     if not steps:
         return
     stored = read_timeline(stack, key)
-    known = {(each["follows"], each["upload"]["fingerprint"]): each["diff"] for each in stored}
+    stored_diffs = {(version.follows, version.upload.fingerprint): version.diff for version in stored}
     versions = []
     for upload, decision in steps[-KEPT_VERSIONS:]:
-        follows = decision.previous and decision.previous.fingerprint
-        found = known.get((follows, upload.fingerprint)) or difference(stack, decision.previous, upload)
-        cut = found and {**found, "changes": found["changes"][:KEPT_CHANGES]}
-        versions.append({"upload": asdict(upload), "change": decision.change, "follows": follows, "diff": cut})
+        follows = decision.previous.fingerprint if decision.previous else None
+        whole = stored_diffs.get((follows, upload.fingerprint)) or difference(stack, decision.previous, upload)
+        shortened = replace(whole, changes=whole.changes[:KEPT_CHANGES]) if whole else None
+        versions.append(StoredVersion(upload=upload, change=decision.change, follows=follows, diff=shortened))
     if versions != stored:
-        stack.results.write_json(key.versions, {"format_version": FORMAT_VERSION, "versions": versions})
+        RecordStore(stack.results).write(key.versions, Timeline(versions=versions))
 
 
-def read_timeline(stack: Stack, key: ContractKey) -> list[Json]:
+def read_timeline(stack: Stack, key: ContractKey) -> list[StoredVersion]:
     """Oldest first."""
-    return list((stack.results.read_json(key.versions) or {}).get("versions", ()))
-
-
-def shown_versions(timeline: list[Json]) -> list[Json]:
-    return [
-        {**{key: each["upload"][key] for key in _SHOWN}, "change": each["change"], "diff": each["diff"]}
-        for each in timeline
-    ]
+    timeline = RecordStore(stack.results).read(key.versions, Timeline)
+    return timeline.versions if timeline else []

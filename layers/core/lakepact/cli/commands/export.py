@@ -52,7 +52,7 @@ def _of_file(path: Path, suite_files: list[Path] | None) -> dict[str, Any]:
 
 def _in_stack(name: str, contract_id: str, team: str | None) -> dict[str, Any]:
     with open_stack(name) as stack:
-        document = stack.published.read(stack.find(contract_id, team).export_href)
+        document = stack.published.export(stack.find(contract_id, team))
     if document is None:
         raise Refused(f"the stack {name} has not yet published an export of {contract_id!r}; try again in a moment")
     return document

@@ -19,14 +19,15 @@ def command(
     """Show how a stack's contracts stand, or what is wrong with one."""
     from lakepact.cli.stack_text import print_compliance, print_overview
     from lakepact.model.timestamps import iso
-    from lakepact.monitoring.expiry import clauses_at, judged_at
+    from lakepact.monitoring.expiry import clauses_at, compliance_at, index_at
+    from lakepact.monitoring.models import Index
 
     now = iso(datetime.now(UTC))
     with refusals_reported(output), open_stack(stack_name) as stack:
         found = stack.index(team) if contract_id is None else stack.compliance(stack.find(contract_id, team))
     if output == Format.JSON:
-        print_json(judged_at(found, now))
-    elif contract_id is None:
+        print_json(index_at(found, now) if isinstance(found, Index) else compliance_at(found, now))
+    elif isinstance(found, Index):
         print_overview(found, now)
     else:
-        print_compliance(found, clauses_at(found["clauses"], now))
+        print_compliance(found, clauses_at(found, now))

@@ -1,14 +1,17 @@
 """`lakepact trigger`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from lakepact.cli.options import Output
 from lakepact.cli.output import Format, exit_code, print_json, refusals_reported, spinner
 from lakepact.cli.stacks import DEFAULT_STACK, StackName, Team, Timeout, open_stack
 
 if TYPE_CHECKING:
+    from lakepact.monitoring.models import Compliance
+    from lakepact.results.runs import RunRecord
     from lakepact.results.verdicts import ClauseResult
 
 
@@ -25,6 +28,7 @@ def command(
     from lakepact.aws.trigger import trigger, wait_for_runs
     from lakepact.cli.stack_text import print_compliance
     from lakepact.cli.text import say
+    from lakepact.records import ContractIdentity, recast
     from lakepact.results.verdicts import overall, tally
     from lakepact.words import counted
 
@@ -32,17 +36,18 @@ def command(
         key = stack.find(contract_id, team)
         run_keys = trigger(stack, key, suite, timeout)
         progress(f"waiting for {counted(len(run_keys), 'run')}")
-        runs, compliance = wait_for_runs(stack, key, run_keys, timeout) if wait else ([], {})
-    if not wait:
+        finished = wait_for_runs(stack, key, run_keys, timeout) if wait else None
+    if finished is None:
         if output == Format.JSON:
             print_json({"format_version": 1, "runs": run_keys})
         else:
             say(f"Asked for {counted(len(run_keys), 'run')} of {contract_id}. `lakepact status` shows the results.")
         return
+    runs, compliance = finished
     clauses = _as_the_runs_found(compliance, runs, suite)
     states = [clause.state for clause in clauses]
     if output == Format.JSON:
-        about = {"contract": {name: compliance[name] for name in ("id", "version", "fingerprint")}, "runs": run_keys}
+        about = {"contract": recast(compliance, ContractIdentity), "runs": run_keys}
         totals = {"state": overall(states), "counts": tally(states)}
         print_json({"format_version": 1, **totals, **about, "clauses": clauses})
     else:
@@ -50,13 +55,15 @@ def command(
     raise typer.Exit(exit_code(overall(states)))
 
 
-def _as_the_runs_found(
-    compliance: dict[str, Any], runs: list[dict[str, Any]], suite: str | None
-) -> "list[ClauseResult]":
-    """The answer is that of these runs, even if a later one has been published since."""
-    from lakepact.monitoring.expiry import clauses_at
-
-    found = {clause["id"]: clause for run in runs for clause in run["clauses"]}
-    listed = [clause for clause in compliance["clauses"] if suite in (None, clause.get("suite"))]
-    is_same = {each["id"]: found.get(each["id"], each)["state"] == each["state"] for each in listed}
-    return clauses_at([each if is_same[each["id"]] else found[each["id"]] for each in listed], now="")
+def _as_the_runs_found(compliance: "Compliance", runs: "list[RunRecord]", suite: str | None) -> "list[ClauseResult]":
+    """The results of these runs, even if a later run has been published since. They have only the keys of `check`."""
+    found = {clause.id: clause for run in runs for clause in run.clauses}
+    return [
+        found[clause.id]
+        if found.get(clause.id, clause).state != clause.state
+        else replace(
+            clause, since=None, checked_at=None, valid_until=None, removed=False, bounds=[], unit=None, reads=[]
+        )
+        for clause in compliance.clauses
+        if suite in (None, clause.suite)
+    ]

@@ -1,0 +1,185 @@
+"""Answer a request to publish: gather a contract's runs and deliveries for the publisher, then review its incidents."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lakepact.contracts.diff.matching import Renames
+from lakepact.errors import Diagnostic, Refused
+from lakepact.monitoring.compliance import ComplianceInputs
+from lakepact.monitoring.feeds import Blocked, LatestRelease
+from lakepact.monitoring.history import KEPT_DAYS
+from lakepact.monitoring.incidents import next_review
+from lakepact.monitoring.models import Compliance, DeliverySummary, RefusedUpload, UploadReference, WithdrawnContract
+from lakepact.monitoring.overview import refusal_of
+from lakepact.monitoring.publisher import EarlierVersion, Publication, Publisher
+from lakepact.monitoring.record_store import RecordStore
+from lakepact.records import encode, recast
+from lakepact.results.runs import RunRecord, RunSamples
+from lakepact.stack.activity import LatestRun
+from lakepact.stack.alerting import Superseded, close_incidents, read_incidents, review_incidents, send_alerts
+from lakepact.stack.daily_profiles import shown_profiles
+from lakepact.stack.keys import ContractKey, receipt_keys, samples_key
+from lakepact.stack.messages import PublishRequest
+from lakepact.stack.ports import Stack
+from lakepact.stack.stored_contracts import StoredContract, load, stored_contract
+from lakepact.stack.timeline import read_timeline
+from lakepact.storage.bucket import MAX_RACES
+
+SHOWN_DELIVERIES = 10  # for each object
+MAX_RUNS_REBUILT = 3000  # for each contract, so that a rebuild ends before its function's timeout
+
+
+def publish(stack: Stack, request: PublishRequest, message_id: str) -> set[PublishRequest]:
+    """Returns every request that this has satisfied, provided that the request was sent before this call."""
+    if request.file is not None:
+        _publish_refusal(stack, request.file)
+        return {request}
+    key = ContractKey(request.team or "", request.contract_id or "")
+    for _ in range(MAX_RACES):
+        written, satisfied = None, {request}
+        if stored := load(stack, key):
+            attempt = _Attempt(stack, stored, request)
+            written = attempt.publish(message_id)
+            satisfied |= {PublishRequest(key.team, key.id, run=run_key) for run_key in attempt.runs}
+        else:
+            _withdraw(stack, key, message_id)
+        # The summary is written unconditionally. So if the compliance has changed meanwhile, both are written again.
+        if stack.published.compliance(key) == written and bool(stack.registry.current(key)) == bool(stored):
+            return satisfied
+    raise Superseded(f"{key.path} kept changing")
+
+
+class _Attempt:
+    def __init__(self, stack: Stack, stored: StoredContract, request: PublishRequest) -> None:
+        self._stack, self._stored, self._request, self._key = stack, stored, request, stored.key
+        self._results, self._timeline = RecordStore(stack.results), read_timeline(stack, stored.key)
+        self._publisher = Publisher(
+            stack.published.files, stored.key.team, stored.contract, self._find_version, stored.definition
+        )
+        self._run_deadlines: list[datetime] = []
+        self.runs: dict[str, RunRecord] = {}  # by key
+
+    def publish(self, message_id: str) -> Compliance:
+        stack, key, publisher = self._stack, self._key, self._publisher
+        if self._request.rebuild:
+            names = sorted({run.suite for run in stack.activity.latest_runs(key)})
+            publisher.rebuild_histories(names, self._recent_runs(names))
+        if self._request.run is None:  # a run does not change the export
+            publisher.write_export("json")
+        compliance, summary = publisher.publish(self._gather)
+        log, assessment = review_incidents(stack, key, publisher)
+        if log.summaries() != compliance.incidents:
+            compliance, summary = publisher.publish(self._gather)
+        review_at = min(filter(None, [next_review(log, assessment, stack.now()), *self._run_deadlines]), default=None)
+        stack.published.set_summary(key, summary, review_at)
+        if log.outbox:
+            send_alerts(stack, key, compliance, message_id)
+        return compliance
+
+    def _gather(self) -> Publication:
+        stack, key = self._stack, self._key
+        if stack.registry.sources(key) != self._stored.sources:
+            raise Superseded(f"{key.path} has changed")
+        # A run is noted as the latest before it stops being active. Read in this order, it is always one or the other.
+        active, latest = stack.activity.going(key, stack.now()), stack.activity.latest_runs(key)
+        self._run_deadlines = [run.until for run in active]
+        inputs = ComplianceInputs(
+            runs=[self._run(run.key) for run in _since_defined(latest, self._stored.definition)],
+            deliveries=list(self._deliveries()),
+            running={run.suite for run in active},
+            incidents=read_incidents(stack, key).summaries(),
+            versions=[version.shown() for version in self._timeline],
+            profiles=shown_profiles(stack, self._stored),
+        )
+        ended = [self._run(self._request.run)] if self._request.run else []
+        return Publication(inputs, past_objects=sorted({run.suite for run in latest}), past_runs=ended)
+
+    def _find_version(self, fingerprint: str | None) -> EarlierVersion | None:
+        uploads = {version.upload.fingerprint: version.upload for version in self._timeline}
+        if fingerprint not in uploads:
+            return None
+        try:
+            earlier = stored_contract(self._stack, uploads[fingerprint], self._stored.compile_context.suite_files)
+        except Refused:
+            return None
+        return EarlierVersion.of(earlier, Renames.between(earlier, self._stored.contract))
+
+    def _deliveries(self) -> Iterator[DeliverySummary]:
+        """Each object's deliveries, including those made under its earlier names."""
+        activity, key = self._stack.activity, self._key
+        names = {suite.name: {suite.name} for suite in self._stored.contract.suites}
+        feeds: list[LatestRelease | Blocked] = [*activity.releases(key), *activity.blocked(key)]
+        for feed in feeds:
+            if new_name := self._publisher.renames_since(feed.fingerprint).suites.get(feed.suite):
+                names[new_name].add(feed.suite)
+        for name, all_names in names.items():
+            for stored in activity.deliveries(key, sorted(all_names), SHOWN_DELIVERIES):
+                delivery = recast(stored, DeliverySummary, object=name)
+                yield self._publisher.redaction.delivery(delivery, stored.sensitive or ())
+
+    def _run(self, run_key: str) -> RunRecord:
+        """With its samples, unless they have expired."""
+        if run_key not in self.runs:
+            if (run := self._results.read(run_key, RunRecord)) is None:
+                raise FileNotFoundError(f"the run {run_key} is gone")
+            values = self._results.read(samples_key(run_key), RunSamples) or RunSamples(samples={}, reasons={})
+            clauses = [
+                replace(
+                    clause,
+                    samples=values.samples.get(clause.id, []),
+                    reason=values.reasons.get(clause.id, clause.reason),
+                )
+                for clause in run.clauses
+            ]
+            self.runs[run_key] = replace(run, clauses=clauses)
+        return self.runs[run_key]
+
+    def _recent_runs(self, names: Sequence[str]) -> Iterator[RunRecord]:
+        first_day = f"{self._stack.now() - timedelta(days=KEPT_DAYS):%Y%m%d}"
+        for name in names:
+            run_keys = list(self._stack.results.keys(self._key.runs(name), after=first_day))
+            runs = (self._results.read(run_key, RunRecord) for run_key in run_keys[-MAX_RUNS_REBUILT // len(names) :])
+            yield from filter(None, runs)
+
+
+def _since_defined(runs: Sequence[LatestRun], definition: str) -> list[LatestRun]:
+    """Going back to an earlier version does not bring back its results, because later runs may have seen other data."""
+    return list(takewhile(lambda run: run.definition == definition, reversed(runs)))[::-1]
+
+
+def _withdraw(stack: Stack, key: ContractKey, message_id: str) -> None:
+    notice = encode(WithdrawnContract(id=key.id, team=key.team))
+    for href in (key.href, key.export_href):
+        stack.published.files.update_bytes(href, lambda published: published and notice)
+    stack.published.set_summary(key, None, None)
+    if stack.registry.current(key) is None and close_incidents(stack, key).outbox:
+        send_alerts(stack, key, None, message_id)
+
+
+class _Receipt(Struct, frozen=True):
+    """What every kind of receipt has."""
+
+    upload: UploadReference
+    accepted: bool
+    diagnostics: list[Diagnostic]
+
+
+def _publish_refusal(stack: Stack, file: str) -> None:
+    """A file shows as refused for as long as its latest upload is. Repeats if another upload arrives meanwhile."""
+    refusal = _refusal(stack, file)
+    stack.published.set_refusal(file, refusal)
+    while (latest := _refusal(stack, file)) != refusal:
+        stack.published.set_refusal(file, refusal := latest)
+
+
+def _refusal(stack: Stack, file: str) -> RefusedUpload | None:
+    versions = stack.inbox.history(file)
+    if not versions or versions[-1].is_deletion:
+        return None
+    results = RecordStore(stack.results)
+    receipt = next(filter(None, (results.read(key, _Receipt) for key in receipt_keys(file, versions[-1].id))), None)
+    return refusal_of(receipt.upload, receipt.diagnostics) if receipt and not receipt.accepted else None

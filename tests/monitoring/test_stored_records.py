@@ -1,0 +1,53 @@
+"""Every monitoring record that a release stored decodes, and loses nothing when it is written again."""
+
+import base64
+import json
+import zlib
+
+import pytest
+
+from lakepact.monitoring.feeds import StoredDelivery
+from lakepact.monitoring.history import History
+from lakepact.monitoring.incidents import IncidentLog
+from lakepact.monitoring.models import Compliance, ComplianceSummary, Index, RefusedUpload
+from lakepact.records import decode, encode
+from lakepact.stack.timeline import Timeline
+from tests.support.schemas import ROOT
+
+STORED = ROOT / "tests" / "stored"
+FILES = {
+    "**/data/contracts/**/*.json": Compliance,
+    "**/compliance/contracts/**/*.json": Compliance,
+    "**/history/**/*.json": History,
+    "**/incidents/**/*.json": IncidentLog,
+    "**/index.json": Index,
+    "**/versions.json": Timeline,
+}
+
+
+def assert_all_decode_whole(bodies, record):
+    assert bodies
+    for body in bodies:
+        assert json.loads(encode(decode(body, record, "the stored record"))) == json.loads(body)
+
+
+def items(pk, sk):
+    lines = (line for file in STORED.glob("**/registry.jsonl") for line in file.read_text().splitlines())
+    return [
+        item for item in map(json.loads, lines) if item["pk"]["S"].startswith(pk) and item["sk"]["S"].startswith(sk)
+    ]
+
+
+@pytest.mark.parametrize(("pattern", "record"), FILES.items())
+def test_files(pattern, record):
+    assert_all_decode_whole([file.read_bytes() for file in STORED.glob(pattern)], record)
+
+
+@pytest.mark.parametrize(("sk", "record"), [("contract#", ComplianceSummary), ("refusal#", RefusedUpload)])
+def test_items_of_the_overview(sk, record):
+    bodies = [zlib.decompress(base64.b64decode(item["body"]["B"])) for item in items("overview", sk)]
+    assert_all_decode_whole(bodies, record)
+
+
+def test_deliveries():
+    assert_all_decode_whole([item["summary"]["S"] for item in items("contract#", "delivery#")], StoredDelivery)
