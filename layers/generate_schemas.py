@@ -15,6 +15,8 @@ from msgspec import NODEFAULT, inspect
 
 from lakepact.contracts.diff.records import DiffRecord
 from lakepact.formats import Json
+from lakepact.gate.records import GateRecord, LatestPointer, Manifest
+from lakepact.lineage.events import ResultFacet
 from lakepact.monitoring import alerts, history, incidents, models
 from lakepact.products.impact import ImpactRecord
 from lakepact.products.records import Graph
@@ -63,6 +65,17 @@ PUBLISHED = [
     ),
     Published("impact", "impact", "What impact prints.", ImpactRecord),
     # The gate
+    Published("gate", "gate", "What gate and run print, and keep under reports/.", GateRecord),
+    Published("manifest", "manifest", "manifest.json of a release.", Manifest),
+    Published(
+        "latest", "latest", "latest.json, which names the release of the delivery that arrived last.", LatestPointer
+    ),
+    Published(
+        "openlineage-facet",
+        "OpenLineage facet",
+        "The run facet `lakepact_result`. The rest of an event follows OpenLineage's own schemas.",
+        ResultFacet,
+    ),
     # Profiles
     Published("profile", "profile", "The shape of one table or set of files at one time.", profiles.Profile),
     Published("profiling", "profiling", "What profile prints.", profiles.ProfilingRecord),
