@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 from msgspec import NODEFAULT, inspect
 
 from lakepact.contracts.diff.records import DiffRecord
+from lakepact.evidence import records as evidence
+from lakepact.evidence.report_records import FrozenReport, Reproduction
 from lakepact.formats import Json
 from lakepact.gate.records import GateRecord, LatestPointer, Manifest
 from lakepact.lineage.events import ResultFacet
@@ -64,6 +66,25 @@ PUBLISHED = [
         Graph,
     ),
     Published("impact", "impact", "What impact prints.", ImpactRecord),
+    Published("evidence", "evidence", "What evidence and evidence verify print.", evidence.EvidenceRecord),
+    Published("bundle", "bundle manifest", "manifest.json of an evidence bundle.", evidence.BundleManifest),
+    Published(
+        "bundle-artifacts", "bundle artifacts", "artifacts.json of an evidence bundle.", evidence.BundleArtifacts
+    ),
+    Published("bundle-ledger", "bundle ledger", "ledger.json of an evidence bundle.", evidence.BundleLedger),
+    Published("bundle-results", "bundle results", "results.json of an evidence bundle.", evidence.BundleResults),
+    Published(
+        "report",
+        "report release",
+        "A figure, with what it takes to reproduce it. `evidence report freeze` writes it.",
+        FrozenReport,
+    ),
+    Published(
+        "reproduction",
+        "reproduction",
+        "What `evidence report freeze` and `evidence report verify` print.",
+        Reproduction,
+    ),
     # The gate
     Published("gate", "gate", "What gate and run print, and keep under reports/.", GateRecord),
     Published("manifest", "manifest", "manifest.json of a release.", Manifest),

@@ -8,7 +8,7 @@ from tests.support.commands import lakepact
 from tests.support.schemas import valid
 
 SCHEMAS = {"manifest": "bundle", "graph": "graph"} | {
-    each: f"bundle-{each}" for each in ("artifacts", "ledger", "results")
+    name: f"bundle-{name}" for name in ("artifacts", "ledger", "results")
 }
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lakepact.evidence.archive import changes_in, sealed
+from lakepact.evidence.archive import MANIFEST, archive_of, changes_in, listing_of
 from lakepact.formats import hash_of
+from lakepact.records import encode
 from tests.evidence.bundles import Bundle
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF
@@ -80,14 +81,16 @@ def test_declarations_are_never_checked_and_absent_is_not_unsupported():
     declared = [
         clause for clause in entry["clauses"] if clause["id"].endswith(("retention", "roles", "classification"))
     ]
-    assert [each["assurance"] for each in declared] == ["attested"] * 3
+    assert [clause["assurance"] for clause in declared] == ["attested"] * 3
 
 
 def test_the_sections_of_a_legacy_contract():
     model = {"fields": {"a": {"type": "string", "pii": True}}, "quality": [{"type": "text", "description": "good"}]}
     legacy = {"dataContractSpecification": "1.1.0", "id": "old", "info": {"title": "x", "version": "1", "owner": "bi"}}
     write(Path("old.yaml"), legacy | {"models": {"t": model}, "servicelevels": {"retention": {"period": "P1Y"}}})
-    assert {name: each for name, each in Bundle("old.yaml").entries["old"]["sections"].items() if each != "absent"} == {
+    assert {
+        name: state for name, state in Bundle("old.yaml").entries["old"]["sections"].items() if state != "absent"
+    } == {
         "quality": "unsupported",
         "schema": "enforced",
         **dict.fromkeys(["team", "retention", "classification"], "declared"),
@@ -151,7 +154,7 @@ def test_attachments_are_labelled_and_raise_nothing():
     assert {(record["origin"], record["contract"]["id"]) for record in records.values()} == {
         ("datacontract-cli", "orders")
     }
-    assert [records[each]["claimed_result"] for each in ("theirs.json", "theirs.xml")] == ["passed", "failed"]
+    assert [records[source]["claimed_result"] for source in ("theirs.json", "theirs.xml")] == ["passed", "failed"]
     assert bundle.members[records["theirs.xml"]["path"]].decode() == THEIR_JUNIT
     assert bundle.json["ledger"] == Bundle("contracts").json["ledger"]
 
@@ -160,7 +163,7 @@ def test_no_sample_is_kept():
     result = checked("bad.csv")
     content = Bundle("contracts", "--results", result, "--attach", write(Path("theirs.json"), THEIRS)).path.read_bytes()
     assert "offender'" in result.read_text()
-    assert not [each for each in (b"offender", b"@example.com") if each in content]
+    assert not [value for value in (b"offender", b"@example.com") if value in content]
 
 
 def test_a_profile_is_kept_without_its_ranges():
@@ -175,7 +178,7 @@ def test_a_profile_is_kept_without_its_ranges():
 
 def test_the_same_evidence_gives_the_same_bundle_and_another_never_overwrites_it():
     arguments = ("evidence", "contracts", "--results", checked("good.csv"), "--as-of")
-    first, again, other = (lakepact(*arguments, each) for each in (AS_OF, AS_OF, LATER))
+    first, again, other = (lakepact(*arguments, as_of) for as_of in (AS_OF, AS_OF, LATER))
     assert (first.exit_code, again.stdout, other.exit_code) == (0, first.stdout, 2)
     assert lakepact("evidence", "verify", "evidence.zip", first.stdout.split()[-1]).exit_code == 0
 
@@ -184,7 +187,9 @@ def test_the_same_evidence_gives_the_same_bundle_and_another_never_overwrites_it
     ("arguments", "says"),
     [
         (["contracts", "--results", "theirs.json"], "use --attach"),
-        (["contracts", "--results", "cut.json"], "is not a whole check: at $.suites[0], 'as_of' is a required"),
+        (["contracts", "--results", "cut.json"], "cut.json is damaged: at $.suites[0]: Object missing required field"),
+        (["contracts", "--results", "undated.json"], "there is no such time as 2026-13-01"),
+        (["contracts", "--results", "later.json"], "upgrade Lakepact to read it"),
         (["contracts", "--results", "nowhere.json"], "nowhere.json cannot be read"),
         (["contracts", "--attach", "results/0.json"], "give it with --results"),
         (["contracts", "--attach", "good.csv"], "is not a result of datacontract-cli"),
@@ -197,6 +202,8 @@ def test_the_same_evidence_gives_the_same_bundle_and_another_never_overwrites_it
 )
 def test_a_mistake_is_refused(arguments, says):
     cut = json.loads(checked("good.csv").read_text())
+    write(Path("later.json"), cut | {"format_version": 2})
+    write(Path("undated.json"), cut | {"suites": [cut["suites"][0] | {"as_of": "2026-13-01T00:00:00Z"}]})
     del cut["suites"][0]["as_of"]
     write(Path("cut.json"), cut)
     write(Path("theirs.json"), THEIRS)
@@ -206,7 +213,9 @@ def test_a_mistake_is_refused(arguments, says):
 
 
 def test_every_byte_counts():
-    bundle, digest = sealed({"a.txt": b"one", "b/c.txt": b""}, {})
+    members = {"a.txt": b"one", "b/c.txt": b""}
+    manifest = encode({"members": listing_of(members)}, indent=1)
+    bundle, digest = archive_of({**members, MANIFEST: manifest}), hash_of(manifest)
     assert changes_in(bundle, digest) == []
     # Bundles that are kept must verify for ever, so these bytes must never change.
     assert hash_of(bundle) == "sha256:63a9b2329baaf68d9a3b31349ce0366d8a0d6639510c0cd9771b1cf16c53d33d"
@@ -214,7 +223,7 @@ def test_every_byte_counts():
         bundle[:at] + bytes([byte ^ bit]) + bundle[at + 1 :] for at, byte in enumerate(bundle) for bit in (1, 8, 128)
     )
     cut = (bundle[:at] + bundle[at + 1 :] for at in range(len(bundle)))
-    assert all(changes_in(each, digest) for each in (*flipped, *cut, bundle + b"\0", b"\0" + bundle, b""))
+    assert all(changes_in(changed, digest) for changed in (*flipped, *cut, bundle + b"\0", b"\0" + bundle, b""))
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,7 @@ def test_a_file_that_is_added_to_an_input_fails(gate):
         ("678.30", "678.31", "the metric now gives 123456789012345678.30"),
         ("sum(amount)", "max(amount)", "the value is not reproduced"),
         ('"observed": 0', '"observed": 1', "differ in clauses"),
+        ('"state": "pass"', '"state": "fine"', "may.json is damaged: at $.inputs[0]"),
     ],
 )
 def test_an_edited_report_fails(old, new, cause):

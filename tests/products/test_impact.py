@@ -40,7 +40,7 @@ def test_it_follows_relationships_and_ports(folder):
 def test_a_port_resolves_when_its_contract_arrives(folder):
     assert impact("daily", folder)["contract"] == {"id": "daily", "resolved": False}
     (folder / "contracts/bi/daily.json").write_text(json.dumps(contract("daily")), encoding="utf-16")
-    assert [(each["resolved"], each["unresolved"]) for each in impact("refunds", folder)["downstream"]] == [
+    assert [(node["resolved"], node["unresolved"]) for node in impact("refunds", folder)["downstream"]] == [
         (True, [])
     ] * 2
 
@@ -49,14 +49,14 @@ def test_the_highest_version_of_a_product_counts(folder):
     for version, source in [("1.9.0", "refunds"), ("1.10.0", "daily"), ("1.10.0-rc1", "refunds")]:
         write(folder / f"{version}.json", product("finance", [source], version=version))
     found = impact("daily", folder)
-    assert [(each["id"], each["version"]) for each in found["downstream"]] == [("finance", "1.10.0")]
+    assert [(node["id"], node["version"]) for node in found["downstream"]] == [("finance", "1.10.0")]
     assert len(found["left_out"]) == 2
 
 
 def test_a_refused_product_that_may_be_downstream_leaves_the_answer_unverified(folder):
     (folder / "broken.yaml").write_text("kind: DataProduct\ninputPorts: [{contractId: refunds\n")
     assert not impact("orders", folder, exit_code=3)["complete"]
-    assert [each["source"] for each in impact("daily", folder)["left_out"]] == [str(folder / "broken.yaml")]
+    assert [file["source"] for file in impact("daily", folder)["left_out"]] == [str(folder / "broken.yaml")]
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,10 @@ from lakepact.contracts.compiler import CompileContext, Contract
 from lakepact.documents.document import Document, read_stored_document
 from lakepact.errors import Refused
 from lakepact.evidence.bundle import Evidence
-from lakepact.evidence.proofs import Result
-from lakepact.lint.collecting import Original, judged
+from lakepact.evidence.results import Result, read_result
+from lakepact.lint.collecting import DocumentFile, lint_files
 from lakepact.products.graph import visible_part
 from lakepact.products.records import ContractNode, GraphNode, ProductNode
-from lakepact.results.stored import read_json, whole
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.versions import Upload
 
@@ -24,17 +23,17 @@ def evidence_on(stack: StackClient, team: str | None, variables: Mapping[str, st
     uploads = [upload for node in graph.nodes if node.team for upload in _uploads(stack, node) if upload]
     if not uploads:
         raise Refused(f"the stack {stack.name} has no contract or product" + (f" of the team {team}" if team else ""))
-    originals = {upload.key: _original(stack, upload) for upload in uploads}
+    documents = {upload.key: _stored_file(stack, upload) for upload in uploads}
 
-    def compile_context(original: Original) -> CompileContext:
+    def compile_context(loaded: DocumentFile) -> CompileContext:
         def sibling(name: str) -> Document | None:
-            found = originals.get(posixpath.normpath(posixpath.join(posixpath.dirname(original.document.source), name)))
-            return found.document if found and found.team == original.team else None
+            found = documents.get(posixpath.normpath(posixpath.join(posixpath.dirname(loaded.document.source), name)))
+            return found.document if found and found.team == loaded.team else None
 
         return CompileContext(variables=variables, sibling=sibling)
 
     known = [node.id for node in graph.nodes if isinstance(node, ContractNode) and node.resolved]
-    artifacts = judged(list(originals.values()), compile_context, known)
+    artifacts = lint_files(list(documents.values()), compile_context, known)
     results = [
         result
         for artifact in artifacts
@@ -52,19 +51,21 @@ def _uploads(stack: StackClient, node: GraphNode) -> list[Upload | None]:
     return [sources.current, *sources.suite_files]
 
 
-def _original(stack: StackClient, upload: Upload) -> Original:
+def _stored_file(stack: StackClient, upload: Upload) -> DocumentFile:
     raw = _read(stack, ContractKey(upload.team, upload.id or "").document(upload.raw_fingerprint))
-    return Original(raw, read_stored_document(raw, upload.key, upload.fingerprint), upload.team)
+    return DocumentFile(raw, read_stored_document(raw, upload.key, upload.fingerprint), upload.team)
 
 
 def _results(stack: StackClient, team: str, contract: Contract) -> Iterator[Result]:
     key = ContractKey(team, contract.id)
     latest = stack.activity.latest_runs(key)
-    runs = [each.key for each in latest if each.definition == latest[-1].definition]
+    runs = [run.key for run in latest if run.definition == latest[-1].definition]
     profiled = [suite.name for suite in contract.suites if suite.is_profiled]
-    for each in [*runs, *(last for name in profiled for last in [*stack.results.keys(key.profiles(name))][-1:])]:
-        raw, source = _read(stack, each), f"s3://{stack.results.name}/{each}"
-        yield Result(source, raw, whole(read_json(raw), source))
+    for stored in [*runs, *(last for name in profiled for last in [*stack.results.keys(key.profiles(name))][-1:])]:
+        source = f"s3://{stack.results.name}/{stored}"
+        if (result := read_result(_read(stack, stored), source)) is None:
+            raise Refused(f"{source} is damaged: it is not a run or a profile")
+        yield result
 
 
 def _read(stack: StackClient, key: str) -> bytes:

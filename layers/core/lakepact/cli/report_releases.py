@@ -80,20 +80,18 @@ def _finish(result: "Verification", output: Format, success: str) -> None:
     from lakepact.cli.text import badge, coverage, say
 
     if output == Format.JSON:
-        print_json(result.to_json())
+        print_json(result.record())
     elif result.findings or result.report is None:
-        for state, message in result.findings:
-            say(badge(state), message)
+        for finding in result.findings:
+            say(badge(finding.state), finding.message)
     else:
-        report, value = result.report, result.report["value"]
-        for each in report["inputs"]:
-            say(badge(each["state"]), f"{each['name']} is release {each['release_id']}: {coverage(each['counts'])}")
-        for line in _lines(
-            [column["name"] for column in report["columns"]], value if isinstance(value, list) else [[value]]
-        ):
+        report, value = result.report, result.report.value
+        for release in report.inputs:
+            say(badge(release.state), f"{release.name} is release {release.release_id}: {coverage(release.counts)}")
+        for line in _lines([column.name for column in report.columns], value if isinstance(value, list) else [[value]]):
             say(badge("value"), line)
         say(badge("pass"), success)
-    raise typer.Exit(exit_code(result.state))
+    raise typer.Exit(exit_code(result.record().state))
 
 
 def _lines(names: list[str], rows: list[list[str | None]]) -> list[str]:

@@ -1,32 +1,37 @@
-"""The bundle as a file: a zip archive in which every byte follows from the members, and the members from one digest."""
+"""A bundle as a zip archive. Its members decide every byte of it, and the manifest's digest decides the members."""
 
 import io
-import json
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+
+from msgspec import Struct
 
 from lakepact.errors import Refused
-from lakepact.formats import Json, hash_of
-from lakepact.results.stored import read_json
+from lakepact.evidence.records import BundleMember
+from lakepact.formats import hash_of
+from lakepact.records import decode
 
 MANIFEST = "manifest.json"
 
-_MOST_UNPACKED = 100  # times the size of the file
+_MAX_EXPANSION = 100  # the most that is unpacked, as a multiple of the archive's size
 _UNIX, _READABLE_FILE = 3, 0o100644 << 16
 
 
-def encoded(content: Json) -> bytes:
-    return (json.dumps(content, indent=1) + "\n").encode()
+class _Listing(Struct, frozen=True):
+    """All that verifying needs of a manifest, whichever version of Lakepact wrote it."""
+
+    members: list[BundleMember]
 
 
-def sealed(members: Mapping[str, bytes], about: Json) -> tuple[bytes, str]:
-    """The bundle, and the digest of its manifest."""
-    listed = [{"path": path, "bytes": len(each), "hash": hash_of(each)} for path, each in sorted(members.items())]
-    manifest = encoded(about | {"members": listed})
-    return _archive({**members, MANIFEST: manifest}), hash_of(manifest)
+def short_hash(content: bytes) -> str:
+    """For a member's path."""
+    return hash_of(content).removeprefix("sha256:")[:16]
+
+
+def listing_of(members: Mapping[str, bytes]) -> list[BundleMember]:
+    return [BundleMember(path=path, bytes=len(members[path]), hash=hash_of(members[path])) for path in sorted(members)]
 
 
 def read_digest(text: str) -> str:
@@ -45,16 +50,16 @@ def changes_in(bundle: bytes, digest: str) -> list[str]:
         return [f"{MANIFEST} is missing"]
     if (manifest := members[MANIFEST]) is None or hash_of(manifest) != digest:
         return [f"{MANIFEST} does not have this digest: it was changed, or the digest is another bundle's"]
-    if changes := [*_changed_members(members, read_json(manifest))]:
+    if changes := [*_changed_members(members, manifest)]:
         return changes
-    # Zip readers pass over much: dates, comments, gaps, a second member of one name.
-    if _archive({path: each or b"" for path, each in members.items()}) != bundle:
+    # Zip readers ignore dates, comments, gaps and a second member of the same name, so compare the bytes too.
+    if archive_of({path: content or b"" for path, content in members.items()}) != bundle:
         return ["its members are as listed, but the archive around them was changed"]
     return []
 
 
-def _archive(members: Mapping[str, bytes]) -> bytes:
-    """Not compressed, since two versions of zlib may not give the same bytes."""
+def archive_of(members: Mapping[str, bytes]) -> bytes:
+    """Uncompressed, because two versions of zlib may give different bytes."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_STORED) as archive:
         for path, content in sorted(members.items()):
@@ -65,9 +70,9 @@ def _archive(members: Mapping[str, bytes]) -> bytes:
 
 
 def _members(bundle: bytes) -> dict[str, bytes | None]:
-    """None for one that cannot be read. One that was packed again is read too, within bounds, to say what changed."""
+    """None for a member that cannot be read. A recompressed archive is unpacked too, so as to say what changed."""
     members: dict[str, bytes | None] = {}
-    room = _MOST_UNPACKED * len(bundle)
+    room = _MAX_EXPANSION * len(bundle)
     with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
         for entry in archive.infolist():
             members[entry.filename] = None
@@ -78,10 +83,10 @@ def _members(bundle: bytes) -> dict[str, bytes | None]:
     return members
 
 
-def _changed_members(members: Mapping[str, bytes | None], manifest: Any) -> Iterator[str]:
+def _changed_members(members: Mapping[str, bytes | None], manifest: bytes) -> Iterator[str]:
     try:
-        listed = {member["path"]: member["hash"] for member in manifest["members"]}
-    except (KeyError, TypeError):
+        listed = {member.path: member.hash for member in decode(manifest, _Listing, MANIFEST).members}
+    except Refused:
         yield f"{MANIFEST} is not the manifest of a bundle"
         return
     for path, expected in listed.items():

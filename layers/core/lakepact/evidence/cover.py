@@ -1,8 +1,8 @@
-"""The page of a bundle that a person reads first."""
+"""A bundle's README.txt, which a person reads first."""
 
 from collections.abc import Iterator
 
-from lakepact.formats import Json
+from lakepact.evidence.records import BundleArtifacts, BundleLedger, BundleResults, LedgerEntry, Proof
 from lakepact.products.graph import downstream, kind_of
 from lakepact.products.records import Graph
 from lakepact.results.verdicts import WORST_FIRST
@@ -25,44 +25,45 @@ To find any change to this bundle, take the digest that was printed when it was 
 """
 
 
-def cover_page(at: str, listings: dict[str, Json], graph: Graph) -> str:
+def cover_page(at: str, documents: BundleArtifacts, ledger: BundleLedger, results: BundleResults, graph: Graph) -> str:
     lines = [f"Lakepact evidence, as of {at}", ""]
-    for entry in listings["ledger"]["documents"]:
-        lines += [*_contract(entry, graph), ""] if entry["state"] else []
-    remarks = [*_remarks(listings, graph)]
-    return "".join(f"{printable(line)}\n" for line in [*lines, *remarks, *[""] * bool(remarks)]) + _GUIDE
+    for entry in ledger.documents:
+        if entry.state:
+            lines += [*_contract(entry, graph), ""]
+    if remarks := [*_remarks(documents, results, graph)]:
+        lines += [*remarks, ""]
+    return "".join(f"{printable(line)}\n" for line in lines) + _GUIDE
 
 
-def _contract(entry: Json, graph: Graph) -> Iterator[str]:
-    counts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in entry["counts"].items())
-    yield f"{entry['id']} {entry['version'] or ''}".strip() + f": {entry['state']}"
-    yield f"  clauses: {counts}; {entry['verified']:,} verified"
-    proofs = [proof for proof in entry["proofs"].values() if proof["target"]]
-    yield from dict.fromkeys(f"  checked: {_data(proof)}" for proof in proofs)
-    for clause in entry["clauses"]:
-        if clause["state"] in (*WORST_FIRST[:-1], "not_enforced"):
-            yield f"  {clause['state'].replace('_', ' ')}: {clause['id']}: {clause['reason']}"
-    if kinds := dict.fromkeys(declaration["kind"] for declaration in entry["declarations"]):
+def _contract(entry: LedgerEntry, graph: Graph) -> Iterator[str]:
+    counts = ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in entry.counts.items())
+    yield f"{entry.id} {entry.version or ''}".strip() + f": {entry.state}"
+    yield f"  clauses: {counts}; {entry.verified:,} verified"
+    yield from dict.fromkeys(f"  checked: {_data(proof)}" for proof in entry.proofs.values() if proof.target)
+    for clause in entry.clauses:
+        if clause.state in (*WORST_FIRST[:-1], "not_enforced"):
+            yield f"  {clause.state.replace('_', ' ')}: {clause.id}: {clause.reason}"
+    if kinds := dict.fromkeys(declaration.kind for declaration in entry.declarations):
         yield f"  declared, and not checked: {listed(kinds)}"
-    if reached := downstream(graph, entry["id"]):
-        yield "  downstream: " + listed((f"{each.node.id} ({kind_of(each.node)})" for each in reached), 20)
+    if nodes := [dependent.node for dependent in downstream(graph, entry.id or "")]:
+        yield "  downstream: " + listed((f"{node.id} ({kind_of(node)})" for node in nodes), 20)
 
 
-def _data(proof: Json) -> str:
-    snapshot = f"snapshot {proof['snapshot']['id']}" if proof["snapshot"] else "no snapshot"
-    narrowed = f", only where {proof['slice']}" if proof["slice"] else ""
-    return f"{proof['target']}{narrowed}, on {proof['engine'] or 'no engine'}, as of {proof['as_of']}, {snapshot}"
+def _data(proof: Proof) -> str:
+    snapshot = f"snapshot {proof.snapshot.id}" if proof.snapshot else "no snapshot"
+    where = f", only where {proof.slice}" if proof.slice else ""
+    return f"{proof.target}{where}, on {proof.engine or 'no engine'}, as of {proof.as_of}, {snapshot}"
 
 
-def _remarks(listings: dict[str, Json], graph: Graph) -> Iterator[str]:
-    for each in listings["artifacts"]["artifacts"]:
-        if not each["accepted"]:
-            yield f"Refused: {each['artifact']['source']}"
+def _remarks(documents: BundleArtifacts, results: BundleResults, graph: Graph) -> Iterator[str]:
+    for document in documents.artifacts:
+        if not document.accepted:
+            yield f"Refused: {document.artifact.source}"
     if unresolved := [node.id for node in graph.nodes if not node.resolved]:
         yield f"Unresolved: ports lead to {counted(len(unresolved), 'unknown contract')}: {listed(unresolved, 20)}"
-    for each in listings["results"]["results"]:
-        if not each["is_proof"]:
-            yield f"Proves nothing: {each['path']}: {each['reason']}"
-    for each in listings["results"]["attachments"]:
-        claim = f"{each['origin']} reports {each['claimed_result']} for {each['contract']['id']}"
-        yield f"Attached, and not verified by Lakepact: {each['path']}: {claim}"
+    for result in results.results:
+        if not result.is_proof:
+            yield f"Proves nothing: {result.path}: {result.reason}"
+    for attachment in results.attachments:
+        claim = f"{attachment.origin} reports {attachment.claimed_result} for {attachment.contract.id}"
+        yield f"Attached, and not verified by Lakepact: {attachment.path}: {claim}"

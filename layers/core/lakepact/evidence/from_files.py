@@ -7,10 +7,10 @@ from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Refused
 from lakepact.evidence.attachments import Attachment, read_attachment
 from lakepact.evidence.bundle import Evidence
-from lakepact.evidence.proofs import Result
+from lakepact.evidence.results import Result, read_result
 from lakepact.lint.collecting import collect, files_under
 from lakepact.products.artifacts import graph_among
-from lakepact.results.stored import kind_of, read_json, whole
+from lakepact.results.stored import kind_of, read_json
 from lakepact.storage.write_once import read_whole
 from lakepact.words import listed
 
@@ -28,13 +28,13 @@ def evidence_in(paths: Sequence[Path], server: str | None, variables: Mapping[st
 
 
 def results_in(path: Path) -> Iterator[Result]:
-    """A file that is named must be a result. In a folder, such as the gate's, other files are passed over."""
-    files = [each for each in files_under(path) if each.suffix == ".json"] if path.is_dir() else [path]
+    """A file that is named must be a result. In a folder, such as the gate's, other files are skipped."""
+    files = [file for file in files_under(path) if file.suffix == ".json"] if path.is_dir() else [path]
     found = False
     for file in files:
-        if kind_of(content := read_json(raw := read_whole(file))):
+        if result := read_result(read_whole(file), str(file)):
             found = True
-            yield Result(str(file), raw, whole(content, str(file)))
+            yield result
     if not found:
         wanted = "the JSON of `check`, `gate` or `run`, a release's manifest, a run or a profile"
         raise Refused(f"{path} holds no result; give {wanted}. For a result of datacontract-cli, use --attach")

@@ -1,18 +1,14 @@
 """Read a published release back, and prove that it is as it was published."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from lakepact.errors import CannotVerify, Refused
-from lakepact.formats import Json, hash_of
+from lakepact.formats import hash_of
 from lakepact.gate.records import DATA_FILE, MANIFEST_FILE, HashedFile, LatestPointer, Manifest
 from lakepact.records import decode
 from lakepact.sources.files.listing import is_hidden, reading
-
-# What a frozen report copies from the manifest of each of its inputs.
-RECORDED = ("release_id", "contract", "object", "state", "counts", "as_of", "rows", "files", "clauses")
 
 
 class Altered(CannotVerify):
@@ -24,7 +20,6 @@ class StoredRelease:
     folder: Path
     manifest: Manifest
     manifest_hash: str
-    recorded: Json  # the manifest's RECORDED keys, exactly as they were written
 
     @property
     def sensitive_columns(self) -> set[str]:
@@ -61,8 +56,7 @@ def read_release(folder: Path, manifest_hash: str | None = None) -> StoredReleas
             raise Altered(f"{folder / differing[0]} has been {'added' if differing[0] in names else 'removed'}")
         if manifest.files != [HashedFile(DATA_FILE, file_hash(folder / DATA_FILE))]:
             raise Altered(f"{folder / DATA_FILE} has been changed since it was published")
-    written = json.loads(content)
-    return StoredRelease(folder, manifest, hash_of(content), {key: written[key] for key in RECORDED})
+    return StoredRelease(folder, manifest, hash_of(content))
 
 
 def _manifest(content: bytes, folder: Path) -> Manifest:

@@ -28,56 +28,59 @@ _DATA_FOLDERS = ("lake", "deliveries")  # beside `contracts`, as `lakepact local
 
 
 @dataclass(frozen=True)
-class Original:
+class DocumentFile:
     raw: bytes
     document: Document
     team: str | None
 
 
 def collect(paths: Sequence[Path], server: str | None, variables: Mapping[str, str]) -> list[Artifact]:
-    """A file that is named must be a document. In a folder, those that are something else are passed over."""
+    """A file that is named must be a document. In a folder, other files are skipped."""
 
-    def compile_context(original: Original) -> CompileContext:
-        servers = original.document.root.get("servers") if original.document.root else None
+    def compile_context(loaded: DocumentFile) -> CompileContext:
+        servers = loaded.document.root.get("servers") if loaded.document.root else None
         names = [*servers.members, *(item.get("server").text for item in servers.items)] if servers else []
-        return compile_context_of(Path(original.document.source), server if server in names else None, variables)
+        return compile_context_of(Path(loaded.document.source), server if server in names else None, variables)
 
-    originals = {file.resolve(): original for path in paths for file, original in _originals(path)}
-    return judged(list(originals.values()), compile_context)
+    documents = {file.resolve(): loaded for path in paths for file, loaded in _documents_in(path)}
+    return lint_files(list(documents.values()), compile_context)
 
 
-def judged(
-    originals: Sequence[Original],
-    compile_context: Callable[[Original], CompileContext],
+def lint_files(
+    files: Sequence[DocumentFile],
+    compile_context: Callable[[DocumentFile], CompileContext],
     known_elsewhere: Iterable[str] = (),
 ) -> list[Artifact]:
-    """Contracts come first, since products and suite files are judged against them."""
-    suite_files = [original for original in originals if contract_named_by(original.document)]
-    products = [original for original in originals if original.document.family == "odps"]
-    tunings = [suite_file.document for suite_file in suite_files if not suite_file_errors(suite_file.document)]
+    """Contracts come first, because products and suite files are linted against them.
+
+    `known_elsewhere` are the ids of further contracts that a product may name.
+    """
+    suite_files = [file for file in files if contract_named_by(file.document)]
+    products = [file for file in files if file.document.family == "odps"]
+    overrides = [file.document for file in suite_files if not suite_file_errors(file.document)]
     artifacts = [
-        _contract(original, replace(compile_context(original), suite_files=tunings))
-        for original in originals
-        if original.document.family != "odps" and not contract_named_by(original.document)
+        _contract(file, replace(compile_context(file), suite_files=overrides))
+        for file in files
+        if file.document.family != "odps" and not contract_named_by(file.document)
     ]
-    contracts = {each.contract.id: each.contract for each in current(artifacts) if each.contract}
-    for each in suite_files:
-        report = lint_suite_file(each.document, contracts.get(contract_named_by(each.document) or ""))
-        artifacts.append(Artifact(each.raw, each.document, each.team, report))
-    known = {*contracts, *known_elsewhere}
-    for each in products:
-        report = product_report(each.document, known)
-        summary = product_summary(each.document, each.team) if report.accepted else None
-        artifacts.append(Artifact(each.raw, each.document, each.team, report, summary=summary))
+    contracts = {artifact.contract.id: artifact.contract for artifact in current(artifacts) if artifact.contract}
+    for file in suite_files:
+        report = lint_suite_file(file.document, contracts.get(contract_named_by(file.document) or ""))
+        artifacts.append(Artifact(file.raw, file.document, file.team, report))
+    contract_ids = {*contracts, *known_elsewhere}
+    for file in products:
+        report = product_report(file.document, contract_ids)
+        summary = product_summary(file.document, file.team) if report.accepted else None
+        artifacts.append(Artifact(file.raw, file.document, file.team, report, summary=summary))
     return artifacts
 
 
 def looks_like_a_document(file: Path) -> bool:
-    return file.is_file() and original_of(file, is_named=False) is not None
+    return file.is_file() and read_document_file(file, is_named=False) is not None
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Its YAML and JSON files."""
+    """The folder's YAML and JSON files, at any depth."""
 
     def stop(error: OSError) -> None:
         raise error  # a folder that cannot be listed may hold a product
@@ -92,8 +95,8 @@ def files_under(folder: Path) -> list[Path]:
     return found
 
 
-def _contract(original: Original, compile_context: CompileContext) -> Artifact:
-    raw, document, team = original.raw, original.document, original.team
+def _contract(file: DocumentFile, compile_context: CompileContext) -> Artifact:
+    raw, document, team = file.raw, file.document, file.team
     try:
         contract = accept(document, compile_context)
     except DocumentRefused as refusal:
@@ -102,17 +105,18 @@ def _contract(original: Original, compile_context: CompileContext) -> Artifact:
     return Artifact(raw, document, team, report, contract, contract_summary(contract, team, compile_context.sibling))
 
 
-def _originals(path: Path) -> Iterator[tuple[Path, Original]]:
+def _documents_in(path: Path) -> Iterator[tuple[Path, DocumentFile]]:
     if not path.exists():
-        siblings = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+        siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
         raise Refused(f"there is no file or folder {path}{did_you_mean(path.name, siblings, 0.8)}")
     is_named = not path.is_dir()
     for file in [path] if is_named else files_under(path):
-        if original := original_of(file, is_named=is_named):
-            yield file, original
+        if loaded := read_document_file(file, is_named=is_named):
+            yield file, loaded
 
 
-def original_of(file: Path, *, is_named: bool) -> Original | None:
+def read_document_file(file: Path, *, is_named: bool) -> DocumentFile | None:
+    """None if the file is something else, unless the user named it."""
     with refused_if_unusable(file, "read"), file.open("rb") as opened:
         raw = opened.read(MAX_BYTES + 1)
     narrow = raw.replace(b"\0", b"")  # it may be UTF-16
@@ -120,14 +124,12 @@ def original_of(file: Path, *, is_named: bool) -> Original | None:
         return None
     document = read_document(raw, str(file))
     is_broken_document = document.root is None and _SIGN_OF_A_DOCUMENT.search(narrow)
-    return (
-        Original(raw, document, team_of_file(file))
-        if is_named or document.family != "unknown" or is_broken_document
-        else None
-    )
+    if is_named or document.family != "unknown" or is_broken_document:
+        return DocumentFile(raw, document, team_of_file(file))
+    return None
 
 
 def team_of_file(file: Path) -> str | None:
-    """As in the inbox: contracts/<team>/."""
+    """The team in a path like contracts/<team>/..., as in a stack's inbox."""
     folders = file.resolve().parent.parts
     return next((team for above, team in reversed([*pairwise(folders)]) if above == "contracts"), None)

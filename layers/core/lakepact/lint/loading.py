@@ -1,4 +1,4 @@
-"""Read a contract, or another kind of document, and account for all of it."""
+"""Read a contract, product or suite file, and lint it: accept or refuse it, and list its clauses."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from lakepact.results.verdicts import before_any_run
 
 
 class DocumentRefused(Refused):
-    """A refusal that can say what the document was."""
+    """A refusal that carries the document's lint report."""
 
     def __init__(self, report: LintReport) -> None:
         super().__init__(*report.diagnostics)
@@ -41,7 +41,7 @@ def compile_context_of(path: Path, server: str | None, variables: Mapping[str, s
 
 def accept(document: Document, compile_context: CompileContext, *, strict: bool = False) -> Contract:
     """Raises DocumentRefused."""
-    report, contract = _compiled(document, compile_context, strict=strict)
+    report, contract = _lint_contract(document, compile_context, strict=strict)
     if contract is None or not report.accepted:
         raise DocumentRefused(report)
     return contract
@@ -55,14 +55,14 @@ def accept_file(
     return accept(document, with_suite_files(compile_context, suite_files, document), strict=strict)
 
 
-def _compiled(
+def _lint_contract(
     document: Document, compile_context: CompileContext, *, strict: bool
 ) -> tuple[LintReport, Contract | None]:
     try:
         contract = compile_contract(document, compile_context)
     except Refused as refusal:
         return LintReport(document, refusal.diagnostics), None
-    misfits = [
+    errors = [
         Diagnostic(f"--strict refuses {fit.document.source}, in which {clause.id} is not applied")
         for fit in contract.overrides.fits
         for clause in fit.clauses
@@ -70,8 +70,10 @@ def _compiled(
     ]
     if strict and (obstacle := contract.server_obstacle):
         message = f"--strict refuses a contract with no server that can be checked: {obstacle}"
-        misfits.append(contract.root.get("servers").remark(message))
-    return _held_to(LintReport(document, [*contract.warnings, *misfits], ledger_of(contract)), strict=strict), contract
+        errors.append(contract.root.get("servers").remark(message))
+    return _with_strict_errors(
+        LintReport(document, [*contract.warnings, *errors], ledger_of(contract)), strict=strict
+    ), contract
 
 
 def lint(document: Document, compile_context: CompileContext, *, strict: bool = False) -> LintReport:
@@ -79,34 +81,34 @@ def lint(document: Document, compile_context: CompileContext, *, strict: bool = 
 
 
 def lint_suite_file(document: Document, contract: Contract | None, *, strict: bool = False) -> LintReport:
-    """Of one that names a contract: that contract, compiled with this file among its suite files, if it is at hand."""
+    """`contract` is the one that the file names, compiled with this file applied. It is None if it is not at hand."""
     if (errors := suite_file_errors(document)) or document.root is None:
         return LintReport(document, errors)
     clauses, warnings = suite_file_ledger(document, contract)
-    return _held_to(LintReport(document, warnings, [*map(before_any_run, clauses)]), strict=strict)
+    return _with_strict_errors(LintReport(document, warnings, [*map(before_any_run, clauses)]), strict=strict)
 
 
 def lint_together(files: Sequence[tuple[Document, CompileContext]], *, strict: bool = False) -> list[LintReport]:
-    """Suite files and data products are held to the contracts that are among the files."""
+    """Suite files and data products are linted against the contracts that are among the files."""
     suite_files = [document for document, _ in files if contract_named_by(document)]
     reports: dict[int, LintReport] = {}
     contracts: dict[str, Contract] = {}
     for place, (document, own) in enumerate(files):
         if document.family != "odps" and not contract_named_by(document):
             compile_context = replace(own, suite_files=[*own.suite_files, *suite_files])
-            reports[place], contract = _compiled(document, compile_context, strict=strict)
+            reports[place], contract = _lint_contract(document, compile_context, strict=strict)
             contracts |= {contract.id: contract} if contract else {}
 
-    def of_dependent(document: Document) -> LintReport:
+    def lint_dependent(document: Document) -> LintReport:
         if document.family == "odps":
-            return _held_to(product_report(document, contracts.keys() or None), strict=strict)
+            return _with_strict_errors(product_report(document, contracts.keys() or None), strict=strict)
         return lint_suite_file(document, contracts.get(contract_named_by(document) or ""), strict=strict)
 
-    return [reports.get(place) or of_dependent(document) for place, (document, _) in enumerate(files)]
+    return [reports.get(place) or lint_dependent(document) for place, (document, _) in enumerate(files)]
 
 
 def with_suite_files(compile_context: CompileContext, paths: Iterable[Path], contract: Document) -> CompileContext:
-    """Raises DocumentRefused for one that is not valid, or that would change nothing."""
+    """Raises DocumentRefused for a suite file that is not valid, or that is not for this contract."""
     documents = [read_file(path) for path in dict.fromkeys(paths)]
     contract_id = contract.root.get("id").text if contract.root and contract.is_valid else None
     for document in documents:
@@ -123,7 +125,7 @@ def with_suite_files(compile_context: CompileContext, paths: Iterable[Path], con
     return replace(compile_context, suite_files=documents)
 
 
-def _held_to(report: LintReport, *, strict: bool) -> LintReport:
+def _with_strict_errors(report: LintReport, *, strict: bool) -> LintReport:
     is_suite_file = report.document is not None and report.document.family == "custom"
     errors = []
     for clause in [clause for clause in report.clauses if strict and clause.state in UNCHECKED_PROMISES]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from lakepact.contracts.compiler import CompileContext
 from lakepact.errors import Diagnostic, Refused
-from lakepact.lint.collecting import Original, files_under, judged, original_of, team_of_file
+from lakepact.lint.collecting import DocumentFile, files_under, lint_files, read_document_file, team_of_file
 from lakepact.lint.loading import compile_context_of
 from lakepact.products.artifacts import Artifact, precedence
 from lakepact.pull_requests.folder_diff import FolderDiff, contract_changes
@@ -29,29 +29,29 @@ def compare_with_base(folder: Path, ref: str, *, allow_major: bool) -> FolderDif
     if not (old or new):
         raise Refused(f"{folder} holds no contract, either now or at {ref}")
     refused = defaultdict[str, list[Diagnostic]](list)
-    for file, error in (*_invalid(new), *_conflicts(old, new), *_teams_errors(folder / "teams.yaml")):
+    for file, error in (*_lint_errors(new), *_version_conflicts(old, new), *_teams_errors(folder / "teams.yaml")):
         refused[file].append(error)
     return FolderDiff(commit, [*contract_changes(old, new)], dict(refused), allow_major)
 
 
 def _artifacts(copy: Path, folder: Path) -> list[Artifact]:
     """Reads `copy` as if it were `folder`, so that teams and relative paths mean the same on both sides."""
-    originals = []
+    documents = []
     for file in files_under(copy) if copy.is_dir() else []:
         place = folder / file.relative_to(copy)
         team = team_of_file(place)
         is_uploaded = team == place.absolute().parent.name and place.suffix.lower() != ".json"  # JSON may be data
-        if original := original_of(file, is_named=is_uploaded):
-            originals.append(Original(original.raw, replace(original.document, source=str(place)), team))
+        if loaded := read_document_file(file, is_named=is_uploaded):
+            documents.append(DocumentFile(loaded.raw, replace(loaded.document, source=str(place)), team))
 
-    def compile_context(original: Original) -> CompileContext:
-        place = Path(original.document.source)
+    def compile_context(loaded: DocumentFile) -> CompileContext:
+        place = Path(loaded.document.source)
         return replace(compile_context_of(copy / place.relative_to(folder), None, {}), folder=place.parent)
 
-    return judged(originals, compile_context)
+    return lint_files(documents, compile_context)
 
 
-def _invalid(artifacts: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
+def _lint_errors(artifacts: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
     for artifact in artifacts:
         source = artifact.document.source
         yield from ((source, error) for error in artifact.report.errors)
@@ -59,14 +59,14 @@ def _invalid(artifacts: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
             yield source, Diagnostic(limit, 1)
 
 
-def _conflicts(old: Sequence[Artifact], new: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
-    """By the stack's own rules: a version's content is fixed, and an id belongs to one team."""
+def _version_conflicts(old: Sequence[Artifact], new: Sequence[Artifact]) -> Iterator[tuple[str, Diagnostic]]:
+    """Replays the uploads by the stack's own rules: a version's content is fixed, and an id belongs to one team."""
     stored, proposed = _uploads(old, "base"), _uploads(new, "proposed")
     for claim, uploads in proposed.items():
         before = stored.get(claim, [])
         gone = sorted({upload.key for upload in before} - {upload.key for upload in uploads})
-        known = {(upload.key, upload.fingerprint) for upload in before}
-        changed = [upload for upload in uploads if (upload.key, upload.fingerprint) not in known]
+        unchanged = {(upload.key, upload.fingerprint) for upload in before}
+        changed = [upload for upload in uploads if (upload.key, upload.fingerprint) not in unchanged]
         if not all(upload.team for upload in (*before, *changed)):  # the upload's --team will say whose they are
             before, changed = ([replace(upload, team="") for upload in side] for side in (before, changed))
         decisions = replay([*before, *(Withdrawal(key, "") for key in gone), *changed]).decisions

@@ -1,1 +1,1 @@
-"""Verdicts from measurements, and the reports of `lint` and `check`. This does no I/O."""
+"""Verdicts from measurements, the records of results, and masking of sensitive values. Nothing here does I/O."""

@@ -7,7 +7,7 @@ _MEGABYTE, _MINIMUM_MEGABYTES = 10**6, 10
 
 
 def dollars_for(bytes_scanned: int) -> Decimal:
-    """Of one query."""
+    """The price of one query."""
     megabytes = max(_MINIMUM_MEGABYTES, -(-bytes_scanned // _MEGABYTE))
     return Decimal(megabytes * DOLLARS_PER_TERABYTE) / 10**6
 
@@ -23,7 +23,7 @@ def in_bytes(count: int) -> str:
 
 
 def over_budget(most: Decimal | None, budget: Decimal) -> str | None:
-    """Why a run that costs at most this much may not go on."""
+    """Why a run that could cost this much must not start. None if it fits the budget."""
     limit = f"its lakepact.budget of {in_dollars(budget)}"
     if most is None:
         fix = "give the workgroup a byte cut-off, or remove the budget"

@@ -1,4 +1,4 @@
-"""What `check --explain` reports: the queries that a run would ask, and the most that they can cost."""
+"""What `check --explain` reports: the queries that a run would execute, and the most that they can cost."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -45,7 +45,7 @@ class ExplainRecord(Versioned, frozen=True, kw_only=True):
 class ExplainedQuery:
     sql: str
     purpose: str
-    is_certain: bool  # else it is asked only if earlier answers call for it
+    is_certain: bool  # otherwise it runs only if earlier results call for it
     most_bytes: int | None  # None if the size of a table is not known
 
     @property
@@ -67,7 +67,7 @@ class SuitePlan:
 
     @property
     def most_dollars(self) -> Decimal | None:
-        """A run that starts keeps to its budget, by leaving out what would pass it."""
+        """A run that starts keeps to its budget, by skipping the queries that would exceed it."""
         costs = [query.most_dollars for query in self.queries] if self.is_billed else []
         most = None if None in costs else sum(filter(None, costs), Decimal(0))
         return most if self.budget is None or self.obstacle else min(self.budget if most is None else most, self.budget)

@@ -1,4 +1,4 @@
-"""What a run found for one check, before any limit is applied."""
+"""What a run found for one check, before any threshold is applied."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,7 +21,7 @@ class Sample(TypedDict):
 @dataclass(frozen=True)
 class Measurement:
     finding: str
-    value: Fraction | None  # None: there was nothing to measure, which breaks every limit
+    value: Fraction | None  # None: there was nothing to measure, which breaks every threshold
     rows: int = 0
     considered: int = 0  # the rows that the check looked at
     shows_value: bool = True

@@ -1,4 +1,4 @@
-"""Hold a measurement to its check's limits. Exact arithmetic, in Python, so that no engine's rounding takes part."""
+"""Judge a measurement against its check's thresholds, with exact arithmetic so that no engine's rounding matters."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -87,7 +87,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         return structs.replace(listed, state=outcome.state, reason=outcome.reason)
     check, broken = clause.check, broken_thresholds(clause.check, outcome)
     observed = _compared(outcome, "rows" if check.in_percent else None) if outcome.shows_value else None
-    severities = [limit.severity or check.severity for limit in broken]
+    severities = [threshold.severity or check.severity for threshold in broken]
     return structs.replace(
         listed,
         state=max(severities, key=SEVERITIES.index) if broken else "pass",
@@ -110,8 +110,8 @@ def hidden_ages(checks: Mapping[str, Check], outcomes: Mapping[str, Outcome]) ->
 
 
 def broken_thresholds(check: Check, measured: Measurement) -> list[Threshold]:
-    values = {limit: _compared(measured, limit.share_of) for limit in check.thresholds}
-    return [limit for limit, value in values.items() if value is None or not limit.holds(value)]
+    values = {threshold: _compared(measured, threshold.share_of) for threshold in check.thresholds}
+    return [threshold for threshold, value in values.items() if value is None or not threshold.holds(value)]
 
 
 def _compared(measured: Measurement, share_of: str | None) -> Fraction | None:
@@ -123,18 +123,19 @@ def _compared(measured: Measurement, share_of: str | None) -> Fraction | None:
 
 def _reason(check: Check, measured: Measurement, broken: list[Threshold]) -> str:
     reason = measured.finding
-    for limit in (broken or check.thresholds)[-1:]:
-        value = _compared(measured, limit.share_of)
-        if value is not None and limit.share_of:
+    for threshold in (broken or check.thresholds)[-1:]:
+        value = _compared(measured, threshold.share_of)
+        if value is not None and threshold.share_of:
             reason += f" ({number(value)}%)"
         if value is not None and broken and check.thresholds != NONE_ALLOWED:
-            reason += f"; expected {limit}"
-        if "between" in limit.comparison and value in limit.values and measured.shows_value:
+            reason += f"; expected {threshold}"
+        if "between" in threshold.comparison and value in threshold.values and measured.shows_value:
             reason += "; it is exactly on an end, which counts as between, though the standard's prose excludes it"
     return reason
 
 
 def overall(states: Iterable[str]) -> OverallState:
+    """The worst of the states. If nothing was checked, that is unverified."""
     found = {"unverified" if state in ("not_run", "missing") else state for state in states}
     return next((state for state in WORST_FIRST if state in found), "unverified")
 

@@ -49,7 +49,7 @@ def bundle(
     from lakepact.api import as_of_time
     from lakepact.evidence.bundle import bundle_of
     from lakepact.evidence.from_files import attachment_in, evidence_in, results_in
-    from lakepact.records import FORMAT_VERSION
+    from lakepact.evidence.records import EvidenceRecord
     from lakepact.storage.write_once import read_whole, write_once
 
     with refusals_reported(output):
@@ -67,7 +67,7 @@ def bundle(
         if not write_once(out, made.content) and (out.is_dir() or read_whole(out) != made.content):
             raise Refused(f"{out} exists, and evidence is never overwritten; name a new file with --out")
     if output == Format.JSON:
-        print_json({"format_version": FORMAT_VERSION, "bundle": str(out), "digest": made.digest})
+        print_json(EvidenceRecord(bundle=str(out), digest=made.digest))
     else:
         refused = [artifact.document.source for artifact in evidence.artifacts if not artifact.report.accepted]
         _print_bundle(made, out, refused)
@@ -87,7 +87,7 @@ def verify(
     """Exit 1 if a bundle is not, byte for byte, the one that the digest was printed for."""
     from lakepact.cli.text import badge, say
     from lakepact.evidence.archive import changes_in, read_digest
-    from lakepact.records import FORMAT_VERSION
+    from lakepact.evidence.records import EvidenceRecord
     from lakepact.storage.write_once import read_whole
 
     with refusals_reported(output):
@@ -98,8 +98,7 @@ def verify(
         wanted = read_digest(digest or named_digest)
         changes = changes_in(read_whole(file), wanted)
     if output == Format.JSON:
-        found = {"intact": not changes, "changes": changes}
-        print_json({"format_version": FORMAT_VERSION, "bundle": str(file), "digest": wanted} | found)
+        print_json(EvidenceRecord(bundle=str(file), digest=wanted, intact=not changes, changes=changes))
     else:
         for change in changes or ["it is unchanged"]:
             say(badge("fail" if changes else "pass"), (str(file), "bold"), f": {change}")
@@ -111,10 +110,12 @@ def _print_bundle(made: "Bundle", out: Path, refused: list[str]) -> None:
 
     for source in refused:
         say(badge("refused"), (source, "bold"), ": it is in the bundle, with the reasons")
-    for each in [result for result in made.results if not result["is_proof"] and result["kind"] != "profile"]:
-        say(("warning", "bold yellow"), f": {each['source']} proves nothing: {each['reason']}")
-    for entry in [each for each in made.ledger if each["state"]]:
-        name = f"{entry['id']} {entry['version'] or ''}".strip()
-        say(badge(entry["state"]), (name, "bold"), f": {coverage(entry['counts'])}; {entry['verified']:,} verified")
+    for result in made.results:
+        if not result.is_proof and result.kind != "profile":
+            say(("warning", "bold yellow"), f": {result.source} proves nothing: {result.reason}")
+    for entry in made.ledger:
+        if entry.state:
+            name = f"{entry.id} {entry.version or ''}".strip()
+            say(badge(entry.state), (name, "bold"), f": {coverage(entry.counts)}; {entry.verified:,} verified")
     say(f"Wrote {out}. Keep its digest somewhere else:")
     say((made.digest, "bold"))
