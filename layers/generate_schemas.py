@@ -25,6 +25,7 @@ from lakepact.products.records import Graph
 from lakepact.pull_requests.folder_diff import FolderDiffRecord
 from lakepact.results import explanations, profiles, reports, runs
 from lakepact.stack import timeline
+from lakepact.storage.measurements import StoredState
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 WIDTH = 120
@@ -50,6 +51,12 @@ PUBLISHED = [
     Published("run", "run", "One run of one suite, under runs/ in the results bucket.", runs.RunRecord),
     Published(
         "samples", "samples", "A run's samples by clause id, under samples/ in the results bucket.", runs.RunSamples
+    ),
+    Published(
+        "measurements",
+        "stored measurements",
+        "What a run keeps for later ones. Deleting it costs only a scan.",
+        StoredState,
     ),
     # Changes, products and evidence
     Published(

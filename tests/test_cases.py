@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from lakepact.records import to_json
 from tests.support.commands import lakepact
 from tests.support.contracts import AS_OF, QUIET, contract_text
 
@@ -68,6 +69,6 @@ def test_through_pyathena_on_trino(case, on_trino, far_from_utc):
     if not data:  # the table that is not there
         text = contract_text(case["object"] | {"physicalName": f"{on_trino.database}.nowhere"})
         case = case | {"says": [f"no table {on_trino.database}.nowhere"]}
-    report = on_trino.check(text, **data).report.to_json()
+    report = to_json(on_trino.check(text, **data).report.record())
     assert_answers(case, report, json.dumps(report, ensure_ascii=False))
     assert {suite["engine"] for suite in report["suites"]} == {"athena" if data else None}

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from lakepact.documents.document import read_document
+from lakepact.records import to_json
 from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 
@@ -123,7 +124,7 @@ def test_no_sample_key_or_aggregate_shows_a_value_of_such_a_key(engine):
     )
     failing = {"visits:primaryKey", "visits:last", "visits.patient:foreignKey", "visits.ward:maxLength"}
     assert set(results.not_passing) == failing
-    output = json.dumps(results.report.to_json())
+    output = json.dumps(to_json(results.report.record()))
     assert "East" in output
     assert "73197319" not in output
     assert "73,197,319" not in output

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lakepact.records import to_json
 from tests.sources.glue.tables import OPEN_CSV
 from tests.support.commands import lakepact
 from tests.support.contracts import settings
@@ -140,7 +141,7 @@ def test_an_undeclared_partition_is_named_only_if_it_is_a_date(lake, values, are
     for value in values:
         lake.add_day(value, "(1)")
         results = lake.check({"properties": [{"name": "id", "required": True}]})
-    assert (values[1] in json.dumps(results.report.to_json())) == are_named
+    assert (values[1] in json.dumps(to_json(results.report.record()))) == are_named
 
 
 def test_no_sensitive_value_is_stored_or_named_in_a_query(lake):
@@ -155,7 +156,7 @@ def test_no_sensitive_value_is_stored_or_named_in_a_query(lake):
     lake.add_day("bergen", "(0)")
     results = lake.check(shape)
     assert results.not_passing == {"t:sum": ("fail", None)}
-    for text in (lake.stored_text, json.dumps(results.report.to_json())):
+    for text in (lake.stored_text, json.dumps(to_json(results.report.record()))):
         assert not any(value in text for value in ("987654321", "oslo", "bergen"))
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+from lakepact.records import to_json
 from tests.sql.rules import by_query, with_rules
 
 PEOPLE = {
@@ -17,7 +18,7 @@ DATA = "SELECT 1 AS id, 73519 AS salary, 'x73519' AS ssn, {rooms: 3, code: 73519
 
 def check(engine, queries, schema_object=PEOPLE, data=DATA):
     results = engine.check(with_rules(queries, schema_object), t=data)
-    assert "73519" not in json.dumps(results.report.to_json()).replace(",", "")
+    assert "73519" not in json.dumps(to_json(results.report.record())).replace(",", "")
     return by_query(results, queries)
 
 

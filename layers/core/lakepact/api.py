@@ -41,14 +41,14 @@ def check(
     measured before is reused. `suites` are suite files to apply to the contract. With `strict`, a contract is
     refused if any of its clauses is not enforced or cannot be run, or if none of its servers can be checked.
     """
-    suite_files = map(Path, _listed(suites, "suites must be paths"))
-    accepted = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
-    targets = assign_data(accepted, _data_arguments(data))
+    suite_files = map(Path, _paths(suites, "suites must be paths"))
+    compiled = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
+    targets = assign_data(compiled, _data_arguments(data))
     with Sources(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as sources:
         run_context = RunContext(
             sources, as_of_time(as_of), as_of is not None, targets, store=FolderStore.of_user(), is_full=full
         )
-        return CheckResult(check_contract(accepted, run_context))
+        return CheckResult(check_contract(compiled, run_context))
 
 
 def as_of_time(given: datetime | date | str | None) -> datetime:
@@ -58,15 +58,15 @@ def as_of_time(given: datetime | date | str | None) -> datetime:
     moment = read_moment(given if isinstance(given, str) else given.isoformat())
     if moment is None:
         raise Refused(f"the as-of time {given!r} is not ISO 8601; write it like 2026-06-15T12:00:00Z")
-    if moment.year == MINYEAR:  # nothing can be counted back from it
+    if moment.year == MINYEAR:  # subtracting an age from it would overflow
         raise Refused(f"the as-of time {given!r} is in the year 1; give a later one")
     return moment
 
 
-def _listed(given: Paths, refusal: str) -> list[str]:
+def _paths(given: Paths, refusal: str) -> list[str]:
     if not hasattr(given, "columns"):  # a data frame's column names would pass for paths
         with suppress(TypeError):
-            return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+            return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
     raise Refused(refusal.format(type(given).__name__))
 
 
@@ -75,6 +75,6 @@ def _data_arguments(data: Paths | Mapping[str, Paths] | None) -> list[DataArgume
         return []
     by_object: Mapping[str, Paths] | dict[None, Paths] = data if isinstance(data, Mapping) else {None: data}
     refusal = "data must be paths, not a {}; save it as Parquet first"
-    if found := [(name, path) for name, given in by_object.items() for path in _listed(given, refusal)]:
+    if found := [(name, path) for name, given in by_object.items() for path in _paths(given, refusal)]:
         return found
     raise Refused("data names no path; pass None to check the contract's server")

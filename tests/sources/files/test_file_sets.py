@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from lakepact.records import to_json
 from tests.support.contracts import contract_text
 from tests.support.engines import write_parquet
 
@@ -116,7 +117,7 @@ def test_a_sensitive_partition_shows_in_no_path_and_no_query(on_duckdb, folder, 
     for path in (root, root / own, root / own / name, root / f"{own}3"):
         results = on_duckdb.check(PATIENTS, t=path)
         assert results.not_passing
-        assert "SECRET" not in str(results.report.to_json())
+        assert "SECRET" not in str(to_json(results.report.record()))
 
 
 def test_masking_a_folder_leaves_the_rest_of_a_reason(on_duckdb, folder):

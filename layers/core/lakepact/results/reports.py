@@ -1,4 +1,4 @@
-"""What `lint` and `check` report, and its JSON."""
+"""What `lint` and `check` report, and the records of their JSON."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -80,10 +80,10 @@ def describe_suite(suite: Suite) -> dict[str, Any]:
 
 
 def needing_attention(clauses: Iterable[ClauseResult]) -> list[ClauseResult]:
-    """Worst first."""
+    """The clauses that warn, fail or were not verified, worst first."""
     ranks = {state: rank for rank, state in enumerate(WORST_FIRST[:-1])}
     found = (clause for clause in clauses if clause.state in (*ranks, "missing"))
-    return sorted(found, key=lambda each: ranks[overall([each.state])])
+    return sorted(found, key=lambda clause: ranks[overall([clause.state])])
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class CheckResult:
     def raise_for_failure(self) -> None:
         """Raise CheckFailed, naming each clause that does not hold, unless the data has passed."""
         if not self.passed:
-            lines = [f"{each.state}: {each.id}: {each.reason}" for each in needing_attention(self.clauses)]
+            lines = [f"{clause.state}: {clause.id}: {clause.reason}" for clause in needing_attention(self.clauses)]
             lines = [f"{self._contract_id}: {self.state}", *(lines or ["the contract has no clause that is checked"])]
             raise CheckFailed("\n".join(map(printable, lines)))
 
@@ -183,6 +183,3 @@ class CheckReport:
             suites=[run.summary() for run in self.runs],
             clauses=self.clauses,
         )
-
-    def to_json(self) -> Any:
-        return to_json(self.record())

@@ -7,14 +7,20 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Protocol
 
 from lakepact import __version__
 from lakepact.formats import Json
+from lakepact.records import Versioned, doc, to_json
 
-FORMAT_VERSION = 1
 CACHE_VARIABLE = "LAKEPACT_CACHE_DIR"
 KEPT_SECONDS = 30 * 24 * 3600  # measurements hold samples of the data, which must expire
+
+
+class StoredState(Versioned, frozen=True, kw_only=True):
+    written_by: Annotated[str, doc("A version of Lakepact. No other uses it.")]
+    checksum: Annotated[str, doc("Of its key and content. If that does not match, it is not used.")]
+    content: Annotated[Json, doc("Private to that version.")]
 
 
 class MeasurementStore(Protocol):
@@ -38,7 +44,8 @@ def save_state(store: MeasurementStore, key: str, content: Json) -> None:
 
 def _with_checksum(key: str, content: Json) -> Json:
     checksum = hashlib.sha256(json.dumps([key, content], sort_keys=True).encode()).hexdigest()
-    return {"format_version": FORMAT_VERSION, "written_by": __version__, "checksum": checksum, "content": content}
+    envelope: Json = to_json(StoredState(written_by=__version__, checksum=checksum, content={}))
+    return envelope | {"content": content}  # it is plain JSON already, and may be large
 
 
 class FolderStore:

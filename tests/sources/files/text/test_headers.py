@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from lakepact.records import to_json
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text, settings
 from tests.support.engines import workbook
@@ -81,7 +82,7 @@ def test_rows_above_the_header_of_a_workbook(on_duckdb, tmp_path):
 def test_a_row_is_never_shown_as_the_names_of_columns(on_duckdb, properties, text):
     results = on_duckdb.check(contract_text(properties), t=("t.csv", text))
     assert results.report.state == "fail"
-    assert "secret" not in str(results.report.to_json()).lower()
+    assert "secret" not in str(to_json(results.report.record())).lower()
 
 
 def test_a_file_with_no_header_says_so_even_if_no_column_is_needed(on_duckdb):

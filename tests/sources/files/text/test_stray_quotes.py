@@ -2,6 +2,7 @@ from unittest.mock import patch
 
 import pytest
 
+from lakepact.records import to_json
 from lakepact.sources.files.text import direct
 from tests.support.contracts import contract_text, settings
 
@@ -76,12 +77,12 @@ def test_a_stray_quote_shows_no_sensitive_value_in_another_column(on_duckdb, sta
     text = contract_text(columns, customProperties=settings(**stated))
     report = on_duckdb.check(text, t=("t.csv", f"id,note,email\n{rows}")).report
     assert report.state == "fail"
-    assert "SECRET" not in str(report.to_json())
+    assert "SECRET" not in str(to_json(report.record()))
 
 
 @pytest.mark.parametrize(("stated", "row"), [({}, "1,a,SECRET,"), ({"quote": '"'}, "1,a,SECRET")])
 def test_a_stray_quote_shows_no_sensitive_value_in_a_columns_name(on_duckdb, stated, row):
     text = contract_text("[{name: id}, {name: email, classification: pii}]", customProperties=settings(**stated))
     report = on_duckdb.check(text, t=("t.csv", f'id,email,"note\n{row}\n2,b,c"\n3,d,e\n')).report
-    assert "1 undeclared column" in str(report.to_json())
-    assert "SECRET" not in str(report.to_json())
+    assert "1 undeclared column" in str(to_json(report.record()))
+    assert "SECRET" not in str(to_json(report.record()))
