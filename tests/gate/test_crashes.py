@@ -20,7 +20,7 @@ OBJECT = {"properties": [{"name": "n", "logicalType": "integer"}], "quality": [R
 # Dies, as by `kill -9`, just before the nth thing that it does to the output folder. Forks spare it the imports.
 KILLED_AT_EACH_STEP = """
 import itertools, os, shutil, signal, sys
-import lakepact.cli.gate
+import lakepact.cli.commands.gate
 from lakepact.cli.main import main
 
 def run(folder, fatal_step):

@@ -1,1 +1,3 @@
-"""The command line."""
+"""The command line, and its exit codes."""
+
+BROKEN, REFUSED, UNVERIFIED = 1, 2, 3

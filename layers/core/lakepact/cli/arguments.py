@@ -1,14 +1,21 @@
-"""Tell `OBJECT=PATH` from a path that holds an equals sign, as a partition's does."""
+"""Turn the arguments that several commands take into values. Each function raises Refused for a bad one."""
 
+import os
+import re
 from pathlib import Path
 
 from lakepact.contracts.compiler import Contract
+from lakepact.errors import Refused
+from lakepact.lint.loading import accept_file
 from lakepact.runner.contract import objects_read_by
 from lakepact.runner.data_arguments import DataArgument
 
+MIN_MEMORY = 256 * 2**20
+
 
 def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgument]:
-    names = {each.name for each in objects_read_by(contract)}
+    """Tells `OBJECT=PATH` from a path that holds an equals sign, as a partition's does."""
+    names = {schema_object.name for schema_object in objects_read_by(contract)}
     found: list[DataArgument] = []
     for argument in arguments:
         name, sign, path = argument.partition("=")
@@ -17,3 +24,28 @@ def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgumen
             (name, str(Path(path).expanduser()) if path.startswith("~") else path) if is_named else (None, argument)
         )
     return found
+
+
+def assigned(assignments: list[str] | None) -> dict[str, str]:
+    if bare := [text for text in assignments or () if "=" not in text]:
+        raise Refused(f"--var {bare[0]} has no value; write --var NAME=VALUE")
+    return dict(text.split("=", 1) for text in assignments or ())
+
+
+def accepted_contract(
+    contract: Path,
+    server: str | None,
+    variables: list[str] | None,
+    *,
+    strict: bool,
+    suite_files: list[Path] | None = None,
+) -> Contract:
+    return accept_file(contract, server, {**os.environ, **assigned(variables)}, suite_files or [], strict=strict)
+
+
+def memory_in_bytes(size: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([MG])I?B?", size.strip().upper())
+    amount = int(float(found[1]) * {"M": 2**20, "G": 2**30}[found[2]]) if found else 0
+    if amount < MIN_MEMORY:
+        raise Refused(f"--memory-limit {size} must be a size of at least 256MB, such as 512MB or 4GB")
+    return amount

@@ -1,23 +1,14 @@
-"""The `--lineage` flag."""
+"""Send OpenLineage events if `--lineage` asks for them."""
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from lakepact.contracts.compiler import Contract
 from lakepact.words import printable
 
 if TYPE_CHECKING:
     from lakepact.lineage.runs import LineageRun
-
-LineageTo = Annotated[
-    str | None,
-    typer.Option(
-        "--lineage", metavar="FILE|URL", envvar="LAKEPACT_LINEAGE", help="Send the run's OpenLineage events there."
-    ),
-]
 
 
 def lineage_events(

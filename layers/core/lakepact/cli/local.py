@@ -15,7 +15,8 @@ from wsgiref.types import WSGIApplication
 import typer
 from werkzeug import Request, Response
 
-from lakepact.cli.output import UNVERIFIED, spinner
+from lakepact.cli import UNVERIFIED
+from lakepact.cli.output import spinner
 from lakepact.cli.stacks import LOCAL_DESCRIPTION, LOCAL_PORT
 from lakepact.cli.text import badge, coverage, say
 from lakepact.errors import Refused

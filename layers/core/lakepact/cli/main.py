@@ -1,22 +1,60 @@
-"""The program itself. Its commands are the modules of `commands/`."""
+"""The `lakepact` program. Each command is a module of `commands/`, which is imported only when that command runs."""
 
 import atexit
 import gc
+import io
 import os
-import pkgutil
 import sys
 import traceback
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
 import lakepact
-from lakepact.cli import commands
-from lakepact.cli.output import UNVERIFIED
-from lakepact.cli.streams import unfailing
+from lakepact.cli import UNVERIFIED
+
+COMMANDS = {
+    "init": "Draft a contract from a table or from files.",
+    "lint": "Validate contracts, and list what is enforced.",
+    "check": "Check files or tables against a contract.",
+    "gate": "Check a delivery, then release it or block it.",
+    "run": "Gate the delivery that a project file names.",
+    "profile": "Profile data, and compare profiles.",
+    "diff": "List the changes between two versions of a contract.",
+    "impact": "List what is downstream of a contract.",
+    "export": "Print a contract as ODCS, with its suite files applied.",
+    "evidence": "Write or verify evidence for an audit.",
+    "local": "Run the whole stack on this machine.",
+    "upload": "Upload contracts to a stack.",
+    "status": "Show the state of a stack's contracts.",
+    "trigger": "Have a stack check a contract now.",
+    "doctor": "Test a stack end to end.",
+    "rebuild": "Have a stack rebuild what it publishes.",
+}
+
+
+def load_command(name: str) -> Any:
+    command, parent = import_module(f"lakepact.cli.commands.{name}").command, typer.Typer(rich_markup_mode=None)
+    if isinstance(command, typer.Typer):
+        parent.add_typer(command, name=name)
+    else:
+        parent.command(name)(command)
+    return get_group(parent).commands[name]
+
+
+class _LazyGroup(TyperGroup):
+    """Holds a placeholder for each command, which is enough for --help and for "Did you mean"."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, load_command(args[0]), rest
+
 
 app = typer.Typer(
+    cls=_LazyGroup,
     help="Enforce data contracts on a lake, on a laptop and in a pipeline.",
     epilog="Exit codes: 0 pass or warn; 1 the data breaks the contract; 2 refused; 3 could not be verified.",
     no_args_is_help=True,
@@ -24,6 +62,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for name, summary in COMMANDS.items():
+    app.command(name, short_help=summary)(lambda: None)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -41,19 +81,31 @@ def _options(
     pass
 
 
-for name in [module.name for module in pkgutil.iter_modules(commands.__path__)]:
-    command = import_module(f"{commands.__name__}.{name}").command
-    if isinstance(command, typer.Typer):
-        app.add_typer(command, name=name)
-    else:
-        app.command(name)(command)
+class _Pipe(io.FileIO):
+    def write(self, content: Any, /) -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return len(content)
+
+
+def _unfailing(stream: TextIO) -> TextIO:
+    """Printing must not change the exit code, even if the reader has left or the terminal is not UTF-8."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if stream.isatty():
+        stream.reconfigure(errors="backslashreplace")
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    is_eager = stream.line_buffering or stream.write_through
+    return io.TextIOWrapper(pipe, stream.encoding, "backslashreplace", line_buffering=is_eager)
 
 
 def main() -> None:
     # Importing makes many objects that last, and the collector would walk them again and again, and once more at exit.
     gc.set_threshold(200_000, 20, 50)
     atexit.register(gc.freeze)
-    sys.stdout, sys.stderr = unfailing(sys.stdout), unfailing(sys.stderr)
+    sys.stdout, sys.stderr = _unfailing(sys.stdout), _unfailing(sys.stderr)
     try:
         app()
     except Exception as error:  # noqa: BLE001

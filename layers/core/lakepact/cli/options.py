@@ -1,28 +1,28 @@
 """The flags that several commands take."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lakepact.cli.output import Format
-from lakepact.errors import Refused
-
-if TYPE_CHECKING:
-    from lakepact.contracts.compiler import Contract
 
 GATE_MEMORY = "512MB"
+DEFAULT_STACK = "lakepact"
 
-Output = Annotated[Format, typer.Option("--format")]
-MemoryLimit = Annotated[str, typer.Option(metavar="SIZE", help="For DuckDB. Past it, work spills to disk.")]
-Strict = Annotated[
-    bool, typer.Option("--strict", help="Refuse a contract with a clause, or only servers, that cannot be checked.")
+Output = Annotated[Format, typer.Option("--format", help="The output format.")]
+MemoryLimit = Annotated[
+    str, typer.Option(metavar="SIZE", help="DuckDB's memory limit, such as 2GB. Beyond it, work spills to disk.")
 ]
-ServerName = Annotated[str | None, typer.Option("--server", metavar="NAME", help="Which of the contract's servers.")]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Refuse the contract if a clause, or every server, cannot be checked.")
+]
+ServerName = Annotated[
+    str | None, typer.Option("--server", metavar="NAME", help="The server to use, if the contract has several.")
+]
 Variables = Annotated[
     list[str] | None,
-    typer.Option("--var", metavar="NAME=VALUE", help="For ${NAME} in a server."),
+    typer.Option("--var", metavar="NAME=VALUE", help="The value of ${NAME} in a server."),
 ]
 SuiteFiles = Annotated[
     list[Path] | None, typer.Option("--suite", metavar="FILE", help="A suite file to apply to the contract.")
@@ -36,22 +36,22 @@ ScratchDatabase = Annotated[
         help="A Glue database in which to define tables, so that Athena can read text tables and Parquet paths.",
     ),
 ]
-
-
-def assigned(assignments: list[str] | None) -> dict[str, str]:
-    if bare := [each for each in assignments or () if "=" not in each]:
-        raise Refused(f"--var {bare[0]} has no value; write --var NAME=VALUE")
-    return dict(each.split("=", 1) for each in assignments or ())
-
-
-def accepted_contract(
-    contract: Path,
-    server: str | None,
-    variables: list[str] | None,
-    *,
-    strict: bool,
-    suite_files: list[Path] | None = None,
-) -> "Contract":
-    from lakepact.lint.loading import accept_file
-
-    return accept_file(contract, server, {**os.environ, **assigned(variables)}, suite_files or [], strict=strict)
+StackName = Annotated[
+    str,
+    typer.Option(
+        "--stack",
+        metavar="NAME",
+        envvar="LAKEPACT_STACK",
+        help="A deployed stack's name, `local`, or the address that `lakepact local` printed.",
+    ),
+]
+Team = Annotated[
+    str | None, typer.Option("--team", metavar="NAME", envvar="LAKEPACT_TEAM", help="The team that owns the contract.")
+]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the stack.")]
+LineageTo = Annotated[
+    str | None,
+    typer.Option(
+        "--lineage", metavar="FILE|URL", envvar="LAKEPACT_LINEAGE", help="Send OpenLineage events to this file or URL."
+    ),
+]

@@ -10,11 +10,14 @@ from typing import Any
 
 import typer
 
-from lakepact.errors import Refused
+from lakepact.cli import BROKEN, REFUSED, UNVERIFIED
+from lakepact.cli.junit import refusal_as_junit
+from lakepact.cli.text import print_refusal, say
+from lakepact.errors import CannotVerify, Refused, Unavailable
 from lakepact.records import to_json
+from lakepact.results.reports import LintReport
 from lakepact.words import printable
 
-BROKEN, REFUSED, UNVERIFIED = 1, 2, 3
 QUIET_SECONDS = 10
 
 
@@ -39,15 +42,10 @@ def refusals_reported(output: str) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        from lakepact.results.reports import LintReport
-
         report = getattr(refusal, "report", None) or LintReport(None, refusal.diagnostics)
         if output == "json":
             print_json(report.record())
         else:
-            from lakepact.cli.junit import refusal_as_junit
-            from lakepact.cli.text import print_refusal
-
             print_refusal(report)
             if output == "junit":
                 print(refusal_as_junit(report))
@@ -77,3 +75,13 @@ def spinner() -> Iterator[Callable[[str], None]]:
         yield latest.append
     finally:
         done.set()
+
+
+@contextmanager
+def unreadable_reported() -> Iterator[None]:
+    """For commands that describe data, and so have no result in which to say that it cannot be read."""
+    try:
+        yield
+    except (CannotVerify, Unavailable) as why:
+        say(("error", "bold red"), f": {why}", is_error=True)
+        raise typer.Exit(UNVERIFIED) from None

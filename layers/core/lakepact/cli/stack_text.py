@@ -14,8 +14,8 @@ SHOWN_CHANGES = 20
 
 def print_receipt(name: str, receipt: Json) -> None:
     _print_diagnostics(name, receipt["diagnostics"])
-    for each in receipt.get("not_enforced", ()) if receipt["accepted"] else ():
-        say(("not enforced  ", "yellow"), (each["id"], "bold"), f": {each['reason']}")
+    for clause in receipt.get("not_enforced", ()) if receipt["accepted"] else ():
+        say(("not enforced  ", "yellow"), (clause["id"], "bold"), f": {clause['reason']}")
     for clause in receipt.get("unverified", ()) if receipt["accepted"] else ():
         say(("unverified    ", "bold magenta"), (clause["id"], "bold"), f": {clause['reason']}")
     for suite in receipt.get("suites", ()):

@@ -1,44 +1,27 @@
 """Reach the stack that `--stack` names: a deployed one, or the one that `lakepact local` runs."""
 
 import json
+import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 from urllib.parse import urlsplit
 
+import boto3
 import typer
 
-from lakepact.cli.output import UNVERIFIED
+from lakepact.aws.client import LocalParts, NoAnswer, Resource, StackClient, reaching
+from lakepact.cli import UNVERIFIED
+from lakepact.cli.text import badge, say
 from lakepact.errors import Refused
 
-if TYPE_CHECKING:
-    from lakepact.aws.client import StackClient
-
-DEFAULT_STACK = "lakepact"
 LOCAL_PORT = 8642
 LOCAL_DESCRIPTION = "/stack.json"
-
-StackName = Annotated[
-    str,
-    typer.Option(
-        "--stack",
-        metavar="NAME",
-        envvar="LAKEPACT_STACK",
-        help="A deployed stack's name; or `local`, or the address that `lakepact local` printed.",
-    ),
-]
-Team = Annotated[
-    str | None, typer.Option("--team", metavar="NAME", envvar="LAKEPACT_TEAM", help="The team whose contract it is.")
-]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for the stack.")]
 
 
 @contextmanager
 def open_stack(name: str) -> Iterator["StackClient"]:
     """Whatever AWS refuses while this is open becomes a refusal. If the stack does not answer, the exit code is 3."""
-    from lakepact.aws.client import NoAnswer, reaching
-    from lakepact.cli.text import badge, say
-
     try:
         with reaching(name):
             yield _client(name)
@@ -47,11 +30,7 @@ def open_stack(name: str) -> Iterator["StackClient"]:
         raise typer.Exit(UNVERIFIED) from None
 
 
-def _client(name: str) -> "StackClient":
-    import boto3
-
-    from lakepact.aws.client import LocalParts, Resource, StackClient
-
+def _client(name: str) -> StackClient:
     if name != "local" and "://" not in name:
         return StackClient.deployed(name, boto3.Session())
     about = _description(f"http://127.0.0.1:{LOCAL_PORT}" if name == "local" else name)
@@ -63,8 +42,6 @@ def _client(name: str) -> "StackClient":
 
 
 def _description(address: str) -> Any:
-    import urllib.request
-
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         with direct.open(_on_this_machine(address).rstrip("/") + LOCAL_DESCRIPTION, timeout=10) as reply:

@@ -64,19 +64,19 @@ def print_check(report: CheckReport) -> None:
 
 
 def _print_run(run: SuiteRun) -> None:
-    inputs = [f"{run.suite}: {run.target} on {run.engine}"]
+    details = [f"{run.suite}: {run.target} on {run.engine}"]
     if run.snapshot and run.snapshot.kind == "iceberg":
-        inputs.append(f"at snapshot {run.snapshot.id}")
+        details.append(f"at snapshot {run.snapshot.id}")
     if run.slice:
-        inputs.append(f"only where {run.slice}")
+        details.append(f"only where {run.slice}")
     if run.partitions and run.partitions.read < run.partitions.total:
-        inputs.append(f"{run.partitions.read:,} of {counted(run.partitions.total, 'partition')} read")
+        details.append(f"{run.partitions.read:,} of {counted(run.partitions.total, 'partition')} read")
     if reused := sorted(clause.reused_from for clause in run.clauses if clause.reused_from):
-        inputs.append(f"{counted(len(reused), 'measurement')} reused (the oldest from {reused[0]})")
+        details.append(f"{counted(len(reused), 'measurement')} reused (the oldest from {reused[0]})")
     if run.bytes_scanned is not None and run.estimated_dollars is not None:
         cost = f"{in_bytes(run.bytes_scanned)} scanned for about {in_dollars(run.estimated_dollars)}"
-        inputs.append(cost if run.queries else "nothing scanned")
-    say((", ".join(inputs), "dim"))
+        details.append(cost if run.queries else "nothing scanned")
+    say((", ".join(details), "dim"))
     for label, snapshot in {run.target or "": run.snapshot, **run.also_read}.items():
         if snapshot is None:
             why = "changed during the run" if label in run.changed else "has no snapshot"
@@ -108,7 +108,8 @@ def print_explanation(explanation: Explanation) -> None:
 def print_findings(clauses: Sequence[ClauseResult]) -> None:
     # One missing table or column leaves many clauses unverified, for one reason.
     for _, group in groupby(
-        needing_attention(clauses), lambda each: each.reason if each.state in ("unverified", "missing") else each.id
+        needing_attention(clauses),
+        lambda clause: clause.reason if clause.state in ("unverified", "missing") else clause.id,
     ):
         first, *others = group
         say(badge(first.state), (listed([first.id, *(other.id for other in others)], 3), "bold"))
@@ -125,8 +126,8 @@ def _sample(sample: Sample) -> str:
     place = [sample.get("file"), "line" in sample and f"line {sample['line']:,}"]
     key = ", ".join(f"{name}={shown(text)}" for name, text in sample.get("key", {}).items())
     copies = sample.get("copies", 1)
-    inputs = ["value" in sample and shown(sample["value"]), key and f"key {key}", copies > 1 and f"in {copies:,} rows"]
-    halves = (", ".join(each for each in place if each), "  ".join(each for each in inputs if each))
+    details = ["value" in sample and shown(sample["value"]), key and f"key {key}", copies > 1 and f"in {copies:,} rows"]
+    halves = (", ".join(part for part in place if part), "  ".join(part for part in details if part))
     return ": ".join(half for half in halves if half)
 
 

@@ -1,4 +1,1 @@
-"""A module for each command, whose `command` is a function or a group of them.
-
-Each imports what it needs when it runs, so that none pays for another's start-up.
-"""
+"""A module for each command that `main.COMMANDS` lists. Its `command` is a function, or a group of them."""

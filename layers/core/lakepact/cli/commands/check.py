@@ -1,22 +1,33 @@
 """`lakepact check`."""
 
-from collections.abc import Iterator
+import shlex
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from lakepact.cli.lineage import LineageTo, lineage_events
-from lakepact.cli.options import AsOf, ScratchDatabase, ServerName, Strict, SuiteFiles, Variables, accepted_contract
-from lakepact.cli.output import UNVERIFIED, exit_code, print_json, refusals_reported, spinner
-from lakepact.cli.site import site_at
+from lakepact.api import as_of_time
+from lakepact.cli import UNVERIFIED
+from lakepact.cli.arguments import accepted_contract, data_arguments, memory_in_bytes
+from lakepact.cli.junit import check_as_junit
+from lakepact.cli.lineage import lineage_events
+from lakepact.cli.options import AsOf, LineageTo, ScratchDatabase, ServerName, Strict, SuiteFiles, Variables
+from lakepact.cli.output import exit_code, print_json, refusals_reported, spinner
+from lakepact.cli.text import print_check, print_explanation
+from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
-
-if TYPE_CHECKING:
-    from lakepact.results.explanations import Explanation
-    from lakepact.results.reports import CheckReport
+from lakepact.results.explanations import Explanation
+from lakepact.results.reports import CheckReport
+from lakepact.runner.context import RunContext
+from lakepact.runner.contract import check_contract, explain_contract, require_snapshots
+from lakepact.runner.data_arguments import assign_data
+from lakepact.sources.source import Sources
+from lakepact.storage.measurements import FolderStore
+from lakepact.words import printable
 
 
 class CheckFormat(StrEnum):
@@ -40,28 +51,20 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Add this run to a copy of the dashboard in this folder.")
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Read everything, and reuse no stored measurement.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Read all the data, and reuse no cached result.")] = False,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Show the queries and the most that they can cost, and run none.")
+        bool, typer.Option("--explain", help="Show the queries and their maximum cost, without running them.")
     ] = False,
     snapshots: Annotated[
         list[int] | None, typer.Option("--snapshot", metavar="ID", help="Read an Iceberg table at this snapshot.")
     ] = None,
     memory_limit: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="For DuckDB. Past it, work spills to disk.")
+        str | None,
+        typer.Option(metavar="SIZE", help="DuckDB's memory limit, such as 2GB. Beyond it, work spills to disk."),
     ] = None,
     scratch_database: ScratchDatabase = None,
 ) -> None:
     """Check files against a contract. With no path, check the contract's server, and wait for the answer."""
-    from lakepact.api import as_of_time
-    from lakepact.cli.arguments import data_arguments
-    from lakepact.engines.engine import AthenaOptions
-    from lakepact.runner.context import RunContext
-    from lakepact.runner.contract import check_contract, explain_contract, require_snapshots
-    from lakepact.runner.data_arguments import assign_data
-    from lakepact.sources.source import Sources
-    from lakepact.storage.measurements import FolderStore
-
     with refusals_reported(output):
         accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)
         targets = assign_data(accepted, data_arguments(data or [], accepted))
@@ -69,54 +72,60 @@ def command(
 
         @contextmanager
         def run_context() -> Iterator[RunContext]:
-            with Sources(athena, _in_bytes(memory_limit)) as sources, spinner() as progress:
+            with (
+                Sources(athena, None if memory_limit is None else memory_in_bytes(memory_limit)) as sources,
+                spinner() as progress,
+            ):
                 moment, store = as_of_time(as_of), FolderStore.of_user()
-                made = RunContext(sources, moment, as_of is not None, targets, progress, store, full)
-                require_snapshots(accepted, made, athena.snapshot_ids)
-                yield made
+                context = RunContext(sources, moment, as_of is not None, targets, progress, store, full)
+                require_snapshots(accepted, context, athena.snapshot_ids)
+                yield context
 
         if explain:
             if out or output == CheckFormat.JUNIT:
                 raise Refused(f"--explain checks nothing, so it has no result for {'--out' if out else 'JUnit'}")
-            with run_context() as now:
-                explanation = explain_contract(accepted, now)
+            with run_context() as context:
+                explanation = explain_contract(accepted, context)
             _print_explanation(explanation, output)
             raise typer.Exit(0 if explanation.would_start else UNVERIFIED)
-        add_to_site = site_at(out)
-        with lineage_events(lineage, accepted, f"{accepted.id}.check") as events, run_context() as now:
-            report = check_contract(accepted, now)
+        add_to_dashboard = _dashboard_at(out)
+        with lineage_events(lineage, accepted, f"{accepted.id}.check") as events, run_context() as context:
+            report = check_contract(accepted, context)
             if events:
                 events.checked(report, targets)
-        add_to_site(report)
+        add_to_dashboard(report)
     _print_report(report, output)
     raise typer.Exit(exit_code(report.state))
 
 
-def _in_bytes(memory_limit: str | None) -> int | None:
-    if memory_limit is None:
-        return None
-    from lakepact.cli.gate import in_bytes
-
-    return in_bytes(memory_limit)
-
-
-def _print_report(report: "CheckReport", output: CheckFormat) -> None:
+def _print_report(report: CheckReport, output: CheckFormat) -> None:
     if output == CheckFormat.JSON:
         print_json(report.record())
     elif output == CheckFormat.JUNIT:
-        from lakepact.cli.junit import check_as_junit
-
         print(check_as_junit(report))
     else:
-        from lakepact.cli.text import print_check
-
         print_check(report)
 
 
-def _print_explanation(explanation: "Explanation", output: CheckFormat) -> None:
+def _print_explanation(explanation: Explanation, output: CheckFormat) -> None:
     if output == CheckFormat.JSON:
         print_json(explanation.record())
     else:
-        from lakepact.cli.text import print_explanation
-
         print_explanation(explanation)
+
+
+def _dashboard_at(folder: Path | None) -> Callable[[CheckReport], None]:
+    """Returns the function that adds a run. An unusable folder is refused now, before any data is read."""
+    if folder is None:
+        return lambda _: None
+    from lakepact.local.site_folder import SiteFolder  # only --out needs the monitoring code
+
+    site = SiteFolder(folder)
+
+    def add(report: CheckReport) -> None:
+        why = site.add(report)
+        outcome = f"The dashboard keeps its result: {why}" if why else "Added to the dashboard"
+        serve = f"python -m http.server --bind 127.0.0.1 -d {shlex.quote(str(folder))}"
+        print(printable(f"{outcome}. To see it: {serve}"), file=sys.stderr)
+
+    return add

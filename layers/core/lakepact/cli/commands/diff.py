@@ -7,8 +7,13 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.output import BROKEN, REFUSED, print_json, refusals_reported
+from lakepact.cli import BROKEN, REFUSED
+from lakepact.cli.diff_text import folder_diff_as_markdown, print_diff, print_folder_diff
+from lakepact.cli.output import print_json, refusals_reported
+from lakepact.contracts.diff.compare import diff
 from lakepact.errors import Refused
+from lakepact.lint.loading import accept, compile_context_of, read_file
+from lakepact.pull_requests.compare_folders import compare_with_base
 
 
 class DiffFormat(StrEnum):
@@ -37,10 +42,6 @@ def command(
 
 
 def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: bool) -> int:
-    from lakepact.cli.diff_text import print_diff
-    from lakepact.contracts.diff.compare import diff
-    from lakepact.lint.loading import accept, compile_context_of, read_file
-
     if output == DiffFormat.MARKDOWN:
         raise Refused("--format markdown goes with --base")
     here, there = compile_context_of(new, None, {}), compile_context_of(old, None, {})
@@ -55,9 +56,6 @@ def _compare_files(old: Path, new: Path, output: DiffFormat, *, allow_major: boo
 
 
 def _compare_folder(folder: Path, base: str, output: DiffFormat, *, allow_major: bool) -> int:
-    from lakepact.cli.diff_text import folder_diff_as_markdown, print_folder_diff
-    from lakepact.pull_requests.compare_folders import compare_with_base
-
     found = compare_with_base(folder, base, allow_major=allow_major)
     if output == DiffFormat.JSON:
         print_json(found.record())

@@ -6,23 +6,24 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Output
+from lakepact.aws.doctor import examine
+from lakepact.cli.options import DEFAULT_STACK, Output, StackName, Timeout
 from lakepact.cli.output import Format, exit_code, print_json, refusals_reported
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, Timeout, open_stack
+from lakepact.cli.stacks import open_stack
+from lakepact.cli.text import badge, say
+from lakepact.model.timestamps import iso
+from lakepact.results.verdicts import overall
 
 
 def command(
-    contract_id: Annotated[str | None, typer.Argument(metavar="[CONTRACT_ID]", help="The one to run.")] = None,
+    contract_id: Annotated[
+        str | None, typer.Argument(metavar="[CONTRACT_ID]", help="The contract to use for the test run.")
+    ] = None,
     stack_name: StackName = DEFAULT_STACK,
     timeout: Timeout = 300,
     output: Output = Format.TEXT,
 ) -> None:
     """Check a stack end to end, with one real run, and name what is wrong."""
-    from lakepact.aws.doctor import examine
-    from lakepact.cli.text import badge, say
-    from lakepact.model.timestamps import iso
-    from lakepact.results.verdicts import overall
-
     findings = []
     with refusals_reported(output), open_stack(stack_name) as stack:
         key = None if contract_id is None else stack.find(contract_id)

@@ -2,19 +2,24 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from lakepact.api import as_of_time
+from lakepact.cli import BROKEN
+from lakepact.cli.arguments import assigned
+from lakepact.cli.commands.evidence_report import reports
 from lakepact.cli.groups import group_defaulting_to
-from lakepact.cli.options import Output, ServerName, Variables, assigned
-from lakepact.cli.output import BROKEN, Format, print_json, refusals_reported
-from lakepact.cli.report_releases import reports
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, open_stack
+from lakepact.cli.options import DEFAULT_STACK, Output, ServerName, StackName, Variables
+from lakepact.cli.output import Format, print_json, refusals_reported
+from lakepact.cli.text import badge, coverage, say
 from lakepact.errors import Refused
-
-if TYPE_CHECKING:
-    from lakepact.evidence.bundle import Bundle
+from lakepact.evidence.archive import changes_in, read_digest
+from lakepact.evidence.bundle import Bundle, bundle_of
+from lakepact.evidence.from_files import attachment_in, evidence_in, results_in
+from lakepact.evidence.records import EvidenceRecord
+from lakepact.storage.write_once import read_whole, write_once
 
 command = group_defaulting_to("bundle", "Write or verify a bundle of what was promised and what was checked.")
 command.add_typer(reports, name="report")
@@ -24,9 +29,11 @@ command.add_typer(reports, name="report")
 def bundle(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Documents, or folders of them. With none, the stack's are taken."),
+        typer.Argument(metavar="[PATH]...", help="Documents, or folders of them. Default: those in the stack."),
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="It is never overwritten.")] = Path("evidence.zip"),
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The bundle to write. An existing file is never overwritten.")
+    ] = Path("evidence.zip"),
     results: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", help="The JSON of check or gate, a manifest or a profile; or a folder of them."),
@@ -42,22 +49,17 @@ def bundle(
     variables: Variables = None,
     stack: StackName = DEFAULT_STACK,
     team: Annotated[
-        str | None, typer.Option("--team", metavar="NAME", help="Take only this team's, from the stack.")
+        str | None, typer.Option("--team", metavar="NAME", help="Take only this team's documents from the stack.")
     ] = None,
 ) -> None:
     """Write a bundle, and print the digest to keep elsewhere. This is the default."""
-    from lakepact.api import as_of_time
-    from lakepact.evidence.bundle import bundle_of
-    from lakepact.evidence.from_files import attachment_in, evidence_in, results_in
-    from lakepact.evidence.records import EvidenceRecord
-    from lakepact.storage.write_once import read_whole, write_once
-
     with refusals_reported(output):
         at = as_of_time(as_of)
         if paths:
             evidence = evidence_in(paths, server, {**os.environ, **assigned(variables)})
         else:
-            from lakepact.aws.evidence import evidence_on
+            from lakepact.aws.evidence import evidence_on  # boto3 is slow to import
+            from lakepact.cli.stacks import open_stack
 
             with open_stack(stack) as client:
                 evidence = evidence_on(client, team, assigned(variables))
@@ -77,19 +79,12 @@ def bundle(
 def verify(
     file: Annotated[Path, typer.Argument(metavar="BUNDLE")],
     digest: Annotated[
-        str, typer.Argument(metavar="DIGEST", help="As it was printed when the bundle was written.")
+        str, typer.Argument(metavar="DIGEST", help="The digest that was printed when the bundle was written.")
     ] = "",
-    named_digest: Annotated[
-        str, typer.Option("--digest", metavar="DIGEST", help="The same, as `report verify` takes it.")
-    ] = "",
+    named_digest: Annotated[str, typer.Option("--digest", metavar="DIGEST", help="The digest, as a flag.")] = "",
     output: Output = Format.TEXT,
 ) -> None:
     """Exit 1 if a bundle is not, byte for byte, the one that the digest was printed for."""
-    from lakepact.cli.text import badge, say
-    from lakepact.evidence.archive import changes_in, read_digest
-    from lakepact.evidence.records import EvidenceRecord
-    from lakepact.storage.write_once import read_whole
-
     with refusals_reported(output):
         if bool(digest) == bool(named_digest):
             raise Refused(
@@ -105,9 +100,7 @@ def verify(
     raise typer.Exit(BROKEN if changes else 0)
 
 
-def _print_bundle(made: "Bundle", out: Path, refused: list[str]) -> None:
-    from lakepact.cli.text import badge, coverage, say
-
+def _print_bundle(made: Bundle, out: Path, refused: list[str]) -> None:
     for source in refused:
         say(badge("refused"), (source, "bold"), ": it is in the bundle, with the reasons")
     for result in made.results:

@@ -7,9 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from lakepact.cli.options import SuiteFiles, accepted_contract
+from lakepact.cli.arguments import accepted_contract
+from lakepact.cli.options import DEFAULT_STACK, StackName, SuiteFiles, Team
 from lakepact.cli.output import refusals_reported
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, Team, open_stack
+from lakepact.cli.text import say
+from lakepact.contracts.export import exported
+from lakepact.documents.writing import as_json, as_yaml
 from lakepact.errors import Refused
 from lakepact.formats import DOCUMENT_SUFFIXES
 
@@ -27,8 +30,6 @@ def command(
     team: Team = None,
 ) -> None:
     """Print a contract as ODCS, with what suite files add and change. Importing it recreates every check."""
-    from lakepact.documents.writing import as_json, as_yaml
-
     path = Path(contract)
     with refusals_reported(output):
         if suite_files or path.suffix.lower() in DOCUMENT_SUFFIXES or (path.exists() and not path.is_dir()):
@@ -40,9 +41,6 @@ def command(
 
 
 def _of_file(path: Path, suite_files: list[Path] | None) -> dict[str, Any]:
-    from lakepact.cli.text import say
-    from lakepact.contracts.export import exported
-
     contract = accepted_contract(path, None, None, strict=False, suite_files=suite_files)
     for source, warnings in contract.suite_warnings.items():
         for warning in warnings:
@@ -51,6 +49,8 @@ def _of_file(path: Path, suite_files: list[Path] | None) -> dict[str, Any]:
 
 
 def _in_stack(name: str, contract_id: str, team: str | None) -> dict[str, Any]:
+    from lakepact.cli.stacks import open_stack  # boto3 is slow to import
+
     with open_stack(name) as stack:
         document = stack.published.export(stack.find(contract_id, team))
     if document is None:

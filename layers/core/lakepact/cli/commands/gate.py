@@ -1,37 +1,58 @@
 """`lakepact gate`."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import UNSET, structs
 
-from lakepact.cli.lineage import LineageTo
+from lakepact.api import as_of_time
+from lakepact.cli.arguments import accepted_contract, data_arguments, memory_in_bytes
+from lakepact.cli.lineage import lineage_events
 from lakepact.cli.options import (
     GATE_MEMORY,
     AsOf,
+    LineageTo,
     MemoryLimit,
     Output,
     ServerName,
     Strict,
     SuiteFiles,
     Variables,
-    accepted_contract,
 )
-from lakepact.cli.output import Format, refusals_reported
+from lakepact.cli.output import Format, exit_code, print_json, refusals_reported, spinner
+from lakepact.cli.text import badge, print_check, say
 from lakepact.errors import Refused
+from lakepact.gate.files import GateJob, gate_files, local_path
+from lakepact.gate.pipeline import suite_to_gate
+from lakepact.gate.records import IcebergCommit, Release
+from lakepact.gate.release_folder import ReleaseFolder
+from lakepact.records import to_json
+from lakepact.words import counted
 
 
 def command(
     contract: Annotated[Path, typer.Argument(metavar="CONTRACT")],
     file: Annotated[str, typer.Argument(metavar="FILE", help="The delivery: a file, a folder or a glob.")],
-    into: Annotated[str, typer.Option(metavar="DIR", help="Gets releases/, latest.json, reports/ and quarantine/.")],
+    into: Annotated[
+        str, typer.Option(metavar="DIR", help="The folder for releases/, latest.json, reports/ and quarantine/.")
+    ],
     others: Annotated[
-        list[str] | None, typer.Argument(metavar="[OBJECT=PATH]...", help="Objects that it is checked against.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[OBJECT=PATH]...", help="Data for other objects that its relationships or SQL rules read."
+        ),
     ] = None,
     object_name: Annotated[
-        str | None, typer.Option("--object", metavar="NAME", help="Which object it is, if there are several.")
+        str | None,
+        typer.Option("--object", metavar="NAME", help="The object that is delivered, if the contract has several."),
     ] = None,
-    quarantine: Annotated[str | None, typer.Option(metavar="DIR", help="In place of DIR/quarantine.")] = None,
+    quarantine: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The folder for quarantined rows. Default: DIR/quarantine.")
+    ] = None,
     iceberg: Annotated[
         str | None, typer.Option(metavar="[CATALOG.]NAMESPACE.TABLE", help="Also append the release to this table.")
     ] = None,
@@ -45,11 +66,6 @@ def command(
     lineage: LineageTo = None,
 ) -> None:
     """Check a delivery, then publish it as a typed release or block it."""
-    from lakepact.cli.arguments import data_arguments
-    from lakepact.cli.gate import run_job
-    from lakepact.gate.files import GateJob, local_path
-    from lakepact.gate.release_folder import ReleaseFolder
-
     with refusals_reported(output):
         accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)
         named = data_arguments(others or [], accepted)
@@ -61,3 +77,52 @@ def command(
         folder = ReleaseFolder(Path(local_path(into, "--into")), aside)
         job = GateJob(accepted, local_path(file, "the delivery"), folder, object_name, named, iceberg=iceberg)
     run_job(job, output, as_of, memory_limit, lineage)
+
+
+def run_job(
+    job: GateJob, output: Format, as_of: str | None, memory_limit: str, lineage: str | None, project: str | None = None
+) -> None:
+    with refusals_reported(output):
+        moment, limit = as_of_time(as_of), memory_in_bytes(memory_limit)
+        name = project or f"{job.contract.id}.{suite_to_gate(job.contract, job.object_name).name}.gate"
+        with _interrupted_by_sigterm(), lineage_events(lineage, job.contract, name) as events, spinner() as progress:
+            report, saved = gate_files(job, moment, limit, progress, is_replay=as_of is not None)
+            if events:
+                events.gated(report, job.source, job.folder.releases)
+    if output == Format.JSON:
+        print_json(to_json(structs.replace(report.record(), report=str(saved), project=project or UNSET)))
+        raise typer.Exit(exit_code(report.checks.state))
+    print_check(report.checks)
+    if report.lineage and report.lineage.gap:
+        say(badge("note"), f"the column lineage is incomplete: {report.lineage.gap}")
+    if release := report.release:
+        say(badge("released"), f"{counted(release.rows.released, 'row')} in {job.folder.releases / release.id}")
+        if release.rows.quarantined:
+            place = job.folder.quarantine / release.id
+            say(badge("quarantined"), f"{counted(release.rows.quarantined, 'row')} in {place}")
+        if commit := report.iceberg:
+            say(*_about(commit, release))
+        if not release.is_latest:
+            advice = "to load this one, touch it and gate it again"
+            say(badge("note"), f"{job.folder.latest} stays on a delivery that arrived later; {advice}")
+    else:
+        say(badge("blocked"), f"nothing was published; the report is {saved}")
+    raise typer.Exit(exit_code(report.checks.state))
+
+
+@contextmanager
+def _interrupted_by_sigterm() -> Iterator[None]:
+    """That is how a scheduler stops a task, and it would otherwise leave gigabytes in the temporary folder."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _about(commit: IcebergCommit, release: Release) -> tuple[tuple[str, str], str]:
+    if commit.is_new:
+        rows = counted(commit.rows, "row")
+        return badge("appended"), f"{rows} to {commit.table}, as snapshot {commit.snapshot_id}"
+    earlier = f", as release {commit.release_id}" if commit.release_id not in (None, release.id) else ""
+    return badge("note"), f"nothing was appended: {commit.table} already has this delivery{earlier}"

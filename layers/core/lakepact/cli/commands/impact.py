@@ -2,24 +2,27 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Output
-from lakepact.cli.output import UNVERIFIED, Format, print_json, refusals_reported
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, open_stack
+from lakepact.cli import UNVERIFIED
+from lakepact.cli.options import DEFAULT_STACK, Output, StackName
+from lakepact.cli.output import Format, print_json, refusals_reported
+from lakepact.cli.text import say
 from lakepact.errors import Refused
 from lakepact.formats import DOCUMENT_SUFFIXES
-
-if TYPE_CHECKING:
-    from lakepact.products.impact import ImpactRecord
+from lakepact.lint.collecting import collect
+from lakepact.lint.loading import read_file
+from lakepact.products.artifacts import graph_among
+from lakepact.products.impact import ImpactRecord, impact_of
+from lakepact.words import counted, listed
 
 
 def command(
-    contract: Annotated[str, typer.Argument(metavar="CONTRACT_ID", help="Or the contract's file.")],
+    contract: Annotated[str, typer.Argument(metavar="CONTRACT_ID", help="A contract's id, or its file.")],
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Contracts and products. With none, the stack is asked.")
+        Path | None, typer.Argument(metavar="[DIR]", help="A folder of contracts and products. Default: ask the stack.")
     ] = None,
     output: Output = Format.TEXT,
     stack: StackName = DEFAULT_STACK,
@@ -35,24 +38,18 @@ def command(
 
 
 def _id_of(argument: str) -> str:
-    from lakepact.lint.loading import read_file
-
     is_file = argument.lower().endswith(DOCUMENT_SUFFIXES) and os.path.isfile(argument)  # noqa: PTH113 - any text
     root = read_file(Path(argument)).root if is_file else None
     return (root.get("id").text if root else "") or argument
 
 
-def _in_folder(contract_id: str, folder: Path) -> "ImpactRecord":
-    from lakepact.lint.collecting import collect
-    from lakepact.products.artifacts import graph_among
-    from lakepact.products.impact import impact_of
-
+def _in_folder(contract_id: str, folder: Path) -> ImpactRecord:
     artifacts = collect([folder], None, os.environ)
     return impact_of(graph_among(artifacts), contract_id, f"the folder {folder}", artifacts)
 
 
-def _in_stack(contract_id: str, name: str) -> "ImpactRecord":
-    from lakepact.products.impact import impact_of
+def _in_stack(contract_id: str, name: str) -> ImpactRecord:
+    from lakepact.cli.stacks import open_stack  # boto3 is slow to import
 
     try:
         with open_stack(name) as stack:
@@ -62,10 +59,7 @@ def _in_stack(contract_id: str, name: str) -> "ImpactRecord":
     return impact_of(graph, contract_id, f"the stack {name}")
 
 
-def _print(impact: "ImpactRecord") -> None:
-    from lakepact.cli.text import say
-    from lakepact.words import counted, listed
-
+def _print(impact: ImpactRecord) -> None:
     for file in impact.left_out:
         say(file.source, ": ", ("warning", "bold yellow"), f": left out, since {file.reason}", is_error=True)
     width = min(40, max((len(node.id) for node in impact.downstream), default=0))

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import (
-    Output,
-    ServerName,
-    Strict,
-)
-from lakepact.cli.output import REFUSED, Format, print_json
+from lakepact.cli import REFUSED
+from lakepact.cli.options import Output, ServerName, Strict
+from lakepact.cli.output import Format, print_json
+from lakepact.cli.text import print_lint
+from lakepact.lint import loading
 
 
 def command(
@@ -21,9 +20,6 @@ def command(
     strict: Strict = False,
 ) -> None:
     """Validate contracts, data products and suite files, and list which of their clauses are enforced."""
-    from lakepact.cli.text import print_lint
-    from lakepact.lint import loading
-
     documents = [(loading.read_file(path), loading.compile_context_of(path, server, os.environ)) for path in files]
     reports = loading.lint_together(documents, strict=strict)
     if output == Format.JSON:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Variables, assigned
+from lakepact.cli.arguments import assigned
+from lakepact.cli.options import Variables
 from lakepact.cli.output import Format, refusals_reported
 from lakepact.errors import Refused
 from lakepact.words import how_to_add
@@ -28,7 +29,7 @@ def command(
         LocalEngine, typer.Option(help="trino runs the checks through pyathena on a real Trino.")
     ] = LocalEngine.DUCKDB,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Of the dashboard. Default: 8642, or a free one.")
+        int | None, typer.Option(min=0, max=65535, help="The dashboard's port. Default: 8642, or a free one.")
     ] = None,
     once: Annotated[bool, typer.Option("--once", help="Run everything once, then stop.")] = False,
     out: Annotated[

@@ -2,18 +2,28 @@
 
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from lakepact.api import as_of_time
+from lakepact.cli import BROKEN, UNVERIFIED
+from lakepact.cli.arguments import accepted_contract, data_arguments
 from lakepact.cli.groups import group_defaulting_to
-from lakepact.cli.options import Output, ScratchDatabase, ServerName, SuiteFiles, Variables, accepted_contract
-from lakepact.cli.output import BROKEN, UNVERIFIED, Format, print_json, refusals_reported, spinner
-from lakepact.cli.unreadable import unreadable_reported
+from lakepact.cli.options import Output, ScratchDatabase, ServerName, SuiteFiles, Variables
+from lakepact.cli.output import Format, print_json, refusals_reported, spinner, unreadable_reported
+from lakepact.cli.profile_text import print_comparison, print_profiling
+from lakepact.documents.node import exact_number
+from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
-
-if TYPE_CHECKING:
-    from lakepact.profiling.comparison import Limits
+from lakepact.profiling import comparison as profiles
+from lakepact.profiling.comparison import Limits
+from lakepact.profiling.profile_folder import read_profile
+from lakepact.profiling.profile_run import ProfileOptions, names_a_contract, profile_contract, profile_data
+from lakepact.runner.context import RunContext
+from lakepact.runner.data_arguments import assign_data
+from lakepact.sources.source import Sources
+from lakepact.storage.measurements import FolderStore
 
 command = group_defaulting_to("take", "Store a profile of a contract's tables or of files, and compare profiles.")
 
@@ -26,16 +36,20 @@ MissingLimit = Annotated[
 
 @command.command()
 def take(
-    source: Annotated[str, typer.Argument(metavar="CONTRACT_OR_DATA", help="A contract; or what `init` takes.")],
+    source: Annotated[
+        str, typer.Argument(metavar="CONTRACT_OR_DATA", help="A contract, a table, a file, a folder or a glob.")
+    ],
     data: Annotated[
-        list[str] | None, typer.Argument(metavar="[[OBJECT=]PATH]...", help="For a contract, as for `check`.")
+        list[str] | None,
+        typer.Argument(metavar="[[OBJECT=]PATH]...", help="The data for a contract's objects, as in `check`."),
     ] = None,
     into: Annotated[Path, typer.Option(metavar="DIR", help="Where profiles are stored.")] = Path("profiles"),
     baseline: Annotated[
         str | None, typer.Option(metavar="VERSION", help="Compare with this version, this file, or `previous`.")
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="For data with no contract; else its file's name.")
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The name for data with no contract. Default: its file's name."),
     ] = None,
     max_volume_change: VolumeLimit = "20",
     max_missing_rise: MissingLimit = "5",
@@ -47,16 +61,6 @@ def take(
     scratch_database: ScratchDatabase = None,
 ) -> None:
     """Take a profile, and store it as the next version. This is the default."""
-    from lakepact.api import as_of_time
-    from lakepact.cli.arguments import data_arguments
-    from lakepact.cli.profiles import print_profiling
-    from lakepact.engines.engine import AthenaOptions
-    from lakepact.profiling.profile_run import ProfileOptions, names_a_contract, profile_contract, profile_data
-    from lakepact.runner.context import RunContext
-    from lakepact.runner.data_arguments import assign_data
-    from lakepact.sources.source import Sources
-    from lakepact.storage.measurements import FolderStore
-
     with refusals_reported(output), unreadable_reported():
         options = ProfileOptions(into, baseline, _limits(max_volume_change, max_missing_rise))
         with Sources(AthenaOptions(scratch_database=scratch_database)) as sources, spinner() as progress:
@@ -85,10 +89,6 @@ def compare(
     output: Output = Format.TEXT,
 ) -> None:
     """Compare two stored profiles. Exit 1 if there is an alert."""
-    from lakepact.cli.profiles import print_comparison
-    from lakepact.profiling import comparison as profiles
-    from lakepact.profiling.profile_folder import read_profile
-
     with refusals_reported(output):
         limits = _limits(max_volume_change, max_missing_rise)
         comparison = profiles.compare(read_profile(baseline), read_profile(later), limits)
@@ -96,10 +96,7 @@ def compare(
     raise typer.Exit(BROKEN if comparison.alerts else 0)
 
 
-def _limits(volume: str, missing: str) -> "Limits":
-    from lakepact.documents.node import exact_number
-    from lakepact.profiling.comparison import Limits
-
+def _limits(volume: str, missing: str) -> Limits:
     def limit(flag: str, text: str) -> Fraction:
         if (number := exact_number(text.removesuffix("%"))) is None or not 0 <= number < 10**9:
             raise Refused(f"{flag} is {text!r}; give a percentage that is not negative, such as 12.5")

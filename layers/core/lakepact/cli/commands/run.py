@@ -6,17 +6,11 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.lineage import LineageTo
-from lakepact.cli.options import (
-    GATE_MEMORY,
-    AsOf,
-    MemoryLimit,
-    Output,
-    Strict,
-    Variables,
-    assigned,
-)
+from lakepact.cli.arguments import assigned
+from lakepact.cli.commands.gate import run_job
+from lakepact.cli.options import GATE_MEMORY, AsOf, LineageTo, MemoryLimit, Output, Strict, Variables
 from lakepact.cli.output import Format, refusals_reported
+from lakepact.gate.project import read_project
 
 
 def command(
@@ -29,9 +23,6 @@ def command(
     lineage: LineageTo = None,
 ) -> None:
     """Gate the delivery that a project file names."""
-    from lakepact.cli.gate import run_job
-    from lakepact.gate.project import read_project
-
     with refusals_reported(output):
         project_id, job = read_project(project, {**os.environ, **assigned(variables)}, strict=strict)
     run_job(job, output, as_of, memory_limit, lineage, project_id)

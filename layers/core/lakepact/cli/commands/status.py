@@ -5,9 +5,13 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Output
+from lakepact.cli.options import DEFAULT_STACK, Output, StackName, Team
 from lakepact.cli.output import Format, print_json, refusals_reported
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, Team, open_stack
+from lakepact.cli.stack_text import print_compliance, print_overview
+from lakepact.cli.stacks import open_stack
+from lakepact.model.timestamps import iso
+from lakepact.monitoring.expiry import clauses_at, compliance_at, index_at
+from lakepact.monitoring.models import Index
 
 
 def command(
@@ -16,12 +20,7 @@ def command(
     stack_name: StackName = DEFAULT_STACK,
     output: Output = Format.TEXT,
 ) -> None:
-    """Show how a stack's contracts stand, or what is wrong with one."""
-    from lakepact.cli.stack_text import print_compliance, print_overview
-    from lakepact.model.timestamps import iso
-    from lakepact.monitoring.expiry import clauses_at, compliance_at, index_at
-    from lakepact.monitoring.models import Index
-
+    """Show the state of a stack's contracts, or what is wrong with one of them."""
     now = iso(datetime.now(UTC))
     with refusals_reported(output), open_stack(stack_name) as stack:
         found = stack.index(team) if contract_id is None else stack.compliance(stack.find(contract_id, team))

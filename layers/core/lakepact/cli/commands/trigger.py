@@ -1,23 +1,26 @@
 """`lakepact trigger`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from msgspec.structs import replace
 
-from lakepact.cli.options import Output
+from lakepact.aws.trigger import trigger, wait_for_runs
+from lakepact.cli.options import DEFAULT_STACK, Output, StackName, Team, Timeout
 from lakepact.cli.output import Format, exit_code, print_json, refusals_reported, spinner
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, Team, Timeout, open_stack
-
-if TYPE_CHECKING:
-    from lakepact.monitoring.models import Compliance
-    from lakepact.results.runs import RunRecord
-    from lakepact.results.verdicts import ClauseResult
+from lakepact.cli.stack_text import print_compliance
+from lakepact.cli.stacks import open_stack
+from lakepact.cli.text import say
+from lakepact.monitoring.models import Compliance
+from lakepact.records import ContractIdentity, recast
+from lakepact.results.runs import RunRecord
+from lakepact.results.verdicts import ClauseResult, overall, tally
+from lakepact.words import counted
 
 
 def command(
     contract_id: Annotated[str, typer.Argument(metavar="CONTRACT_ID")],
-    suite: Annotated[str | None, typer.Option("--object", metavar="NAME", help="Check only this one.")] = None,
+    suite: Annotated[str | None, typer.Option("--object", metavar="NAME", help="Check only this object.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the answer, and exit as `check` does.")] = False,
     team: Team = None,
     stack_name: StackName = DEFAULT_STACK,
@@ -25,13 +28,6 @@ def command(
     output: Output = Format.TEXT,
 ) -> None:
     """Have a stack check a contract now."""
-    from lakepact.aws.trigger import trigger, wait_for_runs
-    from lakepact.cli.stack_text import print_compliance
-    from lakepact.cli.text import say
-    from lakepact.records import ContractIdentity, recast
-    from lakepact.results.verdicts import overall, tally
-    from lakepact.words import counted
-
     with refusals_reported(output), open_stack(stack_name) as stack, spinner() as progress:
         key = stack.find(contract_id, team)
         run_keys = trigger(stack, key, suite, timeout)
@@ -55,7 +51,7 @@ def command(
     raise typer.Exit(exit_code(overall(states)))
 
 
-def _as_the_runs_found(compliance: "Compliance", runs: "list[RunRecord]", suite: str | None) -> "list[ClauseResult]":
+def _as_the_runs_found(compliance: Compliance, runs: "list[RunRecord]", suite: str | None) -> list[ClauseResult]:
     """The results of these runs, even if a later run has been published since. They have only the keys of `check`."""
     found = {clause.id: clause for run in runs for clause in run.clauses}
     return [

@@ -6,23 +6,26 @@ from typing import Annotated
 
 import typer
 
-from lakepact.cli.options import Output
-from lakepact.cli.output import REFUSED, Format, print_json, refusals_reported, spinner
-from lakepact.cli.stacks import DEFAULT_STACK, StackName, Team, Timeout, open_stack
+from lakepact.cli import REFUSED
+from lakepact.cli.options import DEFAULT_STACK, Output, StackName, Team, Timeout
+from lakepact.cli.output import Format, print_json, refusals_reported, spinner
+from lakepact.cli.stack_text import print_receipt
+from lakepact.cli.stacks import open_stack
+from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Refused
 
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
     team: Team = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Take the place of a stored version.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a stored contract that has the same version.")
+    ] = False,
     stack_name: StackName = DEFAULT_STACK,
     timeout: Timeout = 300,
     output: Output = Format.TEXT,
 ) -> None:
     """Upload contracts, suite files or data products to a stack, and print each receipt."""
-    from lakepact.cli.stack_text import print_receipt
-
     with refusals_reported(output):
         uploads = [(_key(file, team), _content(file)) for file in files]
         keys = [key for key, _ in uploads]
@@ -56,8 +59,6 @@ def _key(file: Path, team: str | None) -> str:
 
 
 def _content(file: Path) -> bytes:
-    from lakepact.documents.parsing import MAX_BYTES
-
     try:
         with file.open("rb") as opened:
             content = opened.read(MAX_BYTES + 1)

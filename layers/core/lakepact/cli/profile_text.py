@@ -1,11 +1,15 @@
 """Profiles and their comparisons, for a person at a terminal."""
 
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
 from lakepact.cli.text import badge, say
 from lakepact.results.measurement import MASK
 from lakepact.results.profiles import ComparedProfile, FigureChange, ProfileComparison, ProfiledColumn, ProfilingRecord
 from lakepact.words import counted, listed, printable, shortened
 
-_HEADINGS = ("column", "type", "nulls", "invalid", "distinct", "range")
+UNLIMITED_WIDTH = 10_000
 
 
 def print_profiling(report: ProfilingRecord) -> None:
@@ -53,12 +57,14 @@ def _change(change: FigureChange) -> str:
 
 
 def _print_columns(columns: list[ProfiledColumn]) -> None:
-    lines = [_HEADINGS, *map(_cells, columns)]
-    widths = [max(len(line[at]) for line in lines) for at in range(len(_HEADINGS))]
-    for line in lines:
-        aligned = zip(line, "<<>>><", widths, strict=True)
-        text = "  ".join(f"{cell:{side}{width}}" for cell, side, width in aligned).rstrip()
-        say((text, "dim" if line is _HEADINGS else ""))
+    counts = [Column(heading, justify="right") for heading in ("nulls", "invalid", "distinct")]
+    table = Table("column", "type", *counts, "range", box=None, pad_edge=False, header_style="dim")
+    for column in columns:
+        table.add_row(*(Text(printable(cell)) for cell in _cells(column)))
+    console = Console(width=UNLIMITED_WIDTH)  # rich would cut values short to fit the terminal
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
 
 
 def _cells(column: ProfiledColumn) -> tuple[str, ...]:
