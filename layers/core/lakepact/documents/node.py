@@ -1,6 +1,6 @@
 """A document as a tree in which every part knows where it was written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
@@ -74,3 +74,21 @@ def exact_number(text: str) -> Decimal | None:
     except InvalidOperation:
         return None
     return value if value is not None and value.is_finite() and abs(value.adjusted()) <= LARGEST_EXPONENT else None
+
+
+def nodes_of(node: Node) -> Iterator[Node]:
+    """The node and everything under it."""
+    yield node
+    for child in [*node.members.values(), *node.items]:
+        yield from nodes_of(child)
+
+
+def placed(place: Node, value: Any) -> Node:
+    """Builds a tree from plain values, as if it were written at `place`. Nodes among them keep their own lines."""
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, dict):
+        value = {key: placed(place, member) for key, member in value.items()}
+    elif isinstance(value, list):
+        value = [placed(place, item) for item in value]
+    return Node(value, place.pointer, place.line)

@@ -11,8 +11,8 @@ from lakepact.contracts.diff.matching import Matching
 from lakepact.contracts.diff.records import BumpMade, BumpNeeded, ChangeCounts, ChangeRecord, DiffRecord, VersionBump
 from lakepact.contracts.diff.structure import element_changes, server_changes
 from lakepact.contracts.export import exported
-from lakepact.documents.building import nodes_of
 from lakepact.documents.document import read_document
+from lakepact.documents.node import nodes_of
 from lakepact.documents.writing import as_json
 from lakepact.records import ContractIdentity
 

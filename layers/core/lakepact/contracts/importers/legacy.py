@@ -4,8 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from lakepact.contracts.ledger import Ledger, Precedence
-from lakepact.documents.building import placed
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, placed
 from lakepact.words import did_you_mean, near_miss
 
 _LOGICAL_TYPES = {

@@ -21,8 +21,7 @@ from lakepact.contracts.importers.legacy_forms import (
 )
 from lakepact.contracts.ledger import Clause
 from lakepact.contracts.rules.quality import rule_key
-from lakepact.documents.building import nodes_of
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, nodes_of
 from lakepact.documents.writing import portable
 from lakepact.formats import Json
 from lakepact.model.fields import Field, SchemaObject

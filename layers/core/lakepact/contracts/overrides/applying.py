@@ -15,9 +15,8 @@ from lakepact.contracts.overrides.renames import FormerNames
 from lakepact.contracts.overrides.suite_files import as_rule, contract_named_by, suite_file_errors
 from lakepact.contracts.rules.quality import add_rule
 from lakepact.contracts.rules.rule import Rule
-from lakepact.documents.building import placed
 from lakepact.documents.document import Document
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, placed
 from lakepact.errors import CannotRun, Diagnostic
 from lakepact.model.fields import SchemaObject
 from lakepact.model.servers import Server

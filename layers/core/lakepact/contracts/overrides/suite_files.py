@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lakepact.contracts.rules.operators import OPERATORS
-from lakepact.documents.building import placed
 from lakepact.documents.document import Document
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, placed
 from lakepact.documents.standard import suite_standard
 from lakepact.documents.validation import validate
 from lakepact.errors import Diagnostic

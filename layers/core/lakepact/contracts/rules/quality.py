@@ -14,8 +14,7 @@ from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_th
 from lakepact.contracts.rules.rule import Rule, only_keys, value_list
 from lakepact.contracts.schedules import own_schedule
 from lakepact.contracts.type_options import constraint_of
-from lakepact.documents.building import placed
-from lakepact.documents.node import Node
+from lakepact.documents.node import Node, placed
 from lakepact.errors import CannotRun, NotEnforced
 from lakepact.model.patterns import read_pattern
 from lakepact.model.schedules import Schedule
