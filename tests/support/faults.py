@@ -1,18 +1,21 @@
 """Stand between a stack's functions and what they call, and make their calls go wrong."""
 
 import sys
-from functools import partial
+from datetime import timedelta
+from functools import cache, partial
 from pathlib import Path
 
 from botocore.client import BaseClient
 from botocore.exceptions import ClientError, ReadTimeoutError
 
 import lakepact
+from lakepact.stack.ports import Stack
 from lakepact.storage.memory import MemoryBucket, MemoryTable
 from tests.support.memory_stack import MemoryChannel, MemoryQueue, MemoryScheduler
 
 PACKAGE = Path(lakepact.__file__).parent
 READS = ("Get", "List", "Query", "Head", "Describe")
+RETRY_DELAY = timedelta(minutes=1)
 PAGE_SIZES = {"Query": "Limit", "ListObjectsV2": "MaxKeys", "GetTables": "MaxResults"}
 # The calls of each port: those that read, and those that have an effect.
 PORTS = {
@@ -23,15 +26,19 @@ PORTS = {
     MemoryScheduler: (["names", "request_of"], ["create", "delete"]),
 }
 # These only pass a call on to a port, so a fault belongs to the line that called them.
-STORES = {"activity", "leases", "published", "registry", "releases", "schedules"}
+STORES = {"activity", "leases", "published", "publishing", "registry", "releases", "schedules"}
 
 
 def intercept_calls(stack, monkeypatch, around):
     """`around(function, operation, parameters, call)` is given each call that a handler makes to a port or the lake."""
-    running, make_api_call = [], BaseClient._make_api_call
+    running, errors, make_api_call = [], [], BaseClient._make_api_call
 
     def through(operation, parameters, call):
-        return around(running[-1], operation, parameters, call) if running else call(parameters)
+        try:
+            return around(running[-1], operation, parameters, call) if running else call(parameters)
+        except (ClientError, ReadTimeoutError) as error:
+            errors.append(error)
+            raise
 
     def aws_call(client, operation, parameters):
         return through(operation, parameters, partial(make_api_call, client, operation))
@@ -42,10 +49,14 @@ def intercept_calls(stack, monkeypatch, around):
     def watched(name, handler):
         def invoke(*arguments):
             running.append(name)
+            errors.clear()
             try:
-                return handler(*arguments)
+                outcome = handler(*arguments)
             finally:
                 running.pop()
+            if outcome["batchItemFailures"] and not errors:  # it waits for a lease that a failed attempt left behind
+                monkeypatch.setattr(Stack, "now", staticmethod(lambda earlier=Stack.now: earlier() + RETRY_DELAY))
+            return outcome
 
         return invoke
 
@@ -62,12 +73,17 @@ def call_site():
     """The lines that led here, from the innermost in a store to the first in a function's own logic."""
     lines, frame = [], sys._getframe()
     while frame := frame.f_back:
-        file = frame.f_code.co_filename
-        if file.startswith((f"{PACKAGE}/stack", f"{PACKAGE}/monitoring")) or file.endswith("handler.py"):
-            lines.append(f"{Path(file).name}:{frame.f_lineno}")
-            if Path(file).stem not in STORES:
+        if module := _module_of(frame.f_code.co_filename):
+            lines.append(f"{module}:{frame.f_lineno}")
+            if module not in STORES:
                 break
     return tuple(lines)
+
+
+@cache
+def _module_of(file):
+    is_ours = file.startswith((f"{PACKAGE}/stack", f"{PACKAGE}/monitoring")) or file.endswith("handler.py")
+    return is_ours and Path(file).stem
 
 
 class Faults:
