@@ -1,5 +1,6 @@
 """A stack shows no value of a sensitive column, even one that it saw before the column was classified."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -50,6 +51,30 @@ def test_a_receipts_key_holds_no_folders_value(stack, monkeypatch):
     travel(monkeypatch, hours=3)
     sweep(stack.stores, SweepRequest(full=True))
     assert stack.intercept("Gate") == []
+
+
+@pytest.mark.parametrize(("contract_id", "row"), [("case", "a,1"), ("case", "a,x"), ("case", '"'), ("unknown", "a,1")])
+def test_a_folder_that_is_named_by_a_value_alone_is_masked_everywhere(stack, monkeypatch, contract_id, row):
+    stack.send(FILE, contract_text("[{name: id, logicalType: integer}, {name: patient, classification: pii}]"))
+    events, results, releases = stack.on_bus(""), stack.stores.results, stack.stores.releases
+    stack.upload(f"deliveries/sales/{contract_id}/t/SECRET/1980-02-03/SECRET.csv", f"patient,id\n{row}\n".encode())
+    stack.finish()
+    (key,) = results.keys("receipts/deliveries/")
+    masked = f"deliveries/sales/{contract_id}/t/(masked)/(masked)/(masked).csv"
+    assert (key.startswith(f"receipts/{masked}/"), results.read_json(key)["upload"]["key"]) == (True, masked)
+    stored = [(name, bucket.read(name)) for bucket in (results, releases) for name in bucket.keys("")]
+    assert not re.search("SECRET|1980-02-03", str([stored, events.news(), stack.index()]))
+    travel(monkeypatch, hours=3)
+    sweep(stack.stores, SweepRequest(full=True))
+    assert stack.intercept("Gate") == []
+
+
+def test_a_bare_folder_is_shown_until_its_object_has_a_sensitive_column(stack):
+    stack.send(FILE, contract_text("[{name: id}]"))
+    key = "deliveries/sales/case/t/north/1.csv"
+    assert stack.send(key, "id\n1\n")["upload"]["key"] == key
+    stack.send(FILE, contract_text("[{name: id, classification: pii}]", version="2.0.0"))
+    assert stack.compliance("case")["deliveries"][0]["upload"]["key"] == key.replace("north", "(masked)")
 
 
 def test_a_feed_with_a_sensitive_time_goes_stale_on_time(stack, monkeypatch):

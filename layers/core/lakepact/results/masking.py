@@ -53,10 +53,14 @@ def masked_path(path: str, keys: set[str], partition: Mapping[str, str | None] |
         key, sign, _ = part.partition("=")
         if sign and unquote(key).lower() in keys:
             return f"{key}={MASK}"
-        stem, dot, suffix = part.partition(".")
-        return MASK if unquote(part) in values else MASK + dot + suffix if unquote(stem) in values else part
+        return _masked_if_in(values, part)
 
     return "/".join(map(masked, path.split("/")))
+
+
+def _masked_if_in(values: set[str], name: str) -> str:
+    stem, dot, suffix = name.partition(".")
+    return MASK if unquote(name) in values else MASK + dot + suffix if unquote(stem) in values else name
 
 
 def masked_folders(path: str, root: str, keys: set[str], *, keeps_dates: bool) -> str:
@@ -70,6 +74,21 @@ def masked_folders(path: str, root: str, keys: set[str], *, keeps_dates: bool) -
         return masked_path(path, keys)
     *folders, name = path.removeprefix(root).split("/")
     return masked_path(root + "/".join([*map(masked, folders), name]), keys)
+
+
+def masked_bare_folders(delivery_key: str) -> str:
+    """Masks each folder below the object's that is not `name=value`, and a file that has such a folder's name.
+
+    Nothing says which column such a folder is named after, so even a date or a small number may be sensitive.
+    """
+    *address, below = delivery_key.split("/", 4)
+    bare = {unquote(folder) for folder in below.split("/")[:-1] if not re.match(r"[^=]+=[^=]", unquote(folder))}
+    return "/".join([*address, *(_masked_if_in(bare - {""}, name) for name in below.split("/"))])
+
+
+def masked_delivery_key(delivery_key: str, keys: set[str]) -> str:
+    """`keys` names the sensitive columns of the object that was delivered."""
+    return masked_path(masked_bare_folders(delivery_key), keys) if keys else delivery_key
 
 
 class FolderMask:

@@ -20,7 +20,7 @@ from lakepact.model.timestamps import iso
 from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
 from lakepact.monitoring.redaction import Redaction
 from lakepact.records import to_json
-from lakepact.results.masking import masked_path, sensitive_keys, without_examples
+from lakepact.results.masking import masked_bare_folders, masked_path, sensitive_keys, without_examples
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
 from lakepact.results.reports import needing_attention
@@ -28,8 +28,7 @@ from lakepact.results.verdicts import tally
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
 from lakepact.sources.source import Sources
-from lakepact.stack.delivery_keys import is_delivery
-from lakepact.stack.keys import ContractKey, receipt_key, receipt_keys
+from lakepact.stack.keys import ContractKey, is_delivery, receipt_key, receipt_keys
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import describe_upload, plain_receipt
@@ -49,6 +48,7 @@ class _Arrival:
     registered: StoredContract
     suite: Suite
     version: ObjectVersion
+    shown_key: str  # with bare folders masked if the object has a sensitive column; the gate masks `name=value`
     upload: Json  # with its key masked
     order: str
 
@@ -64,36 +64,40 @@ class _Arrival:
 def receive(stack: Stack, file: str, version_id: str, open_sources: OpenSources) -> Json | None:
     """Returns the receipt, unless it is already written or the upload is no delivery."""
     history = stack.inbox.history(file)
-    position = next((index for index, each in enumerate(history) if each.id == version_id), None)
+    position = next((index for index, version in enumerate(history) if version.id == version_id), None)
     if position is None or not is_delivery(file):
         return None
     version, receipt = history[position], None
     if not any(map(stack.results.read, receipt_keys(file, version_id))):
-        receipt = _answer(stack, version, position, open_sources)
-        stack.results.write_json(receipt_key(file, version_id), receipt)
+        shown_key, receipt = _answer(stack, version, position, open_sources)
+        stack.results.write_json(receipt_key(shown_key, version_id), receipt)
     stack.publications.send(PublishRequest(file=file))
     return receipt
 
 
-def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: OpenSources) -> Json:
+def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: OpenSources) -> tuple[str, Json]:
+    """Returns the key to file the receipt under, and the receipt."""
+    shown_key = masked_bare_folders(version.key)
     upload, addressed = describe_upload(version), None
     try:
         registered, suite = _addressed(stack, version.key)
-        upload["key"] = masked_path(version.key, sensitive_keys([suite.object]))
+        sensitive = sensitive_keys([suite.object])
+        shown_key = shown_key if sensitive else version.key
+        upload["key"] = masked_path(shown_key, sensitive)
         # Within one second only the versions of one key have an order. The digest tells apart keys that are masked.
         arrived = version.at.astimezone(UTC).isoformat(timespec="microseconds")
         order = f"{arrived} {upload['key']} {digest(version.key, length=4)} {position:09}"
-        addressed = _Arrival(registered, suite, version, upload, order)
-        return _gate(stack, addressed, open_sources)
+        addressed = _Arrival(registered, suite, version, shown_key, upload, order)
+        return shown_key, _gate(stack, addressed, open_sources)
     except Refused as refusal:
         if addressed:
             _note_blocked(stack, addressed, "fail", str(refusal))
             stack.publications.send(PublishRequest(registered.key.team, registered.key.id))
         else:  # with no contract to say which of its folders are sensitive
-            upload["key"] = "/".join(re.sub("=.*", f"={MASK}", part) for part in version.key.split("/"))
+            upload["key"] = "/".join(re.sub("=.*", f"={MASK}", part) for part in shown_key.split("/"))
         receipt = plain_receipt(upload, refusal.diagnostics)
         stack.events.emit("Delivery Refused", receipt)
-        return receipt
+        return shown_key, receipt
 
 
 def _addressed(stack: Stack, file: str) -> tuple[StoredContract, Suite]:
@@ -122,9 +126,9 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Json:
         path = Path(folder, "delivery")
         with path.open("wb") as output:
             shutil.copyfileobj(opened.body, output)
-        file = DataFile(version.key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
+        file = DataFile(arrival.shown_key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
         run_context = RunContext(sources, stack.now())
-        report = gate(contract, suite, Delivery(version.key, [file], version.at, order), store, run_context)
+        report = gate(contract, suite, Delivery(arrival.shown_key, [file], version.at, order), store, run_context)
         kept = report.stored_record(with_samples=True)
         location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
     summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}

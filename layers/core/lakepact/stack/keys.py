@@ -25,13 +25,15 @@ leases#<what>                <number>                        who holds one, and 
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from lakepact.results.masking import masked_path
+from lakepact.results.masking import masked_bare_folders, masked_path
 from lakepact.results.paths import contract_href, digest, export_href, history_href, safe
+from lakepact.sources.files.listing import is_hidden
 
 COMPLIANCE = "compliance/"
 TEAMS_FILE = "teams.yaml"  # in the inbox
 TEAMS = "teams.json"  # in the results bucket: the last one that was accepted
 TRIGGERS = "triggers/"
+DELIVERIES = "deliveries/"
 
 _LONGEST_IN_A_RECEIPT = 900  # bytes, of the 1,024 that a key may have
 
@@ -90,8 +92,8 @@ def samples_key(run_key: str) -> str:
 
 
 def receipt_key(upload_key: str, version_id: str) -> str:
-    """A delivery's `name=value` folders may hold sensitive values, and the key must not depend on the contract."""
-    if upload_key.startswith("deliveries/"):
+    """The values of a delivery's `name=value` folders are always masked, since any may be or become sensitive."""
+    if upload_key.startswith(DELIVERIES):
         *address, below = upload_key.split("/", 4)
         names = {unquote(part).partition("=")[0].lower() for part in below.split("/") if "=" in unquote(part)}
         upload_key = "/".join([*address, masked_path(below, names)])
@@ -99,14 +101,21 @@ def receipt_key(upload_key: str, version_id: str) -> str:
 
 
 def receipt_keys(upload_key: str, version_id: str) -> list[str]:
-    """Where a receipt may be found: 0.1.0 did not mask its key."""
-    return list(dict.fromkeys([receipt_key(upload_key, version_id), _receipt_key(upload_key, version_id)]))
+    """Where a receipt may be. Bare folders are masked if the object has a sensitive column; 0.1.0 masked nothing."""
+    masked = masked_bare_folders(upload_key) if upload_key.startswith(DELIVERIES) else upload_key
+    keys = [receipt_key(upload_key, version_id), receipt_key(masked, version_id), _receipt_key(upload_key, version_id)]
+    return list(dict.fromkeys(keys))
 
 
 def _receipt_key(upload_key: str, version_id: str) -> str:
     if len(upload_key.encode()) > _LONGEST_IN_A_RECEIPT:
         upload_key = f"{upload_key[:200]}--{digest(upload_key)}"
     return f"receipts/{upload_key}/{version_id}.json"
+
+
+def is_delivery(upload_key: str) -> bool:
+    """Under deliveries/, folders and hidden files such as _SUCCESS are ignored."""
+    return not upload_key.endswith("/") and not is_hidden(upload_key.split("/")[4:])
 
 
 def team_of(upload_key: str) -> str | None:

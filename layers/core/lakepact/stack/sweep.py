@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from lakepact.stack.delivery_keys import is_delivery
-from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, receipt_keys
+from lakepact.stack.keys import DELIVERIES, TEAMS_FILE, TRIGGERS, ContractKey, is_delivery, receipt_keys
 from lakepact.stack.messages import PublishRequest, Reminder, SweepRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.schedules import orphaned_contracts
@@ -28,7 +27,7 @@ def sweep(stack: Stack, request: SweepRequest) -> int:
         *(_of_contract(key, rebuild=request.rebuild) for key in sorted(again, key=str)),
         *_unanswered(stack, TRIGGERS),
     ]
-    deliveries = (each for each in _unanswered(stack, "deliveries/") if is_delivery(each.file or ""))
+    deliveries = (reminder for reminder in _unanswered(stack, DELIVERIES) if is_delivery(reminder.file or ""))
     # Deleting a refused delivery sends no event.
     stack.publications.send_all(PublishRequest(file=file) for file in stack.published.refused_files())
     return stack.uploads.send_all(reminders) + stack.deliveries.send_all(deliveries)
