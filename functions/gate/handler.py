@@ -26,6 +26,6 @@ def handler(record: SQSRecord, context: LambdaContext) -> None:
     for reminder in reminders_in(record):
         file, version_id = reminder.file or "", reminder.version_id or ""
         if receipt := receive(stack, file, version_id, open_sources):
-            outcome = "Refused" if not receipt["accepted"] else "Released" if receipt["release"] else "Blocked"
+            outcome = "Refused" if not receipt.accepted else "Released" if receipt.release else "Blocked"
             logger.info("Gated a delivery", version_id=version_id, outcome=outcome)
             count(f"Deliveries{outcome}")

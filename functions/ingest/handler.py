@@ -7,6 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from lakepact.aws.lambdas import count, logger, queue_handler, reminders_in
 from lakepact.aws.stack import connect
+from lakepact.records import to_json
 from lakepact.stack.ingest import attend_to
 
 stack = connect(os.environ)
@@ -16,5 +17,5 @@ stack = connect(os.environ)
 def handler(record: SQSRecord, _: LambdaContext) -> None:
     for reminder in reminders_in(record):
         for receipt in attend_to(stack, reminder):
-            logger.info("Answered an upload", upload=receipt["upload"], accepted=receipt["accepted"])
-            count("UploadsAccepted" if receipt["accepted"] else "UploadsRefused")
+            logger.info("Answered an upload", upload=to_json(receipt.upload), accepted=receipt.accepted)
+            count("UploadsAccepted" if receipt.accepted else "UploadsRefused")

@@ -43,7 +43,7 @@ def handler(event: dict[str, Any], _: object) -> None:
 
 
 def site_files(folder: Path, sign_in_address: str, client_id: str) -> dict[str, bytes]:
-    paths = [each for each in folder.rglob("*") if each.is_file() and each.suffix in CONTENT_TYPES]
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.suffix in CONTENT_TYPES]
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     page = files.pop("index.html")
     return {
@@ -62,7 +62,7 @@ def mirror(bucket: str, files: dict[str, bytes]) -> None:
         pages = list(s3.get_paginator("list_objects_v2").paginate(Bucket=bucket))
     except s3.exceptions.NoSuchBucket:
         return
-    for key in {each["Key"] for page in pages for each in page.get("Contents", ())} - files.keys():
+    for key in {entry["Key"] for page in pages for entry in page.get("Contents", ())} - files.keys():
         s3.delete_object(Bucket=bucket, Key=key)
 
 

@@ -27,7 +27,7 @@ def test_upload_waits_and_prints_the_receipt(on_stack, shop, tmp_path):
 
 
 def test_the_command_after_upload_finds_the_new_version(stack, on_stack, shop, tmp_path, monkeypatch):
-    ingest, publish = (stack.functions[f"{each}Function"] for each in ("Ingest", "Publish"))
+    ingest, publish = (stack.functions[f"{name}Function"] for name in ("Ingest", "Publish"))
     monkeypatch.setattr("lakepact.aws.client.sleep", lambda _: ingest.poll() or publish.poll())
     for version in ("1.0.0", "2.0.0"):
         (tmp_path / "case.yaml").write_text(shop.contract(version=version))

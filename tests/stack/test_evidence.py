@@ -26,7 +26,7 @@ def test_a_bundle_holds_what_the_stack_holds(stack, shop, on_stack, tmp_path, mo
     stack.send("contracts/sales/lenient.json", json.dumps(overrides))
     bundle = Bundle(run=on_stack)
     ours = {clause["id"]: (clause["state"], clause["assurance"]) for clause in bundle.entries["case"]["clauses"]}
-    assert ours == {key: (each["state"], each["assurance"]) for key, each in stack.clauses("case").items()}
+    assert ours == {key: (clause["state"], clause["assurance"]) for key, clause in stack.clauses("case").items()}
     assert ours["t.id:required"] == ("warn", "verified")
     assert bundle.members[bundle.entries["case"]["document"]].decode() == text
     assert bundle.entries.keys() == {"case", "lenient", "revenue"}

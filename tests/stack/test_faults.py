@@ -43,17 +43,18 @@ def told(stack, steps):
 def state_of(stack, listener, receipt):
     stores, compliance = stack.stores, to_json(stack.stores.published.compliance(KEY)) or {}
     return {
-        "receipt": [receipt.get(each) for each in ("accepted", "change", "diagnostics", "state")],
+        "receipt": [receipt.get(field) for field in ("accepted", "change", "diagnostics", "state")],
         "index": [
             (contract["id"], contract["state"], contract["counts"], contract["results_final"])
             for contract in stack.index()["contracts"]
         ],
         "refusals": [refusal["key"] for refusal in stack.index()["refusals"]],
         "clauses": [
-            (each["id"], each["state"], each["observed"], each["samples"]) for each in compliance.get("clauses", ())
+            (clause["id"], clause["state"], clause["observed"], clause["samples"])
+            for clause in compliance.get("clauses", ())
         ],
-        "versions": [each["version"] for each in compliance.get("versions", ())],
-        "deliveries": [each["state"] for each in compliance.get("deliveries", ())],
+        "versions": [version["version"] for version in compliance.get("versions", ())],
+        "deliveries": [delivery["state"] for delivery in compliance.get("deliveries", ())],
         "history": (stores.results.read_json(COMPLIANCE + KEY.history_href("t")) or {}).get("runs", {}).get("states"),
         "runs": [run["state"] for run in stack.runs()],
         "profiles": len(list(stores.results.keys("profiles/"))),
@@ -88,11 +89,11 @@ def under(shop):
 def test_every_call_fails_in_turn_and_nothing_is_lost(under, shop):
     watching, faults = Faults(only=()), Faults()
     clean = under(watching)
-    assert [len(each["alerts"]) for each in clean] == [0, 1, 0, 1, 1, 1, 0, 0, 0, 0, 0]
+    assert [len(state["alerts"]) for state in clean] == [0, 1, 0, 1, 1, 1, 0, 0, 0, 0, 0]
     assert under(faults) == clean
     assert set(faults.happened) >= set(watching.seen)
     assert {fault[0] for fault in faults.happened} == {
-        f"{each}Function" for each in ("Ingest", "Check", "Gate", "Publish", "Sweep")
+        f"{name}Function" for name in ("Ingest", "Check", "Gate", "Publish", "Sweep")
     }
     for fault in watching.seen if os.environ.get("LAKEPACT_FAULTS") == "each" else ():
         assert under(Faults(only=fault)) == clean, fault
@@ -183,4 +184,4 @@ def test_on_lambda_a_function_starts_by_clearing_what_a_killed_one_left(tmp_path
     for name in ("lakepact-1", "other"):
         (tmp_path / name / "rows").mkdir(parents=True)
     queue_handler(print)
-    assert sorted(each.name for each in tmp_path.iterdir()) == left
+    assert sorted(path.name for path in tmp_path.iterdir()) == left

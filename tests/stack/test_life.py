@@ -47,7 +47,10 @@ def test_a_contract_lives_through_versions_edits_and_incidents(stack, shop):
         "t.id:maximum": "stricter",
     }.items()
     clauses = stack.clauses("case")
-    states = {each: clauses[each]["state"] for each in ("t.id:unique", "t.id:maximum", "t.id:required", "t:positive")}
+    states = {
+        clause_id: clauses[clause_id]["state"]
+        for clause_id in ("t.id:unique", "t.id:maximum", "t.id:required", "t:positive")
+    }
     assert list(states.values()) == ["disabled", "fail", "pass", "pass"]
     assert stack.history("case", "t")["clauses"]["t.id:unique"]["runs"]["states"] == "pp-"
     assert stack.expressions() == ["cron(0 5 * * ? *)"]

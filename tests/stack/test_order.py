@@ -43,7 +43,7 @@ class InOrder:
         self._drop_what_no_file_holds()
 
     def _drop_what_no_file_holds(self):
-        self.current = {key: each for key, each in self.current.items() if (key, *each) in self.files.values()}
+        self.current = {key: content for key, content in self.current.items() if (key, *content) in self.files.values()}
         for contract_id, version, minute in reversed(self.files.values()):
             if contract_id not in self.current:
                 self.current[contract_id], self.stored[contract_id, version] = (version, minute), minute
@@ -87,10 +87,10 @@ def test_events_may_repeat_and_come_in_any_order(stack, seed):
         deliver(events.pop(draw.randrange(len(events))))
 
     registered = {
-        (team, each): upload.version
+        (team, contract_id): upload.version
         for team in ("sales", "web")
-        for each in IDS
-        if (upload := stack.stores.registry.current(ContractKey(team, each)))
+        for contract_id in IDS
+        if (upload := stack.stores.registry.current(ContractKey(team, contract_id)))
     }
     assert registered == {(wanted.owners[key], key): version for key, (version, _) in wanted.current.items()}
     assert stack.expressions() == sorted(
@@ -99,4 +99,4 @@ def test_events_may_repeat_and_come_in_any_order(stack, seed):
     receipts = {
         verdict: stack.stores.results.read_json(f"receipts/{verdict[0]}/{verdict[1]}.json") for verdict in verdicts
     }
-    assert {each: receipt["accepted"] for each, receipt in receipts.items()} == verdicts
+    assert {upload: receipt["accepted"] for upload, receipt in receipts.items()} == verdicts

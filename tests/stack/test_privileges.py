@@ -79,8 +79,8 @@ class Audit:
 
     def _key_of(self, resource):
         own = [
-            self.template.name(each)
-            for each in ("InboxBucket", "ResultsBucket", "ReleasesBucket", "Registry", "Alerts")
+            self.template.name(logical_id)
+            for logical_id in ("InboxBucket", "ResultsBucket", "ReleasesBucket", "Registry", "Alerts")
         ]
         if any(name in resource for name in own):
             return KEY
@@ -196,8 +196,8 @@ def test_what_is_granted_and_never_needed_is_explained(audit):
         for resource in grant.resources
         if not any(Grant(grant.action, (resource,), grant.conditions).allows(need) for need in audit.needs[role])
     }
-    matches = {each: [why for why in EXPLAINED if all(map(fnmatchcase, each, why[:3]))] for each in spare}
-    unexplained = sorted(" ".join(each) for each, reasons in matches.items() if not reasons)
+    matches = {grant: [why for why in EXPLAINED if all(map(fnmatchcase, grant, why[:3]))] for grant in spare}
+    unexplained = sorted(" ".join(grant) for grant, reasons in matches.items() if not reasons)
     assert unexplained == [], "\n".join(unexplained)
     assert [why for why in EXPLAINED if not any(why in reasons for reasons in matches.values())] == []
 
@@ -213,7 +213,7 @@ def test_nothing_can_write_to_the_lake(audit):
         if grant.action.startswith(("s3:", "glue:")) and any(fnmatchcase(a, b) for a in lake for b in grant.resources)
     }
     assert reaching
-    assert [each for each in reaching if not each.partition(":")[2].startswith(("Get", "List", "BatchGet"))] == []
+    assert [action for action in reaching if not action.partition(":")[2].startswith(("Get", "List", "BatchGet"))] == []
 
 
 @pytest.mark.parametrize(

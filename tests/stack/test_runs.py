@@ -136,7 +136,7 @@ def test_a_query_that_outlives_its_function_is_resumed_without_a_second_scan(ath
     stack.clock.fire(resume, later(minutes=2))
     stack.finish()
     (run,) = stack.runs()
-    asked = [each.request for key, each in athena.executions.items() if key not in before]
-    assert (run["state"], [each["QueryString"] for each in asked]) == ("pass", run["queries"])
-    assert {each["WorkGroup"] for each in asked} == {stack.template.name("WorkGroup")}
+    asked = [execution.request for key, execution in athena.executions.items() if key not in before]
+    assert (run["state"], [request["QueryString"] for request in asked]) == ("pass", run["queries"])
+    assert {request["WorkGroup"] for request in asked} == {stack.template.name("WorkGroup")}
     assert len(stack.schedules()) == 1

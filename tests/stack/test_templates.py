@@ -27,11 +27,13 @@ def only(template, kind):
 
 def test_buckets_are_private_and_take_only_tls():
     for template in templates():
-        policies = {each["Bucket"]: each["PolicyDocument"] for _, each in template.resources("AWS::S3::BucketPolicy")}
+        policies = {
+            policy["Bucket"]: policy["PolicyDocument"] for _, policy in template.resources("AWS::S3::BucketPolicy")
+        }
         for logical_id, bucket in template.resources("AWS::S3::Bucket"):
             name = template.name(logical_id)
             assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
-            (denial,) = [each for each in policies[name]["Statement"] if each["Effect"] == "Deny"]
+            (denial,) = [statement for statement in policies[name]["Statement"] if statement["Effect"] == "Deny"]
             assert denial["Resource"] == [f"arn:aws:s3:::{name}", f"arn:aws:s3:::{name}/*"]
             assert denial["Condition"] == {"Bool": {"aws:SecureTransport": "false"}}
 
@@ -51,8 +53,8 @@ def test_what_holds_data_is_encrypted_with_the_key_if_there_is_one(key):
 
 def test_every_function_logs_for_a_limited_time_and_reads_its_queue_with_dead_letters_and_a_cap():
     for template in templates():
-        logs = {template.name(name): each for name, each in template.resources("AWS::Logs::LogGroup")}
-        queues = {template.name(name): each for name, each in template.resources("AWS::SQS::Queue")}
+        logs = {template.name(name): group for name, group in template.resources("AWS::Logs::LogGroup")}
+        queues = {template.name(name): queue for name, queue in template.resources("AWS::SQS::Queue")}
         for _, function in template.functions():
             assert logs[function["LoggingConfig"]["LogGroup"]]["RetentionInDays"]
             for event in function.get("Events", {}).values():
@@ -62,8 +64,8 @@ def test_every_function_logs_for_a_limited_time_and_reads_its_queue_with_dead_le
 
 def test_every_dead_letter_queue_has_an_alarm():
     stack, _ = templates()
-    queues = {stack.name(name) for name, each in stack.resources("AWS::SQS::Queue") if "RedrivePolicy" not in each}
-    alarms = [each for _, each in stack.resources("AWS::CloudWatch::Alarm") if each["Threshold"] == 0]
+    queues = {stack.name(name) for name, queue in stack.resources("AWS::SQS::Queue") if "RedrivePolicy" not in queue}
+    alarms = [alarm for _, alarm in stack.resources("AWS::CloudWatch::Alarm") if alarm["Threshold"] == 0]
     assert {alarm["Dimensions"][0]["Value"] for alarm in alarms if alarm["AlarmActions"]} == queues
 
 
@@ -72,7 +74,7 @@ def test_data_outlives_the_stack():
     kept = [
         resource for resource in load(str(ROOT / "template.yaml"))["Resources"].values() if resource["Type"] in holders
     ]
-    assert {(each["DeletionPolicy"], each["UpdateReplacePolicy"]) for each in kept} == {
+    assert {(resource["DeletionPolicy"], resource["UpdateReplacePolicy"]) for resource in kept} == {
         ("RetainExceptOnCreate", "Retain")
     }
     assert only(templates()[0], "DynamoDB::Table")["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
@@ -85,7 +87,9 @@ def test_the_only_route_needs_a_sign_in_that_nobody_can_give_themselves(issuer):
     assert only(dashboard, "Cognito::UserPool")["AdminCreateUserConfig"]["AllowAdminCreateUserOnly"]
     client = only(dashboard, "Cognito::UserPoolClient")
     assert (client["AllowedOAuthFlows"], client["AllowedOAuthScopes"]) == (["code"], ["openid", "email", "profile"])
-    providers = [each["ProviderName"] for _, each in dashboard.resources("AWS::Cognito::UserPoolIdentityProvider")]
+    providers = [
+        provider["ProviderName"] for _, provider in dashboard.resources("AWS::Cognito::UserPoolIdentityProvider")
+    ]
     assert providers == ([PROVIDER] if issuer else [])
     assert ("COGNITO" in client["SupportedIdentityProviders"]) is not bool(issuer)
 

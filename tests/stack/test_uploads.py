@@ -24,7 +24,7 @@ def test_an_upload_is_stored_registered_scheduled_checked_and_published(stack, s
     assert (receipt["accepted"], receipt["change"]) == (True, "new")
     suite = {"name": "t", "target": f"{shop.database}.t", "unresolved": None, "schedules": ["30 6 * * MON UTC"]}
     assert receipt["suites"] == [suite]
-    assert [each["id"] for each in receipt["not_enforced"]] == ["sla:retention"]
+    assert [clause["id"] for clause in receipt["not_enforced"]] == ["sla:retention"]
     assert stack.stores.results.read(f"documents/sales/case/{hashlib.sha256(sent).hexdigest()}") == sent
     items = boto3.resource("dynamodb").Table(stack.template.name("Registry")).scan()["Items"]
     assert {"current", "suite#t"} <= {item["sk"] for item in items if item["pk"] == "contract#sales/case"}

@@ -110,7 +110,7 @@ class Needs:
             if key := self._key_of(need.resource):
                 via = (("kms:ViaService", (f"{need.action.partition(':')[0]}.{REGION}.amazonaws.com",)),)
                 uses = (uses for actions, uses in KEY_USES.items() if re.fullmatch(actions, need.action))
-                yield from (Need(f"kms:{each}", key, via) for each in next(uses, ()))
+                yield from (Need(f"kms:{use}", key, via) for use in next(uses, ()))
 
     def _s3(self, call, given):
         action, bucket = S3_ACTIONS.get(call.operation, call.operation), f"arn:aws:s3:::{given['Bucket']}"
@@ -154,8 +154,8 @@ class Needs:
 
     def _glue(self, call, given):
         table = given.get("TableName") or given.get("TableInput", {}).get("Name") or given.get("Name")
-        for each in given.get("TablesToDelete") or [table or "any"]:
-            yield from _in_glue(call.operation, given["DatabaseName"], each)
+        for name in given.get("TablesToDelete") or [table or "any"]:
+            yield from _in_glue(call.operation, given["DatabaseName"], name)
 
     def _athena(self, call, given):
         yield Need(f"athena:{call.operation}", arn("athena", f"workgroup/{given.get('WorkGroup', self._workgroup)}"))
@@ -172,7 +172,7 @@ class Needs:
         for action in ["GetTable", *partitions]:
             yield from _in_glue(action, database, name)
         bucket, prefix = _split(table["StorageDescriptor"]["Location"])
-        yield from (Need(f"s3:{each}", bucket) for each in ("ListBucket", "GetBucketLocation"))
+        yield from (Need(f"s3:{action}", bucket) for action in ("ListBucket", "GetBucketLocation"))
         yield Need("s3:GetObject", f"{bucket}/{prefix.rstrip('/')}/file")
 
 

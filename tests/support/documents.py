@@ -14,15 +14,15 @@ def product(name, inputs=(), outputs=(), **more):
         "kind": "DataProduct",
         "id": name,
         "status": "active",
-        "inputPorts": [{"name": f"from-{each}", "version": "1", "contractId": each} for each in inputs],
+        "inputPorts": [{"name": f"from-{source}", "version": "1", "contractId": source} for source in inputs],
         "outputPorts": [
             {
-                "name": f"to-{each}",
+                "name": f"to-{output}",
                 "version": "1",
-                "contractId": each,
+                "contractId": output,
                 "inputContracts": [{"id": source, "version": "1"} for source in sources],
             }
-            for each, sources in outputs
+            for output, sources in outputs
         ],
         **more,
     }

@@ -53,7 +53,7 @@ class OnDuckDb:
 
     def check(self, text, as_of=AS_OF, **data):
         """Each object's data is a DuckDB query, saved as Parquet; or a file's name and its text or bytes; or a path."""
-        return run(text, {name: LocalFiles((str(self.save(name, each)),)) for name, each in data.items()}, as_of)
+        return run(text, {name: LocalFiles((str(self.save(name, source)),)) for name, source in data.items()}, as_of)
 
     def save(self, name, source):
         folder = self.folder / uuid.uuid4().hex[:8]

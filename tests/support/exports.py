@@ -27,9 +27,9 @@ def checks_of(contract):
             suite.schedule,
             Signer().sign(of.slice),
         )
-        for each in [each for each in of.walk() if each.role == "member" or each.logical_type]:
-            types = each.logical_type, each.physical_type, each.admits_timestamps, each.date_format, each.timezone
-            found[of.scope_of(each)] = (each.column, each.is_sensitive, each.settings.texts("nullValues"), *types)
+        for field in [each for each in of.walk() if each.role == "member" or each.logical_type]:
+            types = field.logical_type, field.physical_type, field.admits_timestamps, field.date_format, field.timezone
+            found[of.scope_of(field)] = (field.column, field.is_sensitive, field.settings.texts("nullValues"), *types)
     return found
 
 

@@ -37,13 +37,13 @@ class Grant:
 def _holds(operator, given, wanted):
     match operator:
         case "StringEquals":
-            return any(each in wanted for each in given)
+            return any(value in wanted for value in given)
         case "StringLike":
-            return any(fnmatchcase(each, pattern) for each in given for pattern in wanted)
+            return any(fnmatchcase(value, pattern) for value in given for pattern in wanted)
         case "ForAllValues:StringEquals":
-            return all(each in wanted for each in given)
+            return all(value in wanted for value in given)
         case "ForAllValues:StringLike":
-            return all(_holds("StringLike", [each], wanted) for each in given)
+            return all(_holds("StringLike", [value], wanted) for value in given)
     raise NotImplementedError(operator)
 
 
@@ -54,7 +54,7 @@ def grants_in(document):
             continue
         assert statement.keys() <= {"Sid", "Effect", "Action", "Resource", "Condition"}
         conditions = statement.get("Condition", {}).items()
-        flat = tuple((how, key, tuple(as_list(each))) for how, keys in conditions for key, each in keys.items())
+        flat = tuple((how, key, tuple(as_list(values))) for how, keys in conditions for key, values in keys.items())
         for action in as_list(statement["Action"]):
             assert "*" not in action
             yield Grant(action, tuple(as_list(statement["Resource"])), flat)
@@ -62,7 +62,7 @@ def grants_in(document):
 
 def managed_policies(template):
     found = template.resources("AWS::IAM::ManagedPolicy")
-    return {template.name(logical_id): [*grants_in(each["PolicyDocument"])] for logical_id, each in found}
+    return {template.name(logical_id): [*grants_in(policy["PolicyDocument"])] for logical_id, policy in found}
 
 
 def roles_in(template):

@@ -16,7 +16,7 @@ def published(name):
 def closed(schema):
     """Readers must allow keys that are added later, but we must not write one that the schema lacks."""
     if isinstance(schema, list):
-        return [closed(each) for each in schema]
+        return [closed(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     shut = {"additionalProperties": False} if "required" in schema and "properties" in schema else {}

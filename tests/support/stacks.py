@@ -129,14 +129,17 @@ class DrivenStack(LocalStack):
         return {clause["id"]: clause for clause in self.compliance(contract_id)["clauses"]}
 
     def history(self, contract_id, suite):
-        (href,) = [each["history"] for each in self.compliance(contract_id)["suites"] if each["name"] == suite]
+        (href,) = [entry["history"] for entry in self.compliance(contract_id)["suites"] if entry["name"] == suite]
         return valid("history", self.stores.results.read_json(COMPLIANCE + href))
 
     def incidents(self, contract_id, team="sales"):
         """Each one's clause or else kind, and whether it is open; oldest first."""
         book = self.stores.results.read_json(ContractKey(team, contract_id).incidents)
         found = valid("incidents", book)["incidents"] if book else []
-        return [(each["clause"] if each["kind"] == "clause" else each["kind"], not each["closed_at"]) for each in found]
+        return [
+            (incident["clause"] if incident["kind"] == "clause" else incident["kind"], not incident["closed_at"])
+            for incident in found
+        ]
 
     def runs(self):
         found = [valid("run", self.stores.results.read_json(key)) for key in self.stores.results.keys("runs/")]

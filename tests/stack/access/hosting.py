@@ -53,7 +53,9 @@ class Reader:
 
     def ask(self, path, claims, **headers):
         """As an HTTP API calls it: every claim is text, and a list is "[a b]"."""
-        flat = {key: f"[{' '.join(each)}]" if isinstance(each, list) else each for key, each in (claims or {}).items()}
+        flat = {
+            key: f"[{' '.join(claim)}]" if isinstance(claim, list) else claim for key, claim in (claims or {}).items()
+        }
         context = {"authorizer": {"jwt": {"claims": flat}}} if claims else {}
         reply = self.handler({"pathParameters": {"path": path}, "headers": headers, "requestContext": context}, CONTEXT)
         body = base64.b64decode(reply["body"]) if reply.get("isBase64Encoded") else reply["body"]
@@ -145,7 +147,7 @@ def hosted(stack):
     address, deployer = f"http://{LOOPBACK}:{server.server_port}", load_handler(template, "SiteFunction")
     files = deployer["site_files"](ROOT / "dashboard", address, CLIENT)
     headers = {
-        key: each.replace(sign_in_address(template), address) for key, each in security_headers(template).items()
+        key: value.replace(sign_in_address(template), address) for key, value in security_headers(template).items()
     }
 
     @Request.application

@@ -25,7 +25,7 @@ def seen_by(reader, paths):
     def seen(*groups):
         replies = {path: reader.ask(path, claims_of(*groups)) for path in paths}
         assert {reply.status_code for reply in replies.values()} <= {200, 404}
-        found = {path: each for path, each in replies.items() if each.status_code == 200}
+        found = {path: reply for path, reply in replies.items() if reply.status_code == 200}
         for path, reply in found.items():
             assert reply.headers["Cache-Control"] == "no-store"
             if schema := SCHEMAS.get(path.partition("/")[0]):
@@ -36,7 +36,7 @@ def seen_by(reader, paths):
 
 
 def ids(listing, key="contracts"):
-    return [each["id"] for each in listing.json[key]]
+    return [entry["id"] for entry in listing.json[key]]
 
 
 def test_an_admin_sees_everything(seen_by, paths):
@@ -90,7 +90,7 @@ def test_what_is_shared_is_still_of_use(seen_by):
     ledger = seen[LEDGER].json
     clauses = {clause["id"]: clause for clause in ledger["clauses"]}
     assert clauses["orders.id:required"] == whole["orders.id:required"]
-    assert [clauses[each]["state"] for each in ("orders.buyer:foreignKey", "orders:sql")] == ["fail", "fail"]
+    assert [clauses[clause_id]["state"] for clause_id in ("orders.buyer:foreignKey", "orders:sql")] == ["fail", "fail"]
     assert [delivery["object"] for delivery in ledger["deliveries"]] == ["orders"]
     assert "orders.id:required" in [incident["clause"] for incident in ledger["incidents"]]
     assert "orders.id:required" in [change["subject"] for change in ledger["versions"][-1]["diff"]["changes"]]
@@ -98,7 +98,7 @@ def test_what_is_shared_is_still_of_use(seen_by):
     assert export.is_valid, export.diagnostics
     (orders,) = export.root.plain()["schema"]
     assert [prop["name"] for prop in orders["properties"]] == ["id", "buyer"]
-    assert [each["metric"] for each in orders["quality"]] == ["rowCount"]
+    assert [rule["metric"] for rule in orders["quality"]] == ["rowCount"]
 
 
 def test_a_viewer_of_every_suite_sees_no_former_one(seen_by):
@@ -127,7 +127,7 @@ def test_a_viewer_of_every_suite_sees_no_former_one(seen_by):
     ],
 )
 def test_any_other_path_gets_the_same_answer_as_a_hidden_file(reader, path):
-    reply, hidden = (reader.ask(each, claims_of("hr")) for each in (path, LEDGER))
+    reply, hidden = (reader.ask(href, claims_of("hr")) for href in (path, LEDGER))
     assert (reply.status_code, reply.text) == (404, hidden.text)
 
 
@@ -146,7 +146,7 @@ def test_the_local_site_is_what_an_admin_is_served(company, seen_by, tmp_path):
     for path, reply in seen_by(ADMINS).items():
         assert reply.data == (tmp_path / "data" / path).read_bytes() == local.get(f"/data/{path}").data
     deployed = {
-        key: each.replace(f" {sign_in_address(template)}", "") for key, each in security_headers(template).items()
+        key: value.replace(f" {sign_in_address(template)}", "") for key, value in security_headers(template).items()
     }
     assert deployed == HEADERS
     assert dict(local.get("/").headers).items() >= HEADERS.items()

@@ -40,7 +40,7 @@ class Deployment:
         return answer
 
     def keys(self):
-        return {each["Key"] for each in self.s3.list_objects_v2(Bucket=self.bucket).get("Contents", ())}
+        return {entry["Key"] for entry in self.s3.list_objects_v2(Bucket=self.bucket).get("Contents", ())}
 
     def get(self, key):
         return self.s3.get_object(Bucket=self.bucket, Key=key)
@@ -55,7 +55,7 @@ def deployment(cloud, tmp_path, monkeypatch):
 def test_each_release_replaces_the_files_and_a_deletion_empties_the_bucket(deployment):
     (deployment.folder / "old.js").write_text("")
     assert deployment.request("Create")["Status"] == "SUCCESS"
-    files = {each.relative_to(deployment.folder).as_posix() for each in deployment.folder.rglob("*.*")}
+    files = {file.relative_to(deployment.folder).as_posix() for file in deployment.folder.rglob("*.*")}
     assert deployment.keys() == files
     assert json.load(deployment.get("sign-in.json")["Body"]) == {"address": SIGN_IN, "client_id": "client"}
     assert f"connect-src 'self' {SIGN_IN};" in deployment.get("index.html")["Body"].read().decode()

@@ -101,7 +101,7 @@ def test_and_nothing_else(team, name, reason):
 
 def test_without_teams_every_team_reaches_what_was_named_at_deployment():
     refusal = AccessPolicy(None, ["shop", "lake*"], ["lake", "res*"], **OWN).refusal_for("anyone")
-    assert [refusal(target(each)) for each in ("shop.orders", "lake_2.t", "s3://lake/a/*")] == [None] * 3
+    assert [refusal(target(place)) for place in ("shop.orders", "lake_2.t", "s3://lake/a/*")] == [None] * 3
     for outside in ("hr.people", "other.shop.orders", "s3://lake-2/a", "lakepact_1.t", "s3://results/runs/"):
         assert refusal(target(outside))
     assert refusal(LocalFiles(("orders.csv",)))
@@ -114,7 +114,7 @@ def test_an_empty_list_of_teams_gives_nothing():
 def test_teams_are_stored_in_the_format_that_they_are_written_in():
     assert published("teams").items() >= SCHEMA.items()
     assert read_teams(json.dumps(valid("teams", TEAMS.to_json())).encode()) == TEAMS
-    assert [TEAMS.role_of(each) for each in ("hr", "shop", "nobody")] == [ROLE, None, None]
+    assert [TEAMS.role_of(team) for team in ("hr", "shop", "nobody")] == [ROLE, None, None]
 
 
 @pytest.mark.parametrize(

@@ -35,10 +35,10 @@ def test_a_visible_column_stays_though_it_has_a_hidden_objects_name():
 
 
 def test_objects_of_one_name_are_told_apart_by_their_order():
-    first, second = ({"name": "t", "physicalName": each} for each in ("a", "b"))
+    first, second = ({"name": "t", "physicalName": table} for table in ("a", "b"))
     assert export_with_only({"schema": [first, second]}, {"t#2"}, [])["schema"] == [second]
 
 
 def test_a_name_is_matched_as_text_and_not_as_a_pattern():
     names = HiddenNames(["a.b (c)", ""], [])
-    assert [names.are_in(each) for each in ("see A.B (c).", "axb c", "")] == [True, False, False]
+    assert [names.are_in(text) for text in ("see A.B (c).", "axb c", "")] == [True, False, False]

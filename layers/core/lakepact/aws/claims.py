@@ -29,5 +29,5 @@ def _provider_groups(claim: str) -> list[str]:
             if isinstance(names := json.loads(text), list) and all(isinstance(name, str) for name in names):
                 return names
     if claim.startswith("[") and claim.endswith("]"):
-        return [unquote_plus(each.strip()) for each in claim[1:-1].split(",")]
+        return [unquote_plus(name.strip()) for name in claim[1:-1].split(",")]
     return [claim]

@@ -63,7 +63,7 @@ def reaching(name: str) -> Iterator[None]:
 
 class StackClient:
     def __init__(self, name: str, session: Any, outputs: Mapping[str, str], local: LocalParts | None = None) -> None:
-        if missing := [each for each in _NEEDED if each not in outputs]:
+        if missing := [output for output in _NEEDED if output not in outputs]:
             raise Refused(f"{name} has no output {missing[0]}, so it is not a Lakepact stack, or is not yet deployed")
         self.name, self.outputs, self._session, self._local = name, outputs, session, local
         self._endpoint = local.endpoint if local else None
@@ -75,7 +75,7 @@ class StackClient:
     @classmethod
     def deployed(cls, name: str, session: Any) -> "StackClient":
         (stack,) = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
-        return cls(name, session, {each["OutputKey"]: each["OutputValue"] for each in stack.get("Outputs", ())})
+        return cls(name, session, {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())})
 
     def resources(self) -> list[Resource]:
         if self._local:

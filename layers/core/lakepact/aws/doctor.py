@@ -21,7 +21,7 @@ def examine(stack: StackClient, key: ContractKey | None, now: str, seconds: floa
         yield from ask_known_answers(stack, seconds)
     index = stack.index()
     running = [contract for contract in index.contracts if contract.status.strip().lower() != "retired"]
-    if overdue := [each.id for each in running if is_overdue(each, now)]:
+    if overdue := [entry.id for entry in running if is_overdue(entry, now)]:
         yield Finding("Contracts", "fail", f"the scheduled runs of {listed(overdue)} are overdue")
     else:
         yield Finding("Contracts", "pass", f"no run of {counted(len(running), 'contract')} is overdue")

@@ -59,8 +59,8 @@ def queue_handler(handle: Callable[[SQSRecord, LambdaContext], None]) -> Callabl
 def _clear_leftovers() -> None:
     """After a timeout or a crash, Lambda starts the function again and keeps its temporary files."""
     if os.environ.get("AWS_LAMBDA_INITIALIZATION_TYPE"):  # anywhere else, they may be another process's
-        for each in Path(tempfile.gettempdir()).glob("lakepact-*"):
-            shutil.rmtree(each, ignore_errors=True)
+        for folder in Path(tempfile.gettempdir()).glob("lakepact-*"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def memory_for_duckdb(context: LambdaContext) -> int:

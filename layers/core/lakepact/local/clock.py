@@ -32,7 +32,7 @@ def next_firing(schedule: Json, after: datetime) -> datetime:
 class Clock:
     def __init__(self, template: Template, scheduler: Any, sqs: Any) -> None:
         self._template, self._scheduler, self._sqs = template, scheduler, sqs
-        self._groups = [template.name(each) for each, _ in template.resources("AWS::Scheduler::ScheduleGroup")]
+        self._groups = [template.name(group) for group, _ in template.resources("AWS::Scheduler::ScheduleGroup")]
         self._now = datetime.now(UTC)
 
     def schedules(self) -> list[Json]:

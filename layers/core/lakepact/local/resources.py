@@ -26,7 +26,9 @@ def create_resources(template: Template) -> None:
     for logical_id, table in template.resources("AWS::DynamoDB::Table"):
         shape = {key: table[key] for key in ("AttributeDefinitions", "KeySchema", "BillingMode")}
         aws.client("dynamodb").create_table(TableName=template.name(logical_id), **shape)
-    for logical_id, queue in sorted(template.resources("AWS::SQS::Queue"), key=lambda each: "RedrivePolicy" in each[1]):
+    for logical_id, queue in sorted(
+        template.resources("AWS::SQS::Queue"), key=lambda entry: "RedrivePolicy" in entry[1]
+    ):
         attributes = {key: json.dumps(queue[key]) for key in ("RedrivePolicy", "VisibilityTimeout") if key in queue}
         sqs.create_queue(QueueName=template.name(logical_id), Attributes=attributes)
     for logical_id, rule in template.resources("AWS::Events::Rule"):

@@ -74,8 +74,8 @@ class LocalStack:
 
     def dead_letters(self) -> int:
         names = [
-            self.template.name(each)
-            for each, queue in self.template.resources("AWS::SQS::Queue")
+            self.template.name(logical_id)
+            for logical_id, queue in self.template.resources("AWS::SQS::Queue")
             if "RedrivePolicy" not in queue
         ]
         replies = (

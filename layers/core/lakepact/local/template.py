@@ -57,7 +57,7 @@ class Template:
         self._source = _read(file)
         self._stack_name, self._cloud_url = stack_name, cloud_url
         self._values = {
-            **{name: _default_of(each) for name, each in self._source["Parameters"].items()},
+            **{name: _default_of(parameter) for name, parameter in self._source["Parameters"].items()},
             **parameters,
             "AWS::StackName": stack_name,
             "AWS::StackId": f"stack/{stack_name}/{digest(stack_name, length=8)}-0",
@@ -82,7 +82,7 @@ class Template:
             yield logical_id, {**shared, **own, "Environment": {"Variables": variables}, "Layers": layers}
 
     def outputs(self) -> dict[str, str]:
-        return {name: self._resolved(each["Value"]) for name, each in self._source["Outputs"].items()}
+        return {name: self._resolved(output["Value"]) for name, output in self._source["Outputs"].items()}
 
     def name(self, logical_id: str) -> str:
         properties = self._source["Resources"][logical_id].get("Properties", {})
@@ -115,7 +115,7 @@ class Template:
 
     def _resolved(self, node: Any) -> Any:
         if isinstance(node, list):
-            return [each for each in map(self._resolved, node) if each is not _NO_VALUE]
+            return [item for item in map(self._resolved, node) if item is not _NO_VALUE]
         if not isinstance(node, dict):
             return node
         if "!If" in node:

@@ -71,7 +71,7 @@ class FolderWatcher:
         if not self._is_ready(found):
             found = self._uploads.get(prefix, {})
         known, self._uploads[prefix] = self._uploads.get(prefix, {}), found
-        for file in [*sorted(found, key=lambda each: (found[each][0], each)), *(known.keys() - found.keys())]:
+        for file in [*sorted(found, key=lambda path: (found[path][0], path)), *(known.keys() - found.keys())]:
             key = file.relative_to(self._folder).as_posix()
             try:
                 if file not in found:

@@ -13,7 +13,7 @@ from lakepact.model.user_sql import ANY_COLUMN
 from lakepact.monitoring.history import ClauseHistory, ClauseSeries, History
 from lakepact.monitoring.incidents import Incident, IncidentEvent, IncidentLog
 from lakepact.monitoring.models import DeliverySummary, IncidentSummary
-from lakepact.results.masking import masked_path, sensitive_keys
+from lakepact.results.masking import masked_delivery_key, sensitive_keys
 from lakepact.results.measurement import MASK
 from lakepact.results.runs import RunRecord
 
@@ -34,7 +34,7 @@ class Redaction:
         return REDACTED if columns and ("/" in text or "=" in text or self._may_show(clause_id, columns)) else text
 
     def delivery(self, delivery: DeliverySummary, was_sensitive: Collection[str] = ()) -> DeliverySummary:
-        key = masked_path(delivery.upload.key, self._newly_sensitive(was_sensitive))
+        key = masked_delivery_key(delivery.upload.key, self._newly_sensitive(was_sensitive))
         findings = [
             replace(finding, reason=self.text(finding.reason, was_sensitive, finding.id))
             for finding in delivery.findings

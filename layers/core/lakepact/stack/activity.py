@@ -61,7 +61,7 @@ class Activity:
             ActiveRun(item["suite"], item["sk"].rpartition("#")[2], datetime.fromtimestamp(item["expires"], UTC))
             for item in items
         )
-        return [each for each in found if each.until > now]
+        return [run for run in found if run.until > now]
 
     def note_run(self, key: ContractKey, run: LatestRun) -> None:
         """An old run that ends late does not displace a newer one."""

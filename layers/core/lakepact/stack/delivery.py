@@ -9,17 +9,19 @@ from datetime import UTC
 from pathlib import Path
 from urllib.parse import unquote
 
+from msgspec import structs
+
 from lakepact.checks.metrics import Severity
 from lakepact.contracts.compiler import Suite
 from lakepact.errors import Refused
-from lakepact.formats import Json
 from lakepact.gate.pipeline import Delivery, gate, suite_to_gate
 from lakepact.gate.records import GateRecord
 from lakepact.gate.reports import GateReport
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
+from lakepact.monitoring.models import DeliveryFinding, DeliverySummary, UploadReference
 from lakepact.monitoring.redaction import Redaction
-from lakepact.records import to_json
+from lakepact.records import recast, to_json
 from lakepact.results.masking import masked_bare_folders, masked_path, sensitive_keys, without_examples
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
@@ -31,7 +33,7 @@ from lakepact.sources.source import Sources
 from lakepact.stack.keys import ContractKey, is_delivery, receipt_key, receipt_keys
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
-from lakepact.stack.receipts import describe_upload, plain_receipt
+from lakepact.stack.receipts import DeliveryReceipt, describe_upload
 from lakepact.stack.releases import ReleaseBucket
 from lakepact.stack.stored_contracts import StoredContract, load
 from lakepact.storage.bucket import ObjectVersion
@@ -49,7 +51,7 @@ class _Arrival:
     suite: Suite
     version: ObjectVersion
     shown_key: str  # with bare folders masked if the object has a sensitive column; the gate masks `name=value`
-    upload: Json  # with its key masked
+    upload: UploadReference  # with its key masked
     order: str
 
     @property
@@ -61,7 +63,7 @@ class _Arrival:
         return self.suite.name, self.order, self.registered.contract.document.fingerprint or ""
 
 
-def receive(stack: Stack, file: str, version_id: str, open_sources: OpenSources) -> Json | None:
+def receive(stack: Stack, file: str, version_id: str, open_sources: OpenSources) -> DeliveryReceipt | None:
     """Returns the receipt, unless it is already written or the upload is no delivery."""
     history = stack.inbox.history(file)
     position = next((index for index, version in enumerate(history) if version.id == version_id), None)
@@ -75,7 +77,9 @@ def receive(stack: Stack, file: str, version_id: str, open_sources: OpenSources)
     return receipt
 
 
-def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: OpenSources) -> tuple[str, Json]:
+def _answer(
+    stack: Stack, version: ObjectVersion, position: int, open_sources: OpenSources
+) -> tuple[str, DeliveryReceipt]:
     """Returns the key to file the receipt under, and the receipt."""
     shown_key = masked_bare_folders(version.key)
     upload, addressed = describe_upload(version), None
@@ -83,10 +87,10 @@ def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: O
         registered, suite = _addressed(stack, version.key)
         sensitive = sensitive_keys([suite.object])
         shown_key = shown_key if sensitive else version.key
-        upload["key"] = masked_path(shown_key, sensitive)
+        upload = structs.replace(upload, key=masked_path(shown_key, sensitive))
         # Within one second only the versions of one key have an order. The digest tells apart keys that are masked.
         arrived = version.at.astimezone(UTC).isoformat(timespec="microseconds")
-        order = f"{arrived} {upload['key']} {digest(version.key, length=4)} {position:09}"
+        order = f"{arrived} {upload.key} {digest(version.key, length=4)} {position:09}"
         addressed = _Arrival(registered, suite, version, shown_key, upload, order)
         return shown_key, _gate(stack, addressed, open_sources)
     except Refused as refusal:
@@ -94,9 +98,9 @@ def _answer(stack: Stack, version: ObjectVersion, position: int, open_sources: O
             _note_blocked(stack, addressed, "fail", str(refusal))
             stack.publications.send(PublishRequest(registered.key.team, registered.key.id))
         else:  # with no contract to say which of its folders are sensitive
-            upload["key"] = "/".join(re.sub("=.*", f"={MASK}", part) for part in shown_key.split("/"))
-        receipt = plain_receipt(upload, refusal.diagnostics)
-        stack.events.emit("Delivery Refused", receipt)
+            upload = structs.replace(upload, key=re.sub("=[^/]*", f"={MASK}", shown_key))
+        receipt = DeliveryReceipt(upload=upload, accepted=False, diagnostics=refusal.diagnostics)
+        stack.events.emit("Delivery Refused", to_json(receipt))
         return shown_key, receipt
 
 
@@ -113,7 +117,7 @@ def _addressed(stack: Stack, file: str) -> tuple[StoredContract, Suite]:
     raise Refused(f"the team {parts[1]} has no contract {parts[2]!r}; upload that first, and then this file again")
 
 
-def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Json:
+def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> DeliveryReceipt:
     registered, suite, version, order = arrival.registered, arrival.suite, arrival.version, arrival.order
     key, contract = registered.key, registered.contract
     opened = stack.inbox.open_version(version)
@@ -129,21 +133,21 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Json:
         file = DataFile(arrival.shown_key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
         run_context = RunContext(sources, stack.now())
         report = gate(contract, suite, Delivery(arrival.shown_key, [file], version.at, order), store, run_context)
-        kept = report.stored_record(with_samples=True)
-        location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, kept)
-    summary = {"upload": arrival.upload, **_summary(report, kept), "location": location}
+        stored = report.stored_record(with_samples=True)
+        location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, stored)
+    summary = _summary(arrival.upload, report, stored, location)
     if report.release:
         newest = newest_moments(suite, report.checks.clauses, report.checks.runs[0].hidden_ages, run_context.as_of)
         stack.activity.note_release(key, LatestRelease(*arrival.place, newest))
     else:
-        cause = "".join(f"{each['id']}: {each['reason']}" for each in summary["findings"][:1])
-        _note_blocked(stack, arrival, "critical" if summary["state"] == "critical" else "fail", cause)
+        cause = "".join(f"{finding.id}: {finding.reason}" for finding in summary.findings[:1])
+        _note_blocked(stack, arrival, "critical" if summary.state == "critical" else "fail", cause)
     stack.activity.note_delivery(
-        key, suite.name, arrival.name, order, summary | {"sensitive": Redaction(contract).sensitive}
+        key, suite.name, arrival.name, order, to_json(summary) | {"sensitive": Redaction(contract).sensitive}
     )
     stack.publications.send(PublishRequest(key.team, key.id))
-    receipt = {**plain_receipt(arrival.upload), **summary}
-    stack.events.emit("Delivery Released" if report.release else "Delivery Blocked", receipt)
+    receipt = recast(summary, DeliveryReceipt, accepted=True, diagnostics=[])
+    stack.events.emit("Delivery Released" if report.release else "Delivery Blocked", to_json(receipt))
     return receipt
 
 
@@ -153,17 +157,17 @@ def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: st
     stack.activity.note_blocked(arrival.registered.key, blocked)
 
 
-def _summary(report: GateReport, kept: GateRecord) -> Json:
-    """Small enough for an event and a registry item. It says where the offenders are, and holds none of their rows."""
-    reasons = {clause.id: clause.reason for clause in kept.clauses}
+def _summary(upload: UploadReference, report: GateReport, stored: GateRecord, location: str) -> DeliverySummary:
+    """Small enough for an event and a table item. It says where the failing rows are, and holds none of them."""
+    reasons = {clause.id: clause.reason for clause in stored.clauses}
     findings = [
-        {
-            "id": shortened(each.id, 300),
-            "state": each.state,
-            "reason": shortened(without_examples(reasons[each.id] or ""), 500),
-            "lines": [sample["line"] for sample in each.samples if "line" in sample],
-        }
-        for each in needing_attention(report.checks.clauses)[:MAX_FINDINGS]
+        DeliveryFinding(
+            id=shortened(clause.id, 300),
+            state=clause.state,
+            reason=shortened(without_examples(reasons[clause.id] or ""), 500),
+            lines=[sample["line"] for sample in clause.samples if "line" in sample],
+        )
+        for clause in needing_attention(report.checks.clauses)[:MAX_FINDINGS]
     ]
-    about = {key: to_json(getattr(kept, key)) for key in ("contract", "object", "state", "release")}
-    return {**about, "counts": tally(clause.state for clause in report.checks.clauses), "findings": findings}
+    counts = tally(clause.state for clause in report.checks.clauses)
+    return recast(stored, DeliverySummary, upload=upload, counts=counts, findings=findings, location=location)

@@ -10,14 +10,14 @@ from lakepact.contracts.overrides.suite_files import contract_named_by
 from lakepact.documents.document import Document, read_document
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
-from lakepact.formats import DOCUMENT_SUFFIXES, Json
+from lakepact.formats import DOCUMENT_SUFFIXES
 from lakepact.lint.loading import lint
 from lakepact.model.timestamps import iso
 from lakepact.results.reports import LintReport, ledger_of
 from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, team_of
 from lakepact.stack.messages import PublishRequest, Reminder
 from lakepact.stack.ports import Stack
-from lakepact.stack.receipts import receipt
+from lakepact.stack.receipts import Receipt, document_receipt
 from lakepact.stack.reconcile import answer, reconcile
 from lakepact.stack.refresh import refresh
 from lakepact.stack.stored_contracts import Compiler, key_of
@@ -28,7 +28,7 @@ from lakepact.stack.versions import Upload
 from lakepact.storage.bucket import ObjectVersion
 
 
-def attend_to(stack: Stack, reminder: Reminder) -> list[Json]:
+def attend_to(stack: Stack, reminder: Reminder) -> list[Receipt]:
     """Returns the receipts that it wrote."""
     if reminder.file is None:
         refresh(stack, ContractKey(reminder.team or "", reminder.contract_id or ""), rebuild=reminder.rebuild)
@@ -38,37 +38,36 @@ def attend_to(stack: Stack, reminder: Reminder) -> list[Json]:
     return (ingest_trigger if reminder.file.startswith(TRIGGERS) else _ingest)(stack, reminder.file)
 
 
-def _ingest(stack: Stack, file: str) -> list[Json]:
+def _ingest(stack: Stack, file: str) -> list[Receipt]:
     if file.endswith("/"):  # a folder made in the console
         return []
-    known, receipts = stack.registry.uploads(file), []
+    uploads, receipts = stack.registry.uploads(file), []
     for version in stack.inbox.history(file):
-        if not version.is_deletion and version.id not in known:
-            known[version.id], refusal = _examine(stack, version)
+        if not version.is_deletion and version.id not in uploads:
+            uploads[version.id], refusal = _examine(stack, version)
             receipts += [refusal] if refusal else []
-    newest_first = sorted(known.values(), key=lambda each: each.at, reverse=True)
+    newest_first = sorted(uploads.values(), key=lambda upload: upload.at, reverse=True)
     for claim in dict.fromkeys(each.claim for each in newest_first if each.claim):
         receipts += reconcile(stack, claim)
-    if known:
+    if uploads:
         stack.publications.send(PublishRequest(file=file))
     return receipts
 
 
-def _examine(stack: Stack, version: ObjectVersion) -> tuple[Upload, Json | None]:
+def _examine(stack: Stack, version: ObjectVersion) -> tuple[Upload, Receipt | None]:
     """One that is not a valid document is answered here, with the receipt that is returned."""
     upload = Upload(version.key, version.id, iso(version.at), team_of(version.key) or "")
     try:
         raw, metadata = stack.inbox.read_version(version, MAX_BYTES + 1)
     except Refused as refusal:
-        return upload, answer(stack, upload, receipt(upload, LintReport(None, refusal.diagnostics)), "refused")
+        return upload, answer(stack, upload, document_receipt(upload, LintReport(None, refusal.diagnostics)), "refused")
     document = read_document(raw, version.key)
     if not (report := _judged(stack, upload, document)).accepted:
-        return upload, answer(stack, upload, receipt(upload, report), "refused")
-    artifact = report.to_json()["artifact"]
+        return upload, answer(stack, upload, document_receipt(upload, report), "refused")
     upload = replace(
         upload,
-        id=artifact["id"],
-        version=artifact["version"] or "",
+        id=report.artifact.id,
+        version=report.artifact.version or "",
         family=document.family,
         fingerprint=document.fingerprint or "",
         raw_fingerprint=document.raw_fingerprint,

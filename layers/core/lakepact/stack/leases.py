@@ -13,7 +13,7 @@ class Leases:
         """Or renews the one that the holder has. False if all are taken."""
         moment = int(now.timestamp())
         held = {item["sk"]: item["holder"] for item in self._table.items(self._pk) if item["expires"] > moment}
-        own = [number for number, each in held.items() if each == holder]
+        own = [number for number, held_by in held.items() if held_by == holder]
         free = [number for number in map(str, range(self._count)) if number not in held]
         is_free: list[Condition] = [("holder", "eq", holder), ("expires", "le", moment)]
         lease = {"holder": holder, "expires": int(until.timestamp())}

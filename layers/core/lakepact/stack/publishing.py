@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from lakepact.contracts.diff.matching import Renames
-from lakepact.errors import Diagnostic, Refused
+from lakepact.errors import Refused
 from lakepact.monitoring.compliance import ComplianceInputs
 from lakepact.monitoring.feeds import Blocked, LatestRelease
 from lakepact.monitoring.history import KEPT_DAYS
 from lakepact.monitoring.incidents import next_review
-from lakepact.monitoring.models import Compliance, DeliverySummary, RefusedUpload, UploadReference, WithdrawnContract
+from lakepact.monitoring.models import Compliance, DeliverySummary, RefusedUpload, WithdrawnContract
 from lakepact.monitoring.overview import refusal_of
 from lakepact.monitoring.publisher import EarlierVersion, Publication, Publisher
 from lakepact.monitoring.record_store import RecordStore
@@ -25,6 +24,7 @@ from lakepact.stack.daily_profiles import shown_profiles
 from lakepact.stack.keys import ContractKey, receipt_keys, samples_key
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
+from lakepact.stack.receipts import Receipt
 from lakepact.stack.stored_contracts import StoredContract, load, stored_contract
 from lakepact.stack.timeline import read_timeline
 from lakepact.storage.bucket import MAX_RACES
@@ -160,14 +160,6 @@ def _withdraw(stack: Stack, key: ContractKey, message_id: str) -> None:
         send_alerts(stack, key, None, message_id)
 
 
-class _Receipt(Struct, frozen=True):
-    """What every kind of receipt has."""
-
-    upload: UploadReference
-    accepted: bool
-    diagnostics: list[Diagnostic]
-
-
 def _publish_refusal(stack: Stack, file: str) -> None:
     """A file shows as refused for as long as its latest upload is. Repeats if another upload arrives meanwhile."""
     refusal = _refusal(stack, file)
@@ -181,5 +173,5 @@ def _refusal(stack: Stack, file: str) -> RefusedUpload | None:
     if not versions or versions[-1].is_deletion:
         return None
     results = RecordStore(stack.results)
-    receipt = next(filter(None, (results.read(key, _Receipt) for key in receipt_keys(file, versions[-1].id))), None)
+    receipt = next(filter(None, (results.read(key, Receipt) for key in receipt_keys(file, versions[-1].id))), None)
     return refusal_of(receipt.upload, receipt.diagnostics) if receipt and not receipt.accepted else None

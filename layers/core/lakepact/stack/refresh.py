@@ -45,7 +45,7 @@ def _follow(stack: Stack, key: ContractKey, registered: StoredContract | None) -
 def _runs_owed(stack: Stack, registered: StoredContract, since: str) -> Iterator[RunRequest]:
     """Each is the very request that was, or should have been, sent before. So none can be run twice."""
     key, now = registered.key, stack.now()
-    going = {(each.suite, each.run_id) for each in stack.activity.going(key, now)}
+    going = {(run.suite, run.run_id) for run in stack.activity.going(key, now)}
     runs = [
         latest_run for latest_run in stack.activity.latest_runs(key) if latest_run.definition == registered.definition
     ]

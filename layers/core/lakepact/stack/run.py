@@ -19,12 +19,12 @@ from lakepact.runner.suite import run_suite, unverified_run
 from lakepact.sources.source import Sources
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.daily_profiles import profile_if_due
-from lakepact.stack.keys import samples_key
-from lakepact.stack.measurements import MeasurementBucket
+from lakepact.stack.keys import ContractKey, samples_key
 from lakepact.stack.messages import PublishRequest, RunRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.schedules import resume_at
 from lakepact.stack.stored_contracts import StoredContract, load
+from lakepact.storage.bucket import Bucket
 
 RESUME_AFTER = timedelta(minutes=2)
 GIVE_UP_AFTER = timedelta(hours=4)  # the longest that Athena can be set to let a query run
@@ -32,6 +32,22 @@ LEASE = timedelta(minutes=30)  # outlasts a function and the wait for the next
 
 # Adds what the function knows, such as its workgroup and the time that it has left.
 OpenSources = Callable[[AthenaOptions, str | None], Sources]  # given the team's role too
+
+
+class MeasurementBucket:
+    """A contract's cached measurements, in the results bucket. They hold samples, so they expire."""
+
+    def __init__(self, bucket: Bucket, contract: ContractKey) -> None:
+        self._bucket, self._prefix = bucket, contract.measurements
+
+    def get(self, key: str) -> Json | None:
+        try:
+            return self._bucket.read_json(f"{self._prefix}{key}.json")
+        except (ValueError, TypeError):  # losing one costs only a scan
+            return None
+
+    def put(self, key: str, value: Json) -> None:
+        self._bucket.write_json(f"{self._prefix}{key}.json", value)
 
 
 def run(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Json | None:
@@ -85,7 +101,7 @@ def _due(registered: StoredContract, request: RunRequest) -> Suite | None:
         # Scheduler cannot say all that a Unix cron can, so some schedules fire more often than they are due.
         fired = [schedule for schedule in suite.schedules if str(schedule) == request.schedule and schedule.is_due(at)]
         due = [check for check in suite.checks if request.schedule is None or suite.schedule_of(check) in fired]
-        return replace(suite, checks={each: suite.checks[each] for each in due}) if due else None
+        return replace(suite, checks={clause_id: suite.checks[clause_id] for clause_id in due}) if due else None
     return None
 
 

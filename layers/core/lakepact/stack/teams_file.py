@@ -3,15 +3,13 @@
 While the file has only been refused, no team may check anything: whoever uploaded it meant to narrow what they may.
 """
 
-from dataclasses import asdict
-
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import Json
 from lakepact.stack.keys import TEAMS, TEAMS_FILE, receipt_key
 from lakepact.stack.messages import PublishRequest, Reminder
 from lakepact.stack.ports import Stack
-from lakepact.stack.receipts import describe_upload, plain_receipt
+from lakepact.stack.receipts import Receipt, answer_to
 from lakepact.stack.teams import Teams, read_teams
 from lakepact.storage.bucket import ObjectVersion
 
@@ -19,9 +17,9 @@ _NO_TEAMS = {"format_version": 1, "teams": None}
 _LOCKED = Diagnostic("until a valid teams.yaml is uploaded, or this one is deleted, no team may check any table")
 
 
-def ingest_teams(stack: Stack) -> list[Json]:
+def ingest_teams(stack: Stack) -> list[Receipt]:
     """Returns the receipts that it wrote."""
-    receipts: dict[str, Json] = {}
+    receipts: dict[str, Receipt] = {}
 
     def in_force(stored: Json | None) -> Json | None:
         history, found = stack.inbox.history(TEAMS_FILE), None
@@ -31,15 +29,15 @@ def ingest_teams(stack: Stack) -> list[Json]:
             is_answered = version.is_deletion or answer is not None
             if found and is_answered:
                 continue
-            teams, receipt = (_NO_TEAMS, {}) if version.is_deletion else _examine(stack, version)
+            teams, receipt = (_NO_TEAMS, None) if version.is_deletion else _examine(stack, version)
             if teams is None and answer and answer["accepted"]:
                 teams = stored  # an earlier release accepted it, as in Windows-1252, so it stays in force
             found = found or teams
-            if not is_answered:
+            if receipt and not is_answered:
                 receipts[version.id] = receipt
         if history and not history[-1].is_deletion and found in (None, _NO_TEAMS):
             if history[-1].id in receipts:
-                receipts[history[-1].id]["diagnostics"].append(asdict(_LOCKED))
+                receipts[history[-1].id].diagnostics.append(_LOCKED)
             return Teams({}).to_json()
         return found
 
@@ -54,9 +52,9 @@ def ingest_teams(stack: Stack) -> list[Json]:
     return list(receipts.values())
 
 
-def _examine(stack: Stack, version: ObjectVersion) -> tuple[Json | None, Json]:
+def _examine(stack: Stack, version: ObjectVersion) -> tuple[Json | None, Receipt]:
     try:
         teams = read_teams(stack.inbox.read_version(version, MAX_BYTES + 1)[0])
     except Refused as refusal:
-        return None, plain_receipt(describe_upload(version), refusal.diagnostics)
-    return teams.to_json(), plain_receipt(describe_upload(version))
+        return None, answer_to(version, refusal.diagnostics)
+    return teams.to_json(), answer_to(version)

@@ -2,13 +2,14 @@
 
 import json
 
+from msgspec import structs
+
 from lakepact.errors import Refused
-from lakepact.formats import Json
 from lakepact.model.timestamps import iso
 from lakepact.stack.keys import ContractKey, receipt_key, team_of
 from lakepact.stack.messages import RunRequest
 from lakepact.stack.ports import Stack
-from lakepact.stack.receipts import describe_upload, plain_receipt
+from lakepact.stack.receipts import Receipt, answer_to
 from lakepact.stack.stored_contracts import load
 from lakepact.storage.bucket import ObjectVersion
 from lakepact.words import listed
@@ -16,19 +17,18 @@ from lakepact.words import listed
 MAX_BYTES = 10_000
 
 
-def ingest_trigger(stack: Stack, file: str) -> list[Json]:
+def ingest_trigger(stack: Stack, file: str) -> list[Receipt]:
     """Returns the receipts that it wrote."""
-    receipts = []
+    receipts: list[Receipt] = []
     for version in [] if file.endswith("/") else stack.inbox.history(file):
         if version.is_deletion or stack.results.read(receipt_key(file, version.id)) is not None:
             continue
-        upload = describe_upload(version)
         try:
             requests = _requests(stack, version)
             stack.checks.send_all(requests)
-            receipt = {**plain_receipt(upload), "runs": [request.run_key for request in requests]}
+            receipt = structs.replace(answer_to(version), runs=[request.run_key for request in requests])
         except Refused as refusal:
-            receipt = plain_receipt(upload, refusal.diagnostics)
+            receipt = answer_to(version, refusal.diagnostics)
         stack.results.write_json(receipt_key(file, version.id), receipt)
         receipts.append(receipt)
     return receipts
