@@ -58,7 +58,7 @@ def test_an_invalid_upload_is_refused_by_line_and_changes_nothing(stack, shop):
         ("contracts/loose.yaml", contract_text("[]").encode(), "contracts/<team>/"),
         ("contracts/sales/README.md", b"# Ours", ".yaml, .yml or .json"),
         ("contracts/sales/empty.yaml", b"", "empty"),
-        ("contracts/sales/picture.yaml", b"\x89PNG\r\n\x1a\n\x00\x81", "not text"),
+        ("contracts/sales/picture.yaml", b"\x89PNG\r\n\x1a\n\x00\x81", "not UTF-8"),
     ],
 )
 def test_what_is_not_a_contract_gets_a_receipt_too(stack, key, body, cause):

@@ -27,7 +27,7 @@ def checks_of(contract):
             suite.schedule,
             Signer().sign(of.slice),
         )
-        for field in [each for each in of.walk() if each.role == "member" or each.logical_type]:
+        for field in [field for field in of.walk() if field.role == "member" or field.logical_type]:
             types = field.logical_type, field.physical_type, field.admits_timestamps, field.date_format, field.timezone
             found[of.scope_of(field)] = (field.column, field.is_sensitive, field.settings.texts("nullValues"), *types)
     return found

@@ -104,8 +104,8 @@ class DrivenStack(LocalStack):
     def resume(self):
         """Fires the schedules by which unfinished runs go on. Whether there were any."""
         waiting = [schedule for schedule in self.clock.schedules() if schedule["Name"].startswith("resume.")]
-        for each in waiting:
-            self.clock.fire(each, datetime.now(UTC))
+        for schedule in waiting:
+            self.clock.fire(schedule, datetime.now(UTC))
         self.finish()
         return bool(waiting)
 

@@ -28,7 +28,7 @@ def examine(stack: StackClient, key: ContractKey | None, now: str, seconds: floa
     if refused := [refusal.key for refusal in index.refusals]:
         yield Finding("Uploads", "warn", f"the latest upload of {listed(refused)} was refused")
     # One that has been verified before has a table, and is likely to reuse what was measured.
-    likeliest = min(running, key=lambda each: each.state == "unverified", default=None)
+    likeliest = min(running, key=lambda contract: contract.state == "unverified", default=None)
     key = key or (ContractKey(likeliest.team, likeliest.id) if likeliest else None)
     yield from _one_run(stack, key, seconds)
 

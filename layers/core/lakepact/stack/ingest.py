@@ -47,7 +47,7 @@ def _ingest(stack: Stack, file: str) -> list[Receipt]:
             uploads[version.id], refusal = _examine(stack, version)
             receipts += [refusal] if refusal else []
     newest_first = sorted(uploads.values(), key=lambda upload: upload.at, reverse=True)
-    for claim in dict.fromkeys(each.claim for each in newest_first if each.claim):
+    for claim in dict.fromkeys(upload.claim for upload in newest_first if upload.claim):
         receipts += reconcile(stack, claim)
     if uploads:
         stack.publications.send(PublishRequest(file=file))
