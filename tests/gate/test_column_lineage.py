@@ -5,6 +5,7 @@ import sqlglot
 
 from lakepact.engines.duckdb.connection import connect
 from lakepact.gate.column_lineage import column_lineage
+from lakepact.records import to_json
 
 COLUMNS = {"a": "INTEGER", "b": "INTEGER", "C": "INTEGER", "s": "STRUCT(x INTEGER)", "l": "INTEGER[]"}
 ROWS = "VALUES (1, 2, 3, {x: 4}, [5, 6]), (2, 1, 3, {x: 5}, [6]), (2, 5, 1, {x: 1}, [1, 2])"
@@ -83,10 +84,10 @@ def test_what_is_derived(run, query, columns, rows):
 
 @pytest.mark.parametrize("query", NOT_DERIVED)
 def test_what_cannot_be_derived_is_marked_incomplete(run, query):
-    published = lineage_of(query, run).to_json()
+    published = to_json(lineage_of(query, run).record())
     assert (published["complete"], bool(published["reason"])) == (False, True)
 
 
 def test_a_gap_in_one_column_leaves_the_others(run):
-    columns = lineage_of("SELECT a, to_json(t) AS whole FROM t", run).to_json()["columns"]
+    columns = to_json(lineage_of("SELECT a, to_json(t) AS whole FROM t", run).record().columns)
     assert columns == {"a": [{"column": "a", "use": "identity"}], "whole": None}
