@@ -24,7 +24,7 @@ from lakepact.products.impact import ImpactRecord
 from lakepact.products.records import Graph
 from lakepact.pull_requests.folder_diff import FolderDiffRecord
 from lakepact.results import explanations, profiles, reports, runs
-from lakepact.stack import timeline
+from lakepact.stack import receipts, timeline
 from lakepact.storage.measurements import StoredState
 
 FOLDER = Path(__file__).parents[1] / "schemas"
@@ -143,6 +143,21 @@ PUBLISHED = [
         timeline.Timeline,
     ),
     # The stack
+    Published(
+        "receipt",
+        "receipt",
+        "The answer to an upload under contracts/, under receipts/ in the results bucket.",
+        receipts.DocumentReceipt,
+    ),
+    Published(
+        "answer", "answer", "The receipt of an upload of teams.yaml, or of one under triggers/.", receipts.Answer
+    ),
+    Published(
+        "delivery",
+        "delivery",
+        "The receipt of an upload under deliveries/, and the detail of its event. Only an accepted one was gated.",
+        receipts.DeliveryReceipt,
+    ),
 ]
 
 _SIMPLE: dict[type[inspect.Type], Json] = {
