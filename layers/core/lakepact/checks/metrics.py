@@ -4,16 +4,13 @@ Each metric is one class here, and has one builder in `sql/metrics/`. Other code
 """
 
 import dataclasses
-import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar, Literal, Self
 
 from lakepact.checks.constraints import (
-    COMPARISON_WORDS,
-    Comparison,
     Constraint,
     IsNull,
     NotNull,
@@ -23,30 +20,7 @@ from lakepact.checks.constraints import (
 )
 from lakepact.checks.predicates import Term, fields_of
 from lakepact.model.fields import Field, SchemaObject
-from lakepact.model.schedules import Schedule
-from lakepact.model.timestamps import iso, moment_of
 from lakepact.model.user_sql import UserSql
-from lakepact.words import number
-
-Severity = Literal["warn", "fail", "critical"]
-SEVERITIES: tuple[Severity, ...] = ("warn", "fail", "critical")
-
-COMPARISONS: dict[str, Callable[[Fraction, Fraction], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<>": operator.ne,
-}
-
-
-def severity_of(word: str) -> Severity:
-    word = word.strip().lower()
-    if word in ("info", "low", "warn", "warning"):
-        return "warn"
-    return "critical" if word in ("critical", "blocker") else "fail"
-
 
 Unit = Literal["yes or no", "count", "number", "hours", "months", "epoch_seconds"]
 Range = Literal["whole and not negative", "not negative", "any"]
@@ -401,53 +375,3 @@ class Unrunnable(TableMetric):
     reason: str
 
     unit: ClassVar[Unit] = "yes or no"
-
-
-# What a count is taken as a percentage of: all rows, or those that the metric looked at.
-Share = Literal["rows", "considered"]
-
-
-@dataclass(frozen=True)
-class Threshold:
-    comparison: Comparison | Literal["between", "not between"]
-    values: tuple[Fraction, ...]
-    share_of: Share | None = None
-    severity: Severity | None = None  # else the check's
-    is_moment: bool = False  # the values are seconds since 1970
-
-    def holds(self, value: Fraction) -> bool:
-        if self.comparison in COMPARISONS:
-            return COMPARISONS[self.comparison](value, self.values[0])
-        return (self.values[0] <= value <= self.values[1]) == (self.comparison == "between")
-
-    def __str__(self) -> str:
-        words = COMPARISON_WORDS.get(self.comparison, self.comparison)
-        if self.is_moment:
-            return f"{words} {iso(moment_of(self.values[0]))}"
-        return f"{words} {' and '.join(number(value) + '%' * bool(self.share_of) for value in self.values)}"
-
-
-NONE_ALLOWED = (Threshold("=", (Fraction(0),)),)
-
-
-@dataclass(frozen=True)
-class Check:
-    metric: Metric
-    promise: str  # what the check promises, in plain words
-    dimension: str
-    thresholds: tuple[Threshold, ...] = NONE_ALLOWED
-    severity: Severity = "fail"
-    in_percent: bool = False  # `observed` is a percentage of all rows
-    schedule: Schedule | None = None  # else its object's
-    quarantines: bool = False
-    states_severity: bool = False  # a check that quarantines can block a delivery only if it states one
-
-    @property
-    def unit(self) -> Literal["percent", "hours", "months", "epoch_seconds"] | None:
-        """Of its observed value. None for a count or a plain number."""
-        if self.in_percent:
-            return "percent"
-        match self.metric.unit:
-            case "hours" | "months" | "epoch_seconds" as unit:
-                return unit
-        return None

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
-from lakepact.checks.metrics import Check, Unrunnable
+from lakepact.checks.check import Check
+from lakepact.checks.metrics import Unrunnable
 from lakepact.contracts.importers import legacy
 from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.objects import read_objects

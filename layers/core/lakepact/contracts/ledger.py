@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.contracts.near_misses import asks_for_a_check, mistaken_key, mistaken_setting
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, NotEnforced

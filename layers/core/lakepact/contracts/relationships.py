@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from lakepact.checks.metrics import Check, Orphans, severity_of
+from lakepact.checks.check import Check, severity_of
+from lakepact.checks.metrics import Orphans
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun

@@ -5,8 +5,9 @@ from fractions import Fraction
 from functools import partial
 
 from lakepact.checks import metrics
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Severity, Threshold, severity_of
 from lakepact.checks.constraints import AcceptedValues, Constraint, NotNull, literals
-from lakepact.checks.metrics import SEVERITIES, Check, Metric, Severity, Threshold, severity_of
+from lakepact.checks.metrics import Metric
 from lakepact.contracts.ledger import Clause, Ledger, Precedence
 from lakepact.contracts.near_misses import mistaken_type
 from lakepact.contracts.type_options import constraint_of
@@ -40,7 +41,7 @@ def add_schema_clauses(of: SchemaObject, ledger: Ledger, *, is_emptiness_settled
         some = (Threshold(">", (Fraction(0),)),)
         add("notEmpty", Check(metrics.RowCount(), f"{of.name} has rows", "completeness", some, severity))
     extra = of.settings.text("extraColumns", "warn")
-    thresholds = () if extra == "allow" else metrics.NONE_ALLOWED
+    thresholds = () if extra == "allow" else NONE_ALLOWED
     promise = f"{of.name} {'may have' if extra == 'allow' else 'has no'} undeclared columns"
     add("columns", Check(metrics.UndeclaredColumns(), promise, "conformity", thresholds, severity_of(extra)))
     add("rows", Check(metrics.MalformedLines(), "every line is a whole row", "conformity", severity=severity))

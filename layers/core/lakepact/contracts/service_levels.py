@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from lakepact.checks.metrics import Check, Freshness, Threshold, severity_of
+from lakepact.checks.check import Check, Threshold, severity_of
+from lakepact.checks.metrics import Freshness
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.contracts.relationships import find_property
 from lakepact.contracts.rules.rule import amount, single_valued

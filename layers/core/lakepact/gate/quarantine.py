@@ -11,7 +11,8 @@ from fractions import Fraction
 
 from msgspec import structs
 
-from lakepact.checks.metrics import Check, MalformedLines, OfDeclaredType
+from lakepact.checks.check import Check
+from lakepact.checks.metrics import MalformedLines, OfDeclaredType
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.errors import CannotVerify
 from lakepact.gate.quarantine_file import QuarantineFile

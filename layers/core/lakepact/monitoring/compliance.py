@@ -9,7 +9,7 @@ from itertools import accumulate, takewhile
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.contracts.ledger import Clause
 from lakepact.model.schedules import Schedule

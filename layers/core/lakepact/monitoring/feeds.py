@@ -6,7 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 from math import ceil, floor
 from zoneinfo import ZoneInfo
 
-from lakepact.checks.metrics import Freshness, Severity
+from lakepact.checks.check import Severity
+from lakepact.checks.metrics import Freshness
 from lakepact.contracts.compiler import Suite
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.models import DeliverySummary

@@ -12,7 +12,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from lakepact.checks.metrics import Check, Threshold
+from lakepact.checks.check import Check, Threshold
 from lakepact.formats import Json
 from lakepact.monitoring.models import Letters
 from lakepact.records import Time, Versioned, doc

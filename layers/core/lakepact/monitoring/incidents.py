@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
-from lakepact.checks.metrics import SEVERITIES, Severity
+from lakepact.checks.check import SEVERITIES, Severity
 from lakepact.contracts.diff.matching import Renames
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.models import IncidentKind, IncidentSummary

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from lakepact.checks.metrics import Severity
+from lakepact.checks.check import Severity
 from lakepact.contracts.diff.records import DiffRecord
 from lakepact.errors import Diagnostic
 from lakepact.gate.records import Release

@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.contracts.compiler import Contract
 from lakepact.contracts.diff.matching import Renames
 from lakepact.contracts.export import exported

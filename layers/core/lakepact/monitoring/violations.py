@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from lakepact.checks.metrics import SEVERITIES, Check, Severity
+from lakepact.checks.check import SEVERITIES, Check, Severity
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.model.targets import Unresolved
 from lakepact.model.timestamps import iso

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from lakepact.checks.metrics import NONE_ALLOWED, SEVERITIES, Check, Freshness, Threshold
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold
+from lakepact.checks.metrics import Freshness
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured

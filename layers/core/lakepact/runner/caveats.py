@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lakepact.checks import metrics
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.contracts.compiler import Contract
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.sources.listed_table import ListedTable

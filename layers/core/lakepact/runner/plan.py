@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured

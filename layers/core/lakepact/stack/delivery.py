@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
-from lakepact.checks.metrics import Severity
+from lakepact.checks.check import Severity
 from lakepact.contracts.compiler import Suite
 from lakepact.errors import Refused
 from lakepact.gate.pipeline import Delivery, gate, suite_to_gate

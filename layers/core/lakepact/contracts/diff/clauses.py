@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from lakepact.checks import metrics
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.contracts.diff.change import Change, Impact, difference, impact_of
 from lakepact.contracts.diff.declarations import content_of, declaration_change, node_of
 from lakepact.contracts.diff.implication import Signed, implies

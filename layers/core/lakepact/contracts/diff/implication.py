@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from lakepact.checks import metrics
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Severity, Threshold
 from lakepact.checks.constraints import (
     AcceptedValues,
     Bound,
@@ -18,7 +19,6 @@ from lakepact.checks.constraints import (
     parts_of,
     values_of,
 )
-from lakepact.checks.metrics import SEVERITIES, Check, Severity, Threshold
 from lakepact.contracts.diff.signatures import Signer
 from lakepact.documents.node import exact_number
 from lakepact.model.fields import Field
@@ -116,7 +116,7 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
             parts, their_parts = {*map(one.signer.sign, key)}, {*map(other.signer.sign, their_key)}
             sees_their_rows = nulls_offend or skips == "nothing" or their_skips == "any null"
             is_narrower = parts <= their_parts and (sees_their_rows or (parts, skips) == (their_parts, their_skips))
-            return is_narrower and (every_copy or not their_every_copy or one.check.thresholds == metrics.NONE_ALLOWED)
+            return is_narrower and (every_copy or not their_every_copy or one.check.thresholds == NONE_ALLOWED)
     return False
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 
-from lakepact.checks.metrics import Check
+from lakepact.checks.check import Check
 from lakepact.model.fields import Field, SchemaObject
 from lakepact.model.user_sql import UserSql
 

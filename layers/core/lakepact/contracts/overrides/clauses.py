@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lakepact.checks.metrics import SEVERITIES, Check, Severity, severity_of
+from lakepact.checks.check import SEVERITIES, Check, Severity, severity_of
 from lakepact.contracts.ledger import Clause
 from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.documents.node import Node

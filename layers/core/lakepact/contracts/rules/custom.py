@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from lakepact.checks import metrics
-from lakepact.checks.metrics import SEVERITIES, Check, Share, Threshold
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Share, Threshold
 from lakepact.checks.predicates import fields_of, read_predicate
 from lakepact.contracts.rules.great_expectations import expectation_check
 from lakepact.contracts.rules.rule import Rule, amount, fraction_of_one, only_keys, single_valued
@@ -75,7 +75,7 @@ def _predicate_check(metric: metrics.FailingRows, body: Node) -> Check:
         metric,
         f"every row satisfies {metric.text}",
         "consistency",
-        (Threshold("<=", (100 * allowed,), "rows"),) if allowed else metrics.NONE_ALLOWED,
+        (Threshold("<=", (100 * allowed,), "rows"),) if allowed else NONE_ALLOWED,
         "warn" if action == "warn" else "fail",
         quarantines=action == "quarantine",
     )

@@ -10,8 +10,8 @@ from itertools import combinations
 from typing import Literal
 
 from lakepact.checks import constraints, metrics
+from lakepact.checks.check import NONE_ALLOWED, Check, Threshold
 from lakepact.checks.constraints import AcceptedValues, AllOf, Bound, Comparison, Constraint, Matches, Size, literals
-from lakepact.checks.metrics import Check, Threshold
 from lakepact.checks.predicates import Constant, Term, operation
 from lakepact.contracts.near_misses import mistaken_expectation
 from lakepact.contracts.rules.rule import Rule, amount, fraction_of_one, only_keys, single_valued, value_list
@@ -87,9 +87,7 @@ class _Arguments:
 
     def tolerance(self) -> tuple[Threshold, ...]:
         mostly = 1 if self.get("mostly").value is None else fraction_of_one(self.get("mostly"))
-        return (
-            metrics.NONE_ALLOWED if mostly == 1 else (Threshold("<=", (100 - Fraction(100 * mostly),), "considered"),)
-        )
+        return NONE_ALLOWED if mostly == 1 else (Threshold("<=", (100 - Fraction(100 * mostly),), "considered"),)
 
 
 def expectation_check(rule: Rule, name: str, kwargs: Node) -> Check:
@@ -160,7 +158,7 @@ _VALUE_EXPECTATIONS: dict[str, Callable[[_Arguments], Constraint]] = {
 
 def _unique(fields: tuple[Field, ...], arguments: _Arguments) -> Check:
     # `mostly` is a share of the rows that Great Expectations calls unexpected, which are all the copies.
-    metric = metrics.Duplicates(fields, counts_every_copy=arguments.tolerance() != metrics.NONE_ALLOWED)
+    metric = metrics.Duplicates(fields, counts_every_copy=arguments.tolerance() != NONE_ALLOWED)
     if len(fields) > 1:
         metric = replace(metric, skips=arguments.skips())
     return Check(metric, f"{listed(field.path for field in fields)} is unique", "uniqueness")

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from lakepact.checks.check import Share, Threshold
 from lakepact.checks.constraints import Comparison
-from lakepact.checks.metrics import Share, Threshold
 from lakepact.contracts.rules.rule import amount
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun

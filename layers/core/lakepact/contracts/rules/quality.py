@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from lakepact.checks import metrics
+from lakepact.checks.check import NONE_ALLOWED, Check, severity_of
 from lakepact.checks.constraints import AcceptedValues, AllOf, Constraint, Matches, NotNull, literals
-from lakepact.checks.metrics import Check, Metric, severity_of
+from lakepact.checks.metrics import Metric
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.contracts.near_misses import mistaken_key
 from lakepact.contracts.rules.custom import custom_check, implementation_of
@@ -130,7 +131,7 @@ def _values_check(rule: Rule) -> Check:
     if not parts:
         raise CannotRun("`values` must be a map of options, such as {minimum: 0}")
     constraint = parts[0] if len(parts) == 1 else AllOf(tuple(parts))
-    thresholds = read_thresholds(rule.node, "rows" if in_percent else None) or metrics.NONE_ALLOWED
+    thresholds = read_thresholds(rule.node, "rows" if in_percent else None) or NONE_ALLOWED
     metric = metrics.Offenders(field, constraint)
     return Check(metric, f"{field.path} {constraint}", "conformity", thresholds, in_percent=in_percent)
 
@@ -147,7 +148,7 @@ def _library_check(rule: Rule) -> Check:
     thresholds = read_thresholds(node, "rows" if in_percent else None)
     if not thresholds and _METRICS[name] == "rowCount":
         raise CannotRun("it has no operator, such as mustBeGreaterThan")
-    thresholds = thresholds or metrics.NONE_ALLOWED
+    thresholds = thresholds or NONE_ALLOWED
     metric, counted, dimension = _metric(_METRICS[name], rule)
     promise = f"{counted}: {' and '.join(map(str, thresholds))}"
     return Check(metric, promise, dimension, thresholds, in_percent=in_percent)
@@ -187,6 +188,6 @@ def _sql_check(rule: Rule) -> Check:
     query, thresholds = rule.sql(rule.node.get("query").text), read_thresholds(rule.node)
     if not thresholds:
         raise CannotRun("it has no operator, such as mustBe")
-    metric = metrics.QueryValue(query, counts_groups=query.counts_per_group and thresholds == metrics.NONE_ALLOWED)
+    metric = metrics.QueryValue(query, counts_groups=query.counts_per_group and thresholds == NONE_ALLOWED)
     subject = " ".join(rule.node.get("description").text.split()).rstrip(".") or "the query's value"
     return Check(metric, f"{shortened(subject, 200)}: {' and '.join(map(str, thresholds))}", "accuracy", thresholds)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from lakepact.checks.metrics import Check, QueryValue, Unrunnable
+from lakepact.checks.check import Check
+from lakepact.checks.metrics import QueryValue, Unrunnable
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.sql.metric_query import MetricQuery

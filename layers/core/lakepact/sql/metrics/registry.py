@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
-from lakepact.checks.metrics import Check, Metric
+from lakepact.checks.check import Check
+from lakepact.checks.metrics import Metric
 from lakepact.model.fields import SchemaObject
 from lakepact.sql.metric_query import MetricQuery
 from lakepact.sql.rows import Rows

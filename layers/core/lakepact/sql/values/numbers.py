@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from lakepact.checks.check import COMPARISONS
 from lakepact.checks.constraints import Comparison
-from lakepact.checks.metrics import COMPARISONS
 from lakepact.errors import CannotVerify
 from lakepact.model.types import FLOATS, INTEGER_RANGES, ColumnType
 from lakepact.sql.builder import (
