@@ -98,6 +98,7 @@ def test_a_suite_that_stays_unverified_alerts_and_closes_no_incident(stack, shop
         travel(monkeypatch, hours=7)
         stack.sweep()
     else:
+        travel(monkeypatch, seconds=2)  # runs are told apart by their times, in whole seconds
         stack.check_again()
     (alert,) = listener.alerts()
     assert (alert["kind"], alert["urgency"]) == ("unverified", "notify")
@@ -205,7 +206,7 @@ def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, sh
     stack.send(FILE, shop.contract([{"name": name, "required": True} for name in names]))
     texts = [new["Message"] for new in topic.news()]
     assert (len(texts), len(bus.news()), len(stack.incidents("case"))) == (20, 23, 23)
-    assert sum("with 3 more clauses of t" in text for text in texts) == 1
+    assert sum("for 3 more clauses of t" in text for text in texts) == 1
 
 
 def test_a_clause_that_can_no_longer_be_enforced_is_not_resolved(stack, shop):
