@@ -99,11 +99,9 @@ def test_every_call_fails_in_turn_and_nothing_is_lost(under, shop):
         assert under(Faults(only=fault)) == clean, fault
 
 
-def test_a_stack_on_moto_that_is_given_small_pages_ends_as_one_in_memory_does(under, cloud, shop, monkeypatch):
-    steps, stack = story(shop)[:5], MotoStack(cloud)
-    in_memory = under(Faults(only=()), steps)
-    intercept_calls(stack, monkeypatch, in_small_pages)
-    assert told(stack, steps) == in_memory
+def test_a_stack_on_moto_ends_as_one_in_memory_whose_lake_is_listed_in_small_pages(under, cloud, shop):
+    steps = story(shop)[:5]
+    assert told(MotoStack(cloud), steps) == under(in_small_pages, steps)
 
 
 def test_no_fault_around_a_query_scans_twice(athena, shop, under):
