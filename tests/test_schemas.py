@@ -53,6 +53,10 @@ def test_the_dashboards_types_are_the_generated_ones():
     assert generate_dashboard_types.TYPES_FILE.read_text() == generate_dashboard_types.generated(), "run `make schemas`"
 
 
+def test_only_the_schemas_of_files_that_people_write_are_written_by_hand():
+    assert {*NAMES} - {entry.name for entry in PUBLISHED} == WRITTEN_BY_PEOPLE
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_each_schema_is_valid_json_schema(name):
     Draft202012Validator.check_schema(published(name))

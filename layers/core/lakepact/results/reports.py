@@ -11,7 +11,7 @@ from lakepact.documents.document import Document, Family
 from lakepact.documents.node import Node
 from lakepact.errors import CheckFailed, Diagnostic
 from lakepact.model.targets import Unresolved
-from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned, to_json
+from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned
 from lakepact.results.runs import RunSummary, SuiteRun
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, Counts, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
@@ -129,9 +129,6 @@ class LintReport:
         return LintRecord(
             accepted=self.accepted, artifact=self.artifact, diagnostics=[*self.diagnostics], clauses=[*self.clauses]
         )
-
-    def to_json(self) -> Any:
-        return to_json(self.record())
 
 
 class CheckResult:
