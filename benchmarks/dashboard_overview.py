@@ -95,7 +95,7 @@ def summary(contract: Contract, chance: random.Random) -> ComplianceSummary:
 
 def measure(browser: Browser, index: Index) -> dict[str, float]:
     sent: dict[str, int] = {}
-    files = {f"/{each.relative_to(DASHBOARD).as_posix()}": each.read_bytes() for each in DASHBOARD.rglob("*.*")}
+    files = {f"/{file.relative_to(DASHBOARD).as_posix()}": file.read_bytes() for file in DASHBOARD.rglob("*.*")}
     files["/data/index.json"] = encode(index)
     compressed = {path: gzip.compress(body, 6) for path, body in files.items()}
 
@@ -115,7 +115,7 @@ def measure(browser: Browser, index: Index) -> dict[str, float]:
         for name, action in ACTIONS.items():
             timed = f"""async (round) => {{ const start = performance.now(); {action}
                 document.body.offsetHeight; return performance.now() - start; }}"""
-            found[name] = statistics.median(page.evaluate(timed, each) for each in range(10))
+            found[name] = statistics.median(page.evaluate(timed, turn) for turn in range(10))
     return found
 
 
@@ -129,10 +129,10 @@ def main() -> int:
     with sync_playwright() as playwright:
         offline = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
-        few, many = (measure(browser, index_of(each)) for each in (summaries[:ONE_PAGE], summaries))
+        few, many = (measure(browser, index_of(shown)) for shown in (summaries[:ONE_PAGE], summaries))
     print(f"| Overview, with {KEPT_DAYS} days of history | {ONE_PAGE} contracts | {count:,} contracts | Target |")
     print("|---|---|---|---|")
-    sizes = [f"{each / 1000:.0f} KB" for each in (few["bytes"], many["bytes"], MOST_BYTES)]
+    sizes = [f"{size / 1000:.0f} KB" for size in (few["bytes"], many["bytes"], MOST_BYTES)]
     print(f"| All that is fetched, gzipped | {sizes[0]} | {sizes[1]} | under {sizes[2]} |")
     slowdowns = {name: many[name] / few[name] for name in ("Load", *ACTIONS)}
     for name, ratio in slowdowns.items():
