@@ -83,7 +83,7 @@ def test_a_run_that_is_overtaken_while_it_loads_does_not_displace_the_newer(stac
 
 
 def test_sql_past_the_limit_is_counted_and_stays_in_the_run(stack, shop, monkeypatch):
-    monkeypatch.setattr(compliance, "MOST_SQL", 10)
+    monkeypatch.setattr(compliance, "MAX_SQL_LENGTH", 10)
     stack.send(FILE, shop.contract(REQUIRED))
     shown = stack.compliance("case")["suites"][0]["latest_run"]
     assert (shown["queries"], shown["queries_left_out"]) == ([], len(stack.runs()[0]["queries"]))
