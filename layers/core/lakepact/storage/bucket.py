@@ -12,6 +12,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from msgspec import Struct
+
 from lakepact.formats import Json, hash_of
 from lakepact.records import encode
 
@@ -71,8 +73,8 @@ class Bucket(ABC):
         body = self.read(key)
         return None if body is None else dict(json.loads(body))
 
-    def write_json(self, key: str, value: Json) -> None:
-        self.write(key, _encoded(value))
+    def write_json(self, key: str, value: Json | Struct) -> None:
+        self.write(key, encode(value))
 
     def write_json_once(self, key: str, value: Json) -> Json:
         """The first writer wins. Returns what is stored."""
@@ -85,14 +87,10 @@ class Bucket(ABC):
             nonlocal wanted
             current = None if body is None else json.loads(body)
             wanted = change(current)
-            return None if wanted is None or wanted == current else _encoded(wanted)
+            return None if wanted is None or wanted == current else encode(wanted)
 
         self.update(key, changed)
         return wanted
-
-
-def _encoded(value: Json) -> bytes:
-    return encode(value)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ def holds(table: Table, delivery: str) -> bool:
     archived = (listed.split() for name, listed in table.properties.items() if name.startswith(f"{PROPERTY}."))
     if delivery in _newest(table) or any(delivery in deliveries for deliveries in archived):
         return True
-    if _was_cut_short(table) and not 0 < table.metadata.last_sequence_number <= len(table.snapshots()):
+    commits = getattr(table.metadata, "last_sequence_number", 0)  # format version 1 does not count them
+    if _was_cut_short(table) and not 0 < commits <= len(table.snapshots()):
         raise CannotVerify(
             f"it may have this delivery already: Lakepact 0.1.0 recorded only the last {PER_PROPERTY:,}, and older "
             "snapshots may have expired; if you will gate none of the older ones again, rename the table property "

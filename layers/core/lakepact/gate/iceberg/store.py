@@ -75,4 +75,4 @@ class IcebergStore:
 
 def _delivery_of(manifest: Manifest) -> str:
     """Not the release's id: under an edited contract the same file is a new release, but its rows are not new."""
-    return short_hash(manifest.delivery.input_hash, manifest.contract.id, manifest.object)
+    return short_hash(manifest.delivery.input_hash or "", manifest.contract.id, manifest.object)
