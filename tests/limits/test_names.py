@@ -53,7 +53,7 @@ def test_ids_and_values_reach_no_terminal_xml_or_path_as_they_are(tmp_path, name
     contract, data = tmp_path / "in" / "c.json", tmp_path / "in" / "t.csv"
     contract.parent.mkdir()
     contract.write_text(json.dumps(HEADER | {"id": name, "schema": [{"name": name, "properties": [declared]}]}))
-    data.write_text(as_csv([name], [name]))
+    data.write_text(as_csv([name], [f"{name}!"]))
     for arguments in (["lint", contract], ["check", contract, data], ["check", contract, data, "--format", "json"]):
         assert lakepact(*arguments).output.replace("\n", "").isprintable()
     junit = ElementTree.fromstring(lakepact("check", contract, data, "--format", "junit").stdout)

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.stack.shop import FILE, REQUIRED
+from tests.support.stacks import travel
 
-NEWER = "contracts/sales/case-2.yaml"
+NEWER = "contracts/sales/case_2.yaml"  # after FILE, since uploads within one second are ordered by key
 
 
 def test_deleting_the_newer_file_puts_the_older_in_force_again(stack, shop):
@@ -20,9 +21,10 @@ def test_deleting_the_newer_file_puts_the_older_in_force_again(stack, shop):
 
 
 @pytest.mark.parametrize("how", ["deleted", "retired", "clause dropped", "unverified clause dropped"])
-def test_an_incident_whose_subject_has_gone_is_not_resolved(stack, shop, how):
+def test_an_incident_whose_subject_has_gone_is_not_resolved(stack, shop, how, monkeypatch):
     mistyped = [{"name": "id", "quality": [{"type": "sql", "query": "SELECT count(*) FROM tt", "mustBe": 0}]}]
     stack.send(FILE, shop.contract(mistyped if how.startswith("unverified") else REQUIRED))
+    travel(monkeypatch, seconds=2)  # runs are told apart by their times, in whole seconds
     stack.check_again()
     listener = stack.listen()
     if how == "deleted":

@@ -9,9 +9,10 @@ import pytest
 
 from lakepact.aws.known_answers import KNOWN_ANSWERS
 from lakepact.cli.local import local_application
+from lakepact.engines.athena.dialect import TrinoDialect
 from lakepact.local.serving import serving
 from lakepact.sources.glue import epoch_columns
-from lakepact.sql import dialects
+from lakepact.sql import values
 from tests.support.commands import lakepact
 from tests.support.stacks import MotoStack
 
@@ -40,8 +41,8 @@ def test_trino_gives_every_known_answer_and_another_answer_is_named(findings, mo
 
 
 def test_every_function_in_the_sql_that_is_written_for_athena_has_a_known_answer():
-    sources = [*Path(dialects.__file__).parent.glob("athena_*.py"), Path(epoch_columns.__file__)]
-    trees = [ast.parse(text) for text in (inspect.getsource(dialects.TrinoDialect), *map(Path.read_text, sources))]
+    sources = [*Path(values.__file__).parent.glob("athena_*.py"), Path(epoch_columns.__file__)]
+    trees = [ast.parse(text) for text in (inspect.getsource(TrinoDialect), *map(Path.read_text, sources))]
     calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
     templates = [call.args[0] for call in calls if getattr(call.func, "id", "") == "sql"]
     used = {name for template in templates for name in re.findall(r"\b([a-z_0-9]+)\(", getattr(template, "value", ""))}

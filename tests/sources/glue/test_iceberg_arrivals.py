@@ -99,7 +99,11 @@ def test_the_last_arrival_is_remembered_after_its_commit_expires(feed, tmp_path)
     assert feed.freshness(store=store).state == "pass"
 
 
-def test_a_query_that_fails_on_format_version_3_says_so(feed):
+@pytest.mark.parametrize("kind", ["GENERIC_INTERNAL_ERROR", "ICEBERG_INVALID_METADATA"])
+def test_a_query_that_fails_on_format_version_3_says_so(feed, athena, monkeypatch, kind):
+    # Trino tries such a table again for 90 seconds before it fails, so the failure is given here at once.
+    failure = {"State": "FAILED", "StateChangeReason": f"{kind}: Cannot read unsupported version 3"}
+    monkeypatch.setattr(athena, "_follow", lambda _: failure)
     feed.rewrite_metadata(lambda _: {"format-version": 3, "next-row-id": 0})
     required = feed.lake.check([ID])["t.id:required"]
     assert required.state == "unverified"

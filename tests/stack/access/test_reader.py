@@ -82,7 +82,7 @@ def test_hidden_suites_are_counted_and_never_named(seen_by):
     ledger, (entry,) = seen[LEDGER].json, seen["index.json"].json["contracts"]
     assert ledger["hidden_suites"] == entry["hidden_suites"] == 1
     assert ledger["counts"] == entry["counts"]
-    assert seen[EXPORT].text.startswith("# Not the whole contract: it leaves out 1 suite")
+    assert seen[EXPORT].text.startswith("# Not the whole contract: it leaves out 1 object")
 
 
 def test_what_is_shared_is_still_of_use(seen_by):
