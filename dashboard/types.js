@@ -226,10 +226,41 @@
 /**
  * @typedef {object} Sample
  * @property {number} [copies]
+ * @property {number} [count]
  * @property {string} [file]
  * @property {Record<string, string | null>} [key]
  * @property {number} [line]
+ * @property {string} [period]
  * @property {string | null} [value]
+ */
+
+/**
+ * @typedef {object} BrokenPeriod
+ * @property {string | null} period
+ * @property {number} observed
+ * @property {number} rows
+ */
+
+/**
+ * @typedef {object} BrokenFile
+ * @property {string | null} period
+ * @property {string} file
+ * @property {number} offenders
+ */
+
+/**
+ * @typedef {object} Segment
+ * @property {string | null} column
+ * @property {string | null} value
+ * @property {number} observed
+ * @property {number} rows
+ */
+
+/**
+ * @typedef {object} BrokenGroup
+ * @property {Record<string, string | number | boolean | null>} key
+ * @property {number | null} observed
+ * @property {number} rows
  */
 
 /**
@@ -247,6 +278,12 @@
  * @property {string} [expected]
  * @property {string} [dimension]
  * @property {string} [query]
+ * @property {BrokenPeriod[]} [periods]
+ * @property {number} [period_count]
+ * @property {BrokenFile[]} [files]
+ * @property {Segment} [segment]
+ * @property {BrokenGroup[]} [groups]
+ * @property {number} [group_count]
  * @property {string[]} [covers]
  * @property {true} [drifted]
  * @property {true} [added]

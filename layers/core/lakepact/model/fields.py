@@ -81,6 +81,15 @@ class SchemaObject:
     slice: UserSql | None = None
     declared_target: Target | None = None  # the contract's own, if a suite file has set another
 
+    @property
+    def period(self) -> Field | None:
+        """The column that the contract makes its period. With none, the table's date partition is the period."""
+        if name := self.settings.text("period").strip():
+            return self.column(name)
+        dates = [column for column in self.fields if column.logical_type in ("date", "timestamp")]
+        partitioned = [column for column in dates if column.node.get("partitioned").value is True]
+        return min(partitioned, key=lambda column: column.node.get("partitionKeyPosition").number or 0, default=None)
+
     def walk(self) -> Iterator[Field]:
         for column in self.fields:
             yield from column.walk()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from string import punctuation
-from typing import Literal
+from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
 from lakepact.documents.node import Node
@@ -11,6 +11,7 @@ from lakepact.errors import Diagnostic
 from lakepact.words import did_you_mean, listed
 
 Level = Literal["contract", "object", "property", "sla", "rule"]
+Grain = Literal["hour", "day", "week", "month"]
 
 _FROM_DATAQ = ("schedule", "timezone", "maxAgeHours", "freshnessColumn")
 
@@ -54,6 +55,10 @@ def _is_share(node: Node) -> bool:
     return node.number is not None and 0 <= node.number <= 1
 
 
+def _is_hours(node: Node) -> bool:
+    return node.number is not None and 0 <= node.number <= 10**6
+
+
 def _is_texts(node: Node) -> bool:
     return not node.members and all(item.is_scalar for item in node.items)
 
@@ -69,14 +74,17 @@ SETTINGS = {
     "encoding": _Setting(_OBJECTS, "an encoding, such as windows-1252", lambda node: is_encoding(node.text)),
     "extraColumns": _Setting(_OBJECTS, "allow, warn or fail", lambda node: node.text in ("allow", "warn", "fail")),
     "freshnessColumn": _Setting(_OBJECTS, "the name of a property", lambda node: node.text),
+    "grain": _Setting(_OBJECTS, "hour, day, week or month", lambda node: node.text in get_args(Grain)),
     "maxAgeHours": _Setting(_OBJECTS, "a number of hours", lambda node: node.number is not None and node.number >= 0),
     "maxQuarantined": _Setting(_OBJECTS, "a share from 0 to 1, such as 0.8", _is_share),
     "mayBeAbsent": _Setting(_COLUMNS, "true or false", _is_flag),
     "nullValues": _Setting(_COLUMNS, "a list of spellings, such as [NA]", _is_texts),
     "openClassifications": _Setting(_OBJECTS, "a list of classifications, such as [green]", _is_texts),
+    "period": _Setting(_OBJECTS, "the name of a date or timestamp column", lambda node: node.text.strip()),
     "profile": _Setting(_OBJECTS, "true or false", _is_flag),
     "quote": _Setting(_OBJECTS, "none, or the quote character", _is_quote),
     "schedule": _Setting(_OBJECTS, "a cron expression", lambda node: node.is_scalar),
+    "settleHours": _Setting(_OBJECTS, "a number of hours", _is_hours),
     "severity": _Setting((*_COLUMNS, "sla"), "a severity, such as warn", lambda node: node.text),
     "sheet": _Setting(_OBJECTS, "the name of a sheet", lambda node: node.text.strip()),
     "suite": _Setting(("object",), "a map", lambda node: isinstance(node.value, dict)),

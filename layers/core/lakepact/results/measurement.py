@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Literal, NotRequired, TypedDict
 
 from lakepact.records import Count
+from lakepact.results.breakdowns import BrokenGroup
 
 MAX_SAMPLES = 5
 MASK = "(masked)"
@@ -16,6 +17,8 @@ class Sample(TypedDict):
     file: NotRequired[str]
     line: NotRequired[Count]
     copies: NotRequired[Count]
+    period: NotRequired[str]
+    count: NotRequired[Count]  # of the offenders in that period with this value
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Measurement:
     shows_value: bool = True
     samples: tuple[Sample, ...] = ()
     offenders_query: str | None = None
+    groups: tuple[BrokenGroup, ...] = ()  # the worst of those that break
+    group_count: int = 0  # of all that break
 
     @staticmethod
     def yes_or_no(finding: str, *, holds: bool) -> "Measurement":

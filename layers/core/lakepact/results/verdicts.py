@@ -11,6 +11,7 @@ from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold
 from lakepact.checks.metrics import Freshness
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
+from lakepact.results.breakdowns import MAX_LISTED, BrokenFile, BrokenGroup, BrokenPeriod, Segment
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.words import number
 
@@ -40,6 +41,12 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     expected: str | None = None
     dimension: str | None = None
     query: Annotated[str | None, doc("Returns every offending row.")] = None
+    periods: Annotated[list[BrokenPeriod], Meta(max_length=MAX_LISTED), doc("With offenders, newest first.")] = []
+    period_count: Annotated[Count, doc("How many periods have offenders, listed or not.")] = 0
+    files: Annotated[list[BrokenFile], doc("Those with the most offenders, in each of the newest broken periods.")] = []
+    segment: Segment | None = None
+    groups: Annotated[list[BrokenGroup], Meta(max_length=MAX_LISTED), doc("Those that break, worst first.")] = []
+    group_count: Annotated[Count, doc("How many groups break, listed or not.")] = 0
     covers: Annotated[list[str], doc("Pointers to further parts that this check enforces.")] = []
     drifted: Annotated[bool, doc("A suite file has changed what the contract says.")] = False
     added: Annotated[bool, doc("It comes from a suite file, not from the contract.")] = False
@@ -97,6 +104,8 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
+        groups=[*outcome.groups] if broken else [],
+        group_count=outcome.group_count if broken else 0,
     )
 
 

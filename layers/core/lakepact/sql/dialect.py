@@ -54,6 +54,9 @@ class Dialect(Protocol):
     def utc_of_local(self, value: Sql, zone: Sql) -> Sql:
         """In an hour that happens twice, the first; in one that is skipped, as if it were not."""
 
+    def local_of_utc(self, value: Sql, zone: Sql) -> Sql:
+        """What clocks in the zone show at a timestamp in UTC."""
+
     def plus_minutes(self, value: Sql, minutes: Sql) -> Sql: ...
 
     def each(self, array: Sql, body: Body) -> Sql: ...

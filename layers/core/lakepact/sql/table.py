@@ -1,7 +1,7 @@
 """A table as an engine has opened it: how to read it, and what is known about it without reading it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from lakepact.model.types import VARCHAR, ColumnType
@@ -85,6 +85,7 @@ class Table:
     is_large_and_columnar: bool = False  # and on this machine, so that reading a column twice is cheap
     version: Version | None = None
     partition_columns: tuple[str, ...] = ()
+    folder_values: Mapping[str, Collection[str | None]] = field(default_factory=dict)  # of local files, by key
     # These two cost calls, so they are made only when needed.
     partition_listing: Callable[[], PartitionListing | None] = lambda: None
     has_changed: Callable[[], bool] = lambda: False  # since it was opened

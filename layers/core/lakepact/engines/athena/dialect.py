@@ -58,6 +58,9 @@ class TrinoDialect:
         template = "CASE WHEN CAST({2} AS TIMESTAMP(6)) = {1} THEN {2} ELSE with_timezone({1}, {0}) END"
         return self.utc_of_instant(sql(template, zone, value, early))
 
+    def local_of_utc(self, value: Sql, zone: Sql) -> Sql:
+        return sql("CAST(at_timezone(with_timezone({}, 'UTC'), {}) AS TIMESTAMP(6))", value, zone)
+
     def plus_minutes(self, value: Sql, minutes: Sql) -> Sql:
         return sql("date_add('minute', {}, {})", minutes, value)
 

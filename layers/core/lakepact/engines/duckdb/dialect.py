@@ -62,6 +62,9 @@ class DuckDbDialect:
         template = "CASE WHEN timezone({0}, {2}) = {1} THEN {2} ELSE timezone({0}, {1}) END"
         return self.utc_of_instant(sql(template, zone, value, early))
 
+    def local_of_utc(self, value: Sql, zone: Sql) -> Sql:
+        return sql("timezone({}, make_timestamptz(epoch_us({})))", zone, value)
+
     def plus_minutes(self, value: Sql, minutes: Sql) -> Sql:
         return sql("({} + to_minutes({}))", value, minutes)
 
