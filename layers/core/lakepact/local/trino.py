@@ -103,7 +103,7 @@ def _lake_settings(aws_url: str, region: str, key: str) -> dict[str, str]:
 def _configure(folder: Path, server: Path, port: int, lake: dict[str, str]) -> None:
     (folder / "etc" / "catalog").mkdir(parents=True)
     (folder / "plugin").mkdir()
-    for plugin in ("hive", "iceberg"):  # each plugin adds seconds to the start
+    for plugin in ("hive", "iceberg", "delta-lake"):  # each plugin adds seconds to the start
         (folder / "plugin" / plugin).symlink_to(server / "plugin" / plugin)
     files: dict[str, dict[str, object]] = {
         "config": {
@@ -126,6 +126,7 @@ def _configure(folder: Path, server: Path, port: int, lake: dict[str, str]) -> N
             "hive.metastore": "glue",
             "hive.metastore.glue.partitions-segments": "1",
             "hive.iceberg-catalog-name": "iceberg",
+            "hive.delta-lake-catalog-name": "delta",
             "hive.partition-projection-enabled": "true",
             "hive.s3.skip-glacier-objects": "true",  # as Athena does
             "hive.recursive-directories": "true",
@@ -133,6 +134,7 @@ def _configure(folder: Path, server: Path, port: int, lake: dict[str, str]) -> N
             **lake,
         },
         "catalog/iceberg": {"connector.name": "iceberg", "iceberg.catalog.type": "glue", **lake},
+        "catalog/delta": {"connector.name": "delta_lake", "hive.metastore": "glue", **lake},
     }
     for name, settings in files.items():
         lines = "".join(f"{key}={value}\n" for key, value in settings.items())
