@@ -5,6 +5,7 @@
  * @property {1} format_version
  * @property {IndexEntry[]} contracts
  * @property {RefusedUpload[]} refusals
+ * @property {TableIncident[]} [incidents]
  */
 
 /**
@@ -68,6 +69,87 @@
  * @property {string | null} team
  * @property {number} errors
  * @property {Diagnostic[]} diagnostics
+ */
+
+/**
+ * @typedef {object} Segment
+ * @property {string | null} column
+ * @property {string | null} value
+ * @property {number} observed
+ * @property {number} rows
+ */
+
+/**
+ * @typedef {object} ReachedProduct
+ * @property {string} id
+ * @property {string | null} name
+ * @property {string | null} team
+ */
+
+/**
+ * @typedef {object} BrokenClause
+ * @property {string | null} clause
+ * @property {"critical" | "fail" | "warn"} severity
+ * @property {string} summary
+ */
+
+/**
+ * @typedef {object} UpstreamIncident
+ * @property {string} id
+ * @property {string} contract
+ * @property {string | null} table
+ * @property {string} period
+ */
+
+/**
+ * @typedef {object} Response
+ * @property {"ack" | "snooze"} action
+ * @property {string} target
+ * @property {string} by
+ * @property {string} at
+ * @property {string | null} reason
+ * @property {string | null} until
+ * @property {boolean} expected
+ * @property {string} upload
+ */
+
+/**
+ * @typedef {object} ObjectIncident
+ * @property {string} id
+ * @property {"clause" | "delivery" | "stale_feed" | "unverified"} kind
+ * @property {string | null} table
+ * @property {"critical" | "fail" | "warn"} severity
+ * @property {string} opened_at
+ * @property {string | null} closed_at
+ * @property {string[]} periods
+ * @property {string | null} file
+ * @property {Segment | null} segment
+ * @property {number} clause_count
+ * @property {ReachedProduct[]} products
+ * @property {string} team
+ * @property {string} contract
+ * @property {string} suite
+ * @property {string | null} owner
+ * @property {BrokenClause[]} clauses
+ * @property {UpstreamIncident | null} upstream
+ * @property {string | null} muted
+ * @property {Response[]} responses
+ */
+
+/**
+ * @typedef {object} TableIncident
+ * @property {string} id
+ * @property {"clause" | "delivery" | "stale_feed" | "unverified"} kind
+ * @property {string | null} table
+ * @property {"critical" | "fail" | "warn"} severity
+ * @property {string} opened_at
+ * @property {string | null} closed_at
+ * @property {string[]} periods
+ * @property {string | null} file
+ * @property {Segment | null} segment
+ * @property {number} clause_count
+ * @property {ReachedProduct[]} products
+ * @property {ObjectIncident[]} objects
  */
 
 /**
@@ -249,14 +331,6 @@
  */
 
 /**
- * @typedef {object} Segment
- * @property {string | null} column
- * @property {string | null} value
- * @property {number} observed
- * @property {number} rows
- */
-
-/**
  * @typedef {object} BrokenGroup
  * @property {Record<string, string | number | boolean | null>} key
  * @property {number | null} observed
@@ -351,6 +425,7 @@
  * @property {string} opened_at
  * @property {string | null} closed_at
  * @property {string | null} muted
+ * @property {string} [group]
  */
 
 /**
@@ -429,6 +504,8 @@
  * @property {DeliverySummary[]} deliveries
  * @property {IncidentSummary[]} incidents
  * @property {ContractVersion[]} versions
+ * @property {ObjectIncident[]} [table_incidents]
+ * @property {Response[]} [snoozes]
  */
 
 /**

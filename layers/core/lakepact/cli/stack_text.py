@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from lakepact.cli.incident_text import print_incidents, response_in_words
 from lakepact.cli.text import badge, coverage, print_findings, say
 from lakepact.formats import Json
 from lakepact.monitoring.expiry import index_at, is_overdue
+from lakepact.monitoring.incident_records import joined
 from lakepact.monitoring.models import Compliance, Index
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall, tally
 from lakepact.words import counted, listed
@@ -54,6 +56,7 @@ def print_overview(index: Index, now: str) -> None:
             (refusal.key, "bold"),
             f": {listed([error.message for error in refusal.diagnostics], 1)}",
         )
+    print_incidents(index.incidents or ())
     if not index.contracts:
         say("There is no contract yet. Add one with `lakepact upload`.")
 
@@ -63,9 +66,12 @@ def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult]) ->
     for incident in [incident for incident in compliance.incidents if not incident.closed_at]:
         muted = f" ({incident.muted})" if incident.muted else ""
         say(
-            ("incident    ", "bold"),
+            ("broken      ", "bold"),
             f"{incident.clause or incident.suite}, since {incident.opened_at}{muted}: {incident.summary}",
         )
+    print_incidents(joined(part for part in compliance.table_incidents or () if not part.closed_at))
+    for snooze in compliance.snoozes or ():
+        say(("snoozed     ", "bold"), response_in_words(snooze))
     for suite in compliance.suites:
         ran = f"last run at {suite.latest_run.as_of}" if suite.latest_run else "not run yet"
         say((f"{suite.name}: {ran}{'' if suite.results_final else '; a run is going'}", "dim"))

@@ -18,11 +18,13 @@ from lakepact.documents.writing import as_yaml
 from lakepact.errors import Refused
 from lakepact.lint.collecting import team_of_file
 from lakepact.local.assets import ROOT
+from lakepact.local.site_incidents import site_incidents
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.compliance import KEPT_VERSIONS, ComplianceInputs
 from lakepact.monitoring.history import History, with_run
+from lakepact.monitoring.incident_records import joined
 from lakepact.monitoring.models import Compliance, ComplianceSummary, ContractVersion, IncidentSummary, Index
-from lakepact.monitoring.overview import entry_of, index_of, summary_of
+from lakepact.monitoring.overview import entry_of, index_of, open_incidents, summary_of
 from lakepact.monitoring.publisher import EarlierVersion, Publication, Publisher, with_new_ids
 from lakepact.monitoring.record_store import RecordStore
 from lakepact.monitoring.redaction import Redaction
@@ -90,7 +92,11 @@ class SiteFolder:
     def _add_to_index(self, summary: ComplianceSummary) -> None:
         index = self._index()
         entries = {entry.href: entry for entry in [*index.contracts, entry_of(summary)]}
-        self.files.write(_INDEX, replace(index, contracts=[entries[href] for href in sorted(entries)]))
+        parts = (part for incident in index.incidents or () for part in incident.objects)
+        others = [part for part in parts if (part.team, part.contract) != (summary.team, summary.id)]
+        incidents = joined([*others, *open_incidents(summary)])
+        contracts = [entries[href] for href in sorted(entries)]
+        self.files.write(_INDEX, replace(index, contracts=contracts, incidents=incidents))
 
     def _exports(self, shown: Compliance, contract: Contract) -> tuple[Contract, Contract] | None:
         """The site's version and this one. A site has only the export of the first, so both are compared as exports."""
@@ -194,14 +200,18 @@ def _publication(
     """Adds the runs to what the site shows. One that `lakepact local` wrote has deliveries, incidents and profiles."""
     versions = _versions(shown, contract, exports)
     if shown is None:
-        return Publication(ComplianceInputs(runs, versions=versions, is_scheduled=False))
+        incidents = [*site_incidents(contract, runs, [])]
+        return Publication(ComplianceInputs(runs, table_incidents=incidents, versions=versions, is_scheduled=False))
     is_same_version, redaction = shown.fingerprint == contract.document.fingerprint, Redaction(contract)
     if is_same_version:  # a run as of an earlier time fills in history, and does not displace a later one
         runs = sorted([*_latest_runs(shown), *runs], key=lambda run: run.as_of)
+    # In another version, a column that they quote may be sensitive.
+    parts = [part if is_same_version else redaction.object_incident(part) for part in shown.table_incidents or ()]
     inputs = ComplianceInputs(
         runs,
         deliveries=[*map(redaction.delivery, shown.deliveries)],
         incidents=[_closed_if_over(redaction.incident(incident), runs) for incident in shown.incidents],
+        table_incidents=[*site_incidents(contract, runs, parts)],
         versions=versions,
         # In another version, a profiled column may be sensitive.
         profiles={suite.name: suite.profile for suite in shown.suites if is_same_version},

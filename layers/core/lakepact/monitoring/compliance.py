@@ -15,6 +15,7 @@ from lakepact.contracts.ledger import Clause
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.history import LETTERS, History, since
+from lakepact.monitoring.incident_records import ObjectIncident, Response
 from lakepact.monitoring.models import (
     Channel,
     Compliance,
@@ -46,6 +47,8 @@ class ComplianceInputs:
     deliveries: Sequence[DeliverySummary] = ()  # newest first within each object
     running: Collection[str] = ()  # the objects that have a run in progress
     incidents: Sequence[IncidentSummary] = ()
+    table_incidents: Sequence[ObjectIncident] = ()  # newest first
+    snoozes: Sequence[Response] = ()
     versions: Sequence[ContractVersion] = ()  # oldest first
     profiles: Mapping[str, LatestProfile | None] = field(default_factory=dict)  # by object
     is_scheduled: bool = True  # False if people start the runs themselves
@@ -82,6 +85,8 @@ def contract_compliance(
         deliveries=sorted(inputs.deliveries, key=lambda delivery: delivery.upload.at, reverse=True),
         incidents=sorted(inputs.incidents, key=lambda incident: (incident.opened_at, incident.id), reverse=True),
         versions=list(inputs.versions),
+        table_incidents=list(inputs.table_incidents),
+        snoozes=list(inputs.snoozes),
     )
     return totalled(compliance)
 

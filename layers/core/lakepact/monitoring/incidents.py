@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from lakepact.checks.check import SEVERITIES, Severity
 from lakepact.contracts.diff.matching import Renames
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.models import IncidentKind, IncidentSummary
+from lakepact.monitoring.incident_records import IncidentKind
+from lakepact.monitoring.models import IncidentSummary
 from lakepact.monitoring.violations import Assessment, BlockedFeed, Subject, Violation
 from lakepact.records import Count, Time, Versioned, doc, recast
 from lakepact.results.paths import digest

@@ -1,6 +1,6 @@
 """The records of a contract's compliance and of the index. The dashboard and `lakepact status` read them."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -8,12 +8,12 @@ from lakepact.checks.check import Severity
 from lakepact.contracts.diff.records import DiffRecord
 from lakepact.errors import Diagnostic
 from lakepact.gate.records import Release
+from lakepact.monitoring.incident_records import IncidentKind, ObjectIncident, Response, TableIncident
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Time, Versioned, doc
 from lakepact.results.profiles import LatestProfile
 from lakepact.results.runs import EngineName, PartitionCounts, Snapshot
 from lakepact.results.verdicts import ClauseResult, Counts, OverallState, State
 
-IncidentKind = Literal["clause", "unverified", "delivery", "stale_feed"]
 Letters = Annotated[
     str,
     doc("A letter for each point: p pass, w warn, u unverified, f fail, c critical, - no result."),
@@ -131,7 +131,7 @@ class DeliverySummary(Struct, frozen=True, kw_only=True):
 
 
 class IncidentSummary(Struct, frozen=True, kw_only=True):
-    """The part of an incident that people see."""
+    """The incident of one clause or one object, from its first failure to its end."""
 
     id: str
     kind: IncidentKind
@@ -142,6 +142,7 @@ class IncidentSummary(Struct, frozen=True, kw_only=True):
     opened_at: Time
     closed_at: Time | None = None
     muted: Annotated[str | None, doc("Why the incident sends no alert.")] = None
+    group: Annotated[str | UnsetType, doc("The id of the table's incident for the latest load that broke it.")] = UNSET
 
 
 class ContractVersion(Struct, frozen=True, kw_only=True):
@@ -163,6 +164,10 @@ class Compliance(ContractTotals, Versioned, frozen=True, kw_only=True):
     deliveries: Annotated[list[DeliverySummary], doc("Newest first.")]
     incidents: Annotated[list[IncidentSummary], doc("Newest first.")]
     versions: Annotated[list[ContractVersion], doc("Oldest first.")]
+    table_incidents: Annotated[
+        list[ObjectIncident] | UnsetType, doc("Its objects' parts in the incidents of their tables, newest first.")
+    ] = UNSET
+    snoozes: Annotated[list[Response] | UnsetType, doc("Those that have not ended.")] = UNSET
 
 
 class Withdrawn(Versioned, frozen=True, kw_only=True):
@@ -192,6 +197,7 @@ class DailyStates(Struct, frozen=True, kw_only=True):
 class ObjectSummary(ObjectTotals, frozen=True, kw_only=True):
     finding: WorstClause | None
     days: DailyStates | None
+    incidents: list[ObjectIncident] | UnsetType = UNSET  # the open ones
 
 
 class ComplianceSummary(Versioned, frozen=True, kw_only=True):
@@ -226,3 +232,4 @@ class RefusedUpload(UploadReference, frozen=True, kw_only=True):
 class Index(Versioned, frozen=True, kw_only=True):
     contracts: list[IndexEntry]
     refusals: list[RefusedUpload]
+    incidents: Annotated[list[TableIncident] | UnsetType, doc("The open ones, worst first and then newest.")] = UNSET

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from lakepact.errors import Diagnostic
 from lakepact.monitoring.history import KEPT_DAYS, NO_RESULT, History, worst_letter
+from lakepact.monitoring.incident_records import ObjectIncident, for_index, joined
 from lakepact.monitoring.models import (
     Compliance,
     ComplianceSummary,
@@ -29,7 +30,11 @@ def summary_of(compliance: Compliance, histories: Mapping[str, History]) -> Comp
     clauses = clauses_by_object(compliance)
     suites = [
         recast(
-            suite, ObjectSummary, finding=_worst_clause(clauses[suite.name]), days=_days_of(histories.get(suite.name))
+            suite,
+            ObjectSummary,
+            finding=_worst_clause(clauses[suite.name]),
+            days=_days_of(histories.get(suite.name)),
+            incidents=for_index(part for part in compliance.table_incidents or () if part.suite == suite.name),
         )
         for suite in compliance.suites
     ]
@@ -43,10 +48,16 @@ def refusal_of(upload: UploadReference, diagnostics: Iterable[Diagnostic]) -> Re
 
 
 def index_of(summaries: Iterable[ComplianceSummary], refusals: Iterable[RefusedUpload] = ()) -> Index:
+    summaries = list(summaries)
     return Index(
         contracts=sorted(map(entry_of, summaries), key=lambda entry: entry.href),
         refusals=sorted(refusals, key=lambda refusal: refusal.key),
+        incidents=joined(part for summary in summaries for part in open_incidents(summary)),
     )
+
+
+def open_incidents(summary: ComplianceSummary) -> list[ObjectIncident]:
+    return [part for suite in summary.suites for part in suite.incidents or ()]
 
 
 def entry_of(summary: ComplianceSummary) -> IndexEntry:

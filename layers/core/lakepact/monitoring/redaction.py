@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from lakepact.contracts.compiler import Contract
 from lakepact.model.user_sql import ANY_COLUMN
 from lakepact.monitoring.history import ClauseHistory, ClauseSeries, History
+from lakepact.monitoring.incident_records import ObjectIncident
 from lakepact.monitoring.incidents import Incident, IncidentEvent, IncidentLog
 from lakepact.monitoring.models import DeliverySummary, IncidentSummary
 from lakepact.results.masking import masked_delivery_key, sensitive_keys
@@ -50,6 +51,13 @@ class Redaction:
         if isinstance(incident, Incident | IncidentEvent):
             incident = replace(incident, observed=None)
         return replace(incident, summary=summary)
+
+    def object_incident(self, part: ObjectIncident) -> ObjectIncident:
+        """For a record that does not say which columns were sensitive when it was written."""
+        if not self.sensitive:
+            return part
+        clauses = [replace(broken, summary=self.text(broken.summary, (), broken.clause)) for broken in part.clauses]
+        return replace(part, clauses=clauses, periods=[], file=None, segment=None, upstream=None)
 
     def incident_log(self, log: IncidentLog) -> IncidentLog:
         was_sensitive = log.sensitive or ()

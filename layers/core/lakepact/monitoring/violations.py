@@ -10,7 +10,8 @@ from lakepact.model.targets import Unresolved
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.expiry import is_overdue
 from lakepact.monitoring.feeds import Blocked, LatestRelease, expiries
-from lakepact.monitoring.models import Compliance, IncidentKind
+from lakepact.monitoring.incident_records import IncidentKind
+from lakepact.monitoring.models import Compliance
 from lakepact.results.masking import without_examples
 from lakepact.results.verdicts import ClauseResult
 from lakepact.words import counted, shortened
@@ -152,7 +153,7 @@ class _Assessor:
     def _broken(self, clause: ClauseResult, severity: Severity, check: Check) -> Violation:
         return Violation(
             severity,
-            _summary(clause.reason or severity),
+            summary_of_reason(clause.reason or severity),
             clause.checked_at or "",
             clause.observed,
             expected=shortened(clause.expected or check.promise, 300),
@@ -164,7 +165,8 @@ class _Assessor:
         seen_in = ""
         if unchecked := [clause for clause in clauses if clause.state == "unverified"]:
             first, seen_in = unchecked[0], max(clause.checked_at or "" for clause in unchecked)
-            summary = _summary(f"{counted(len(unchecked), 'clause')} could not be checked; {first.id}: {first.reason}")
+            count = counted(len(unchecked), "clause")
+            summary = summary_of_reason(f"{count} could not be checked; {first.id}: {first.reason}")
         elif unchecked := [clause for clause in clauses if is_overdue(clause, iso(self._now))]:
             summary = f"the run of {counted(len(unchecked), 'clause')} is overdue"
         elif unchecked := [clause for clause in clauses if clause.state == "not_run"]:
@@ -174,7 +176,7 @@ class _Assessor:
         return Violation("fail", summary, seen_in, muted=self._muted, unchecked=[clause.id for clause in unchecked])
 
 
-def _summary(reason: str) -> str:
+def summary_of_reason(reason: str) -> str:
     """Incidents are stored for long and alerts leave the account, so neither may quote the data."""
     return shortened(without_examples(reason), 500)
 

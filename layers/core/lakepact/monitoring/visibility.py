@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from lakepact.contracts.diff.records import ChangeCounts, DiffRecord
 from lakepact.formats import Json
 from lakepact.monitoring.hidden_names import WITHHELD, HiddenNames, export_with_only, spellings
 from lakepact.monitoring.history import History
+from lakepact.monitoring.incident_records import BrokenClause, ObjectIncident
 from lakepact.monitoring.models import (
     Compliance,
     ComplianceSummary,
@@ -60,9 +61,34 @@ def visible_index(summaries: Iterable[ComplianceSummary], refusals: Iterable[Ref
 def _visible_summaries(summaries: Iterable[ComplianceSummary], viewer: Viewer) -> Iterator[ComplianceSummary]:
     for summary in summaries:
         if viewer.sees_all_of(summary):
-            yield summary
+            shown = summary
         elif suites := viewer.shared_among(summary.suites):
-            yield _summary_with_only(summary, suites)
+            shown = _summary_with_only(summary, suites)
+        else:
+            continue
+        suites = [replace(suite, incidents=_with_own_products(suite.incidents or (), viewer)) for suite in shown.suites]
+        yield replace(shown, suites=suites)
+
+
+def _with_own_products(parts: Iterable[ObjectIncident], viewer: Viewer) -> list[ObjectIncident]:
+    """Only its own team sees a product."""
+    return [
+        replace(part, products=[product for product in part.products if viewer.is_in_team(product.team)])
+        for part in parts
+    ]
+
+
+def _shared_incident(part: ObjectIncident, names: HiddenNames, text: Callable[[BrokenClause], str]) -> ObjectIncident:
+    """What feeds the table, and what the team wrote, may be about objects that are not shared."""
+    return replace(
+        part,
+        clauses=[
+            replace(broken, clause=broken.clause and names.clause_id(broken.clause), summary=text(broken))
+            for broken in part.clauses
+        ],
+        upstream=None,
+        responses=[replace(response, reason=None) for response in part.responses],
+    )
 
 
 def _summary_with_only(summary: ComplianceSummary, suites: list[ObjectSummary]) -> ComplianceSummary:
@@ -75,6 +101,12 @@ def _summary_with_only(summary: ComplianceSummary, suites: list[ObjectSummary]) 
         return replace(suite, finding=replace(suite.finding, clause=names.clause_id(suite.finding.clause), reason=""))
 
     hidden, outside = len(summary.suites) - len(suites), summary.outside_suites
+
+    def shared_incidents(suite: ObjectSummary) -> list[ObjectIncident]:
+        parts = suite.incidents or ()
+        return [_shared_incident(part, names, lambda broken: "" if hidden else broken.summary) for part in parts]
+
+    suites = [replace(suite, incidents=shared_incidents(suite)) for suite in suites]
     counts = {state: count for state, count in outside.counts.items() if state != "disabled"}  # of former objects
     return replace(
         summary,
@@ -142,6 +174,12 @@ class SharedObjects:
             clauses=[*map(self._clause, clauses)],
             deliveries=[self._delivery(delivery) for delivery in whole.deliveries if delivery.object in self._shown],
             incidents=[self._incident(incident) for incident in whole.incidents if incident.suite in self._shown],
+            table_incidents=[
+                _shared_incident(part, self._names, lambda broken: self._text(broken.summary, broken.clause) or "")
+                for part in whole.table_incidents or ()
+                if part.suite in self._shown
+            ],
+            snoozes=[],
             versions=[replace(version, diff=version.diff and self._diff(version.diff)) for version in whole.versions],
         )
         self.compliance = totalled(visible)
@@ -214,6 +252,7 @@ class SharedObjects:
 
 
 def view_of(compliance: Compliance, viewer: Viewer) -> WholeContract | SharedObjects | None:
+    compliance = replace(compliance, table_incidents=_with_own_products(compliance.table_incidents or (), viewer))
     if viewer.sees_all_of(compliance):
         return WholeContract(compliance)
     suites = viewer.shared_among(compliance.suites)
