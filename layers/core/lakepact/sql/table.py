@@ -7,7 +7,7 @@ from datetime import datetime
 from lakepact.model.types import VARCHAR, ColumnType
 from lakepact.results.measurement import Sample
 from lakepact.results.runs import Snapshot
-from lakepact.sql.builder import TRUE, Sql
+from lakepact.sql.builder import TRUE, Sql, identifier
 from lakepact.sql.commits import CommitLog
 from lakepact.sql.partitions import PartitionListing, Version
 
@@ -15,6 +15,8 @@ from lakepact.sql.partitions import PartitionListing, Version
 TEXT = ColumnType("untyped")
 # In a layout: the file has the column, and its type is not compared.
 ANY = ColumnType("any")
+# Athena's hidden column. `SELECT *` leaves it out, so a relation that wraps a table must name it.
+PATH = identifier("$path")
 
 
 def checked(value: ColumnType) -> ColumnType:
@@ -80,6 +82,7 @@ class Table:
     seemingly_blank: SeeminglyBlank | None = None
     line: Sql | None = None
     file: Sql | None = None
+    athena_file: Sql | None = None  # in its place, from PATH. It is a named value, for `select` straight on `relation`
     text: Sql | None = None  # the row as it was written, where its columns do not keep that
     lasting_relation: Sql | None = None  # for a query that users copy; None if only this run can read the data
     is_large_and_columnar: bool = False  # and on this machine, so that reading a column twice is cheap
@@ -89,6 +92,11 @@ class Table:
     # These two cost calls, so they are made only when needed.
     partition_listing: Callable[[], PartitionListing | None] = lambda: None
     has_changed: Callable[[], bool] = lambda: False  # since it was opened
+
+    @property
+    def file_of_row(self) -> Sql | None:
+        """On either engine. Only queries about offenders use it, since Athena may refuse a hidden column."""
+        return self.file or self.athena_file
 
     @staticmethod
     def lasting(label: str, relation: Sql, columns: ColumnType) -> "Table":

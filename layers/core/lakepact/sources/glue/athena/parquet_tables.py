@@ -13,6 +13,7 @@ from lakepact.sources.listed_table import ListedTable
 from lakepact.sql import guards
 from lakepact.sql.builder import FALSE, Sql, identifier, select, sql, string
 from lakepact.sql.partitions import digest
+from lakepact.sql.table import PATH
 from lakepact.sql.values.athena_casts import in_any_leaf
 
 _DIALECT = TrinoDialect()
@@ -23,6 +24,7 @@ def with_relation(table: ListedTable, relation: Sql, values: Mapping[str, Sql]) 
     """The table with its rows from another relation, and some of its columns worked out."""
     names = {name: identifier(name) for name, _ in table.columns.parts}
     columns = [sql("{} AS {}", values[name], plain) if name in values else plain for name, plain in names.items()]
+    columns += [PATH] if table.athena_file else []
     relation = sql("({})", select(columns, relation)) if values else relation
     version = table.version and replace(table.version, definition=digest(table.version.definition, relation.text))
     return replace(table, relation=relation, lasting_relation=relation, version=version)

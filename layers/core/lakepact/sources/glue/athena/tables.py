@@ -42,9 +42,9 @@ from lakepact.sources.glue.inspection.footers import ParquetFooters
 from lakepact.sources.glue.listing import FileListing, list_path, list_table, refuse_table_formats, without_statistics
 from lakepact.sources.glue.partition_keys import identity_key, partition_listing_of
 from lakepact.sources.listed_table import ListedTable, Needs
-from lakepact.sql.builder import Sql, identifier, is_in, negated, select, sql, string
+from lakepact.sql.builder import Sql, identifier, is_in, named, negated, select, sql, string
 from lakepact.sql.partitions import PartitionListing, Version, digest
-from lakepact.sql.table import TEXT, Table
+from lakepact.sql.table import PATH, TEXT, Table
 
 _PART_OF_A_DATE = re.compile(r"\d{1,4}|(19|20)\d\d([-/_T ]?\d\d){1,3}")
 
@@ -70,8 +70,9 @@ class AthenaTables:
             return None
         opened = (self._iceberg if table.kind == "iceberg" else self._hive)(target, table, of)
         # Lake Formation may filter rows and cells, and can change how without a trace in the table.
+        # With such a filter, Athena also refuses its hidden columns.
         if table.definition.get("IsRegisteredWithLakeFormation") and opened.version:
-            return replace(opened, version=replace(opened.version, is_reusable=False))
+            return replace(opened, version=replace(opened.version, is_reusable=False), athena_file=None)
         return opened
 
     def _iceberg(self, target: CatalogTable, table: GlueTable, of: SchemaObject) -> Table:
@@ -92,11 +93,13 @@ class AthenaTables:
         self.snapshots[label], pinned = state.snapshot_id, state.pinned(_name_of(target))
         mapping = state.metadata.get("properties", {}).get("schema.name-mapping.default")
         definition = digest(state.metadata.get("table-uuid"), state.metadata.get("location"), state.schema, mapping)
+        is_wrapped, root = bool(pinned and pinned.text.startswith("(")), f"{state.metadata.get('location')}/"
         return replace(
             Table.lasting(label, pinned or _name_of(target), state.columns),
             snapshot=None if state.snapshot_id is None else Snapshot("iceberg", str(state.snapshot_id)),
             arrivals=state.arrivals,
             commits=state.commits,
+            athena_file=None if is_wrapped else _file_below(root, state.partition_columns, of),
             version=Version(definition, digest(state.snapshot_id, (state.snapshot or {}).get("manifest-list"))),
             partition_columns=state.partition_columns,
             partition_listing=cache(partition_listing),
@@ -149,12 +152,12 @@ class AthenaTables:
 
         def defined(columns: dict[str, ColumnType]) -> tuple[Table, Json]:
             # A column in the files outranks a folder's name.
-            named = {key if key in keys else f"lakepact_{key}": TEXT for key in listing.folder_keys()}
+            folders = {key if key in keys else f"lakepact_{key}": TEXT for key in listing.folder_keys()}
             storage = {**PARQUET_STORAGE, "Location": listing.root}
-            definition = table_input(columns, named, storage, {"comment": target.uri})
+            definition = table_input(columns, folders, storage, {"comment": target.uri})
             selected = [_as_written(identifier(name), stored) for name, stored in columns.items()]
             source = scratch.define(definition, listing.folder_partitions())
-            relation = sql("({})", select([*selected, *map(identifier, keys)], source, _is_chosen(listing)))
+            relation = sql("({})", select([*selected, *map(identifier, keys), PATH], source, _is_chosen(listing)))
             types = {name: _UNSIGNED.get(of.kind) or parse_type(hive_type(of) or "") for name, of in columns.items()}
             return Table.lasting(str(target), relation, struct_of(types | keys)), definition
 
@@ -232,6 +235,7 @@ def _with_listing(
         table,
         snapshot=listing.snapshot,
         arrivals=listing.arrivals,
+        athena_file=_file_below(listing.root, keys, of),
         unregistered=listing.unregistered,
         projection_doubt=listing.projection_doubt,
         version=Version(
@@ -240,6 +244,14 @@ def _with_listing(
         partition_columns=tuple(keys),
         partition_listing=cache(partition_listing),
     )
+
+
+def _file_below(root: str, keys: Iterable[str], of: SchemaObject) -> Sql | None:
+    """A row's file, named as in a local folder. None if its folder is named after a sensitive value."""
+    if sensitive_keys([of]).intersection(keys):
+        return None
+    template = "CASE WHEN starts_with({0}, {1}) THEN substr({0}, {2}) ELSE {0} END"
+    return named(sql(template, PATH, string(root), len(root) + 1))
 
 
 def _as_written(column: Sql, stored: ColumnType) -> Sql:
@@ -253,9 +265,9 @@ def _as_written(column: Sql, stored: ColumnType) -> Sql:
 
 def _is_chosen(listing: FileListing) -> Sql:
     """By the shorter list, since the length of a query is limited."""
-    path, others = identifier("$path"), listing.others
+    others = listing.others
     if others is not None:
         others = [*others, *(file for file in listing.files if file.is_archived)]
     if others is not None and len(others) < len(listing.readable):
-        return negated(is_in(path, (string(file.uri) for file in others)))
-    return is_in(path, (string(file.uri) for file in listing.readable))
+        return negated(is_in(PATH, (string(file.uri) for file in others)))
+    return is_in(PATH, (string(file.uri) for file in listing.readable))

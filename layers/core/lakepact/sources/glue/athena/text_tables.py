@@ -32,7 +32,7 @@ from lakepact.sql.builder import (
     string,
     when,
 )
-from lakepact.sql.table import TEXT, SeeminglyBlank, Table
+from lakepact.sql.table import PATH, TEXT, SeeminglyBlank, Table
 from lakepact.sql.values.reading import is_parsed
 
 _OVERFLOW, _LINE = "lakepact_overflow", "lakepact_line"
@@ -57,7 +57,7 @@ def open_json_table(scratch: ScratchTables, table: GlueTable, listing: FileListi
         marked = _with_empty_strings_marked(column, columns[name], of.column(name))
         return column if marked == column else sql("{} AS {}", marked, column)
 
-    rows = sql("(SELECT {} FROM {})", joined([*map(value, columns), *_keys(table)]), relation)
+    rows = sql("(SELECT {} FROM {})", joined([*map(value, columns), *_keys(table), PATH]), relation)
     return Table.lasting(scratch.source, rows, struct_of(columns | table.partition_keys))
 
 
@@ -141,10 +141,9 @@ def open_csv_table(
     texts = [sql("strpos(from_utf8(to_utf8({})), chr(65533)) > 0", cell) for cell in filter(cells.get, cells)]
     stop = TrinoDialect().failure(string(guards.UNDECODED))
     is_row = sql("CASE WHEN {} THEN {} ELSE {} END", any_of(*texts), stop, TRUE if keeps_blanks else is_filled)
-    lines = sql(
-        "(SELECT *, {} AS {}, {} AS {} FROM {} WHERE {})", is_whole, _WHOLE, is_null(first), _BLANK, relation, is_row
-    )
-    rows = sql("(SELECT {} FROM {})", joined([*map(value, cells), *_keys(table), _WHOLE, _BLANK]), lines)
+    added = sql("{} AS {}, {} AS {}, {}", is_whole, _WHOLE, is_null(first), _BLANK, PATH)
+    lines = sql("(SELECT *, {} FROM {} WHERE {})", added, relation, is_row)
+    rows = sql("(SELECT {} FROM {})", joined([*map(value, cells), *_keys(table), _WHOLE, _BLANK, PATH]), lines)
     may_hide_bad_lines = is_quoted and not keeps_blanks
     seemingly_blank = (
         SeeminglyBlank(_BLANK, _count_open_first_fields(scratch, table, listing)) if may_hide_bad_lines else None
