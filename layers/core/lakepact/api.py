@@ -32,6 +32,7 @@ def check(
     full: bool = False,
     suites: Paths = (),
     strict: bool = False,
+    where: str | None = None,
 ) -> CheckResult:
     """Check data against the contract in a file, and wait for the answer.
 
@@ -39,10 +40,11 @@ def check(
     contract's server is checked, with the caller's own AWS credentials. Raises Refused if the contract or the call is
     not valid; data that breaks the contract, or cannot be read, is a result. With `full`, nothing that was
     measured before is reused. `suites` are suite files to apply to the contract. With `strict`, a contract is
-    refused if any of its clauses is not enforced or cannot be run, or if none of its servers can be checked.
+    refused if any of its clauses is not enforced or cannot be run, or if none of its servers can be checked. `where`
+    is a SQL condition that chooses the rows to check, in place of `lakepact.where`.
     """
     suite_files = map(Path, _paths(suites, "suites must be paths"))
-    compiled = accept_file(Path(contract), server, os.environ, suite_files, strict=strict)
+    compiled = accept_file(Path(contract), server, os.environ, suite_files, strict=strict, where=where)
     targets = assign_data(compiled, _data_arguments(data))
     with Sources(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as sources:
         run_context = RunContext(

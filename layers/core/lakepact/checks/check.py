@@ -8,8 +8,10 @@ from typing import Literal
 
 from lakepact.checks.constraints import COMPARISON_WORDS, Comparison
 from lakepact.checks.metrics import Metric
+from lakepact.model.fields import Field
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso, moment_of
+from lakepact.model.user_sql import UserSql
 from lakepact.words import number
 
 Severity = Literal["warn", "fail", "critical"]
@@ -70,6 +72,14 @@ class Check:
     schedule: Schedule | None = None  # else its object's
     quarantines: bool = False
     states_severity: bool = False  # a check that quarantines can block a delivery only if it states one
+    where: UserSql | None = None  # narrows its rows
+    group_by: tuple[Field, ...] = ()  # each group is held to the thresholds, and `observed` counts those that break
+
+    @property
+    def compared_columns(self) -> set[str]:
+        """The columns whose exact values may decide it."""
+        keys = {field.lineage[0].column.lower() for field in self.group_by}
+        return self.metric.compared_columns | keys | (self.where.columns_read if self.where else set())
 
     @property
     def unit(self) -> Literal["percent", "hours", "months", "epoch_seconds"] | None:

@@ -190,11 +190,12 @@ class Offenders(ColumnMetric):
 
 @dataclass(frozen=True)
 class FailingRows(TableMetric):
-    """The rows for which the condition is false or null."""
+    """The rows for which the condition is false or, unless nulls pass, null."""
 
     condition: Term | UserSql
     text: str
     skipped: Term | None = None  # true in the rows that are left out
+    nulls_pass: bool = False
 
     unit: ClassVar[Unit] = "count"
     counts_rows = tolerates_rounding = True
@@ -207,7 +208,41 @@ class FailingRows(TableMetric):
         return skipping | _column_names(fields_of(self.condition))
 
     def signature(self, sign: Sign) -> Hashable:
-        return FailingRows, sign(self.condition), sign(self.skipped)
+        return FailingRows, sign(self.condition), sign(self.skipped), self.nulls_pass
+
+
+@dataclass(frozen=True)
+class FailedRowsQuery(TableMetric):
+    """The rows that a `failedRows` query returns."""
+
+    query: UserSql
+
+    unit: ClassVar[Unit] = "count"
+    assertion = "custom_sql"
+    tolerates_rounding = True
+
+    def objects(self, own: SchemaObject) -> tuple[SchemaObject, ...]:
+        return tuple(dict.fromkeys([own, *self.query.objects]))
+
+    @property
+    def columns_read(self) -> set[str]:
+        return self.query.columns_read
+
+
+class ReturnedRows(FailedRowsQuery):
+    """Of any query. They need not be rows of its object."""
+
+
+@dataclass(frozen=True)
+class SelectedRows(FailedRowsQuery):
+    """Of a query that only picks rows of its own object."""
+
+    condition: UserSql
+
+    counts_rows = True
+
+    def signature(self, sign: Sign) -> Hashable:
+        return SelectedRows, sign(self.condition)
 
 
 # Which rows a check of several columns leaves out.

@@ -39,8 +39,10 @@ def accepted_contract(
     *,
     strict: bool,
     suite_files: list[Path] | None = None,
+    where: str | None = None,
 ) -> Contract:
-    return accept_file(contract, server, {**os.environ, **assigned(variables)}, suite_files or [], strict=strict)
+    all_variables = {**os.environ, **assigned(variables)}
+    return accept_file(contract, server, all_variables, suite_files or [], strict=strict, where=where)
 
 
 def memory_in_bytes(size: str) -> int:

@@ -112,11 +112,22 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
         lambda clause: clause.reason if clause.state in ("unverified", "missing") else clause.id,
     ):
         first, *others = group
-        say(badge(first.state), (listed([first.id, *(other.id for other in others)], 3), "bold"))
+        say(
+            badge(first.state),
+            (listed([first.id, *(other.id for other in others)], 3), "bold"),
+            "" if others else _line_of(first),
+        )
         say(_INDENT, first.reason or "")
         for sample in first.samples:
             say(_INDENT, (f"  {_sample(sample)}", "dim"))
         say()
+
+
+def _line_of(clause: ClauseResult) -> str:
+    """A clause that could not be checked often has a mistake to fix."""
+    if clause.state != "unverified" or not clause.line:
+        return ""
+    return f" (line {clause.line}{' of its suite file' * clause.added})"
 
 
 def _sample(sample: Sample) -> str:
@@ -177,7 +188,7 @@ def print_lint(report: LintReport) -> None:
     _print_not_enforced(report.clauses)
     for clause in report.clauses:
         if clause.state == "unverified":
-            say(("unverified    ", _STYLES["unverified"]), (clause.id, "bold"), f": {clause.reason}")
+            say(("unverified    ", _STYLES["unverified"]), (clause.id, "bold"), f": {clause.reason}", _line_of(clause))
     print_diagnostics(report.document.source, report.diagnostics)
     counts = tally(clause.state for clause in report.clauses)
     totals = f"{counts.get('not_run', 0):,} enforced, {counts.get('not_enforced', 0):,} not enforced"

@@ -11,6 +11,7 @@ from lakepact.checks.metrics import Unrunnable
 from lakepact.contracts.importers import legacy
 from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.objects import read_objects
+from lakepact.contracts.other_contracts import OtherTables
 from lakepact.contracts.overrides.applying import Overrides
 from lakepact.contracts.overrides.suite_files import (
     as_empty_contract,
@@ -53,6 +54,7 @@ class CompileContext:
     # The contract's versions, for a suite file: first the one that it was written for. Only a stack knows them.
     versions_for: Callable[[Document], Iterable[Document]] = lambda _: ()
     refusal_of: Callable[[Target], str | None] = lambda _: None  # why that data may not be read
+    where: str | None = None  # in place of every object's `lakepact.where`
 
 
 @dataclass(frozen=True)
@@ -165,11 +167,12 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
     root, server, objects, overrides = _read_schema(document, compile_context, ledger)
     others = cache(partial(_objects_of_sibling, compile_context))
     pass_on_sensitivity(objects, others)
+    other_tables = OtherTables(objects, others)
     for of in objects:
-        _read_slice(Rule(of.node, None, of, objects, server), ledger)
+        _read_slice(Rule(of.node, None, of, objects, server), compile_context.where, ledger)
         for owner in [None, *of.walk()]:
             for node in (owner or of).node.get("quality").items:
-                add_rule(Rule(node, owner, of, objects, server), ledger)
+                add_rule(Rule(node, owner, of, objects, server, other_tables), ledger)
         add_relationships(of, objects, others, ledger)
         add_max_age(of, ledger)
     settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
@@ -178,7 +181,7 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
     add_service_levels(root, objects, ledger)
     ledger.rest("contract", root, read={"schema", "slaProperties", "customProperties"}, descriptive=_DESCRIPTIVE)
     ledger.custom_properties("contract", root, "contract")
-    overrides.add_checks(server, ledger)
+    overrides.add_checks(server, other_tables, ledger)
     _deny_access(objects, compile_context)  # only now, since SQL may name a table by its target
 
     contract_id, clauses = (
@@ -265,13 +268,21 @@ def _deny_access(objects: list[SchemaObject], compile_context: CompileContext) -
     return objects
 
 
-def _read_slice(context: Rule, ledger: Ledger) -> None:
+def _read_slice(context: Rule, for_this_run: str | None, ledger: Ledger) -> None:
     """A slice that cannot be used is refused: checking the whole table in its place could pass a slice that is bad."""
     if where := context.object.settings.values.get("where"):
         try:
             context.object.slice = context.sql(where.text, is_condition=True)
         except CannotRun as why:
             ledger.diagnostics.append(where.remark(f"lakepact.where cannot be used: {why}"))
+    if for_this_run is None:
+        return
+    if not for_this_run.strip():  # as from a variable that is not set
+        raise Refused("--where is empty; give a SQL condition, such as day = DATE '2026-06-15'")
+    try:
+        context.object.slice = context.sql(for_this_run, is_condition=True)
+    except CannotRun as why:
+        raise Refused(f"--where cannot be used: {why}") from None
 
 
 def _objects_of_sibling(compile_context: CompileContext, file: str) -> list[SchemaObject]:

@@ -62,7 +62,7 @@ def settled_objects(clauses: Iterable[Clause]) -> set[SchemaObject]:
 
 
 def _settles(check: Check) -> bool:
-    if check.metric != metrics.RowCount():
+    if check.metric != metrics.RowCount() or check.where or check.group_by:
         return False
     if broken := [threshold for threshold in check.thresholds if not threshold.holds(Fraction(0))]:
         return any((threshold.severity or check.severity) != "warn" for threshold in broken)

@@ -48,10 +48,16 @@ def accept(document: Document, compile_context: CompileContext, *, strict: bool 
 
 
 def accept_file(
-    path: Path, server: str | None, variables: Mapping[str, str], suite_files: Iterable[Path], *, strict: bool = False
+    path: Path,
+    server: str | None,
+    variables: Mapping[str, str],
+    suite_files: Iterable[Path],
+    *,
+    strict: bool = False,
+    where: str | None = None,
 ) -> Contract:
     """Raises DocumentRefused."""
-    document, compile_context = read_file(path), compile_context_of(path, server, variables)
+    document, compile_context = read_file(path), replace(compile_context_of(path, server, variables), where=where)
     return accept(document, with_suite_files(compile_context, suite_files, document), strict=strict)
 
 

@@ -90,6 +90,11 @@ class SchemaObject:
         partitioned = [column for column in dates if column.node.get("partitioned").value is True]
         return min(partitioned, key=lambda column: column.node.get("partitionKeyPosition").number or 0, default=None)
 
+    @property
+    def is_sliced_for_one_run(self) -> bool:
+        """By `--where`, and not by its contract."""
+        return self.slice is not None and self.slice.text != self.settings.text("where")
+
     def walk(self) -> Iterator[Field]:
         for column in self.fields:
             yield from column.walk()

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection
 
 from msgspec import structs
 
+from lakepact.checks.metrics import FailedRowsQuery, QueryValue
 from lakepact.contracts.compiler import Contract
+from lakepact.contracts.other_contracts import related_files
 from lakepact.contracts.products import product_clauses, product_diagnostics
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
@@ -66,15 +68,9 @@ def product_summary(document: Document, team: str | None) -> ProductSummary:
 def contract_summary(
     contract: Contract, team: str | None, sibling: Callable[[str], Document | None] = lambda _: None
 ) -> ContractSummary:
-    """`sibling` reads a file that a relationship names, as in `CompileContext`."""
-    objects = [suite.object for suite in contract.suites]
-    nodes = [
-        *(schema_object.node for schema_object in objects),
-        *(field.node for schema_object in objects for field in schema_object.walk()),
-    ]
-    targets = [item.get("to") for node in nodes for item in node.get("relationships").items]
-    files = {column.text.rpartition("#")[0] for target in targets for column in target.items or [target]}
-    others = [sibling(file) for file in sorted(files) if file and "://" not in file]
+    """`sibling` reads a file that a relationship or a query names, as in `CompileContext`."""
+    files = {*related_files([suite.object for suite in contract.suites]), *_files_in_queries(contract)}
+    others = [sibling(file) for file in sorted(files)]
     references = {other.root.get("id").text for other in others if other and other.is_valid and other.root}
     return ContractSummary(
         id=contract.id,
@@ -84,6 +80,16 @@ def contract_summary(
         team=team,
         references=sorted(references - {contract.id, ""}),
     )
+
+
+def _files_in_queries(contract: Contract) -> set[str]:
+    metrics = (check.metric for suite in contract.suites for check in suite.checks.values())
+    queries = [metric.query for metric in metrics if isinstance(metric, QueryValue | FailedRowsQuery)]
+    if not queries:
+        return set()
+    from lakepact.contracts.rules.user_sql import files_named_in  # sqlglot is slow to import
+
+    return set[str]().union(*map(files_named_in, queries))
 
 
 def _texts(node: Node, *keys: str) -> dict[str, str | None]:

@@ -30,6 +30,7 @@ class Measurement:
     shows_value: bool = True
     samples: tuple[Sample, ...] = ()
     offenders_query: str | None = None
+    note: str | None = None  # ends the reason, after what was expected
     groups: tuple[BrokenGroup, ...] = ()  # the worst of those that break
     group_count: int = 0  # of all that break
 

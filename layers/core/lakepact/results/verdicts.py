@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold
-from lakepact.checks.metrics import Freshness
+from lakepact.checks.metrics import Freshness, QueryValue
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
 from lakepact.results.breakdowns import MAX_LISTED, BrokenFile, BrokenGroup, BrokenPeriod, Segment
@@ -139,9 +139,13 @@ def _reason(check: Check, measured: Measurement, broken: list[Threshold]) -> str
             reason += f" ({number(value)}%)"
         if value is not None and broken and check.thresholds != NONE_ALLOWED:
             reason += f"; expected {threshold}"
+        elif broken and isinstance(check.metric, QueryValue):  # nothing else says what a query should return
+            reason += f"; expected {0 if check.thresholds == NONE_ALLOWED else threshold}"
         if "between" in threshold.comparison and value in threshold.values and measured.shows_value:
             reason += "; it is exactly on an end, which counts as between, though the standard's prose excludes it"
-    return reason
+    if check.where and check.metric.counts_rows and not (measured.rows or check.group_by):
+        reason += "; no row matches its `where`"
+    return f"{reason}; {measured.note}" if measured.note else reason
 
 
 def overall(states: Iterable[str]) -> OverallState:

@@ -16,7 +16,7 @@ from lakepact.words import listed
 def compared_columns(contract: Contract) -> frozenset[str]:
     """Of all its checks, due or not, so that checks run reads a table the same way and can reuse the cache."""
     checks = (check for suite in contract.suites for check in suite.checks.values())
-    return frozenset(name for check in checks for name in check.metric.compared_columns)
+    return frozenset(name for check in checks for name in check.compared_columns)
 
 
 def with_caveats(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tuple[Outcome, bool]:
@@ -25,7 +25,7 @@ def with_caveats(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tup
     for table in [table for table in tables if isinstance(table, ListedTable)]:
         if (why := table.unread or table.unsplit) and isinstance(check.metric, metrics.TablePresent):
             return Unmeasured(why), True
-        rounded = sorted(table.rounded & check.metric.compared_columns) if table.rounded else []
+        rounded = sorted(table.rounded & check.compared_columns) if table.rounded else []
         if rounded and isinstance(outcome, Measurement) and check.metric.is_misled_by_rounding(outcome.value):
             return Unmeasured(f"{listed(rounded)} cannot be compared exactly: {guards.ROUNDED}"), True
         caveats += [table.unread and "archived files were not read", table.uncompared]

@@ -70,7 +70,8 @@ class RunContext:
         try:
             return narrowed(rows, of.slice)
         except CannotVerify as why:
-            raise CannotVerify(f"the lakepact.where of {of.name} cannot be applied: {why}") from None
+            source = "--where" if of.is_sliced_for_one_run else "lakepact.where"
+            raise CannotVerify(f"the {source} of {of.name} cannot be applied: {why}") from None
 
     def _open(self, engine: Engine, of: SchemaObject) -> Table:
         table = self.open_tables.get(of) or self.sources.of(self.target_of(of)).open(of, engine)

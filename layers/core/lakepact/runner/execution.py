@@ -126,7 +126,7 @@ def _with_samples(check: PlannedCheck, result: CheckResult, cache: StateCache, t
         return result
     key = check.cache_key(samples.sql, cache)
     try:
-        entry = cache.rows(key) or CachedRows(tracker.execute(check.query(samples.sql, "sampling")))
+        entry = cache.rows(key) or CachedRows(tracker.execute(check.query(samples.sql, "sampling", samples.passes)))
     except QueryFailed:  # the verdict stands without samples
         return result
     entries = {**result.cache_entries, key: entry} if key else result.cache_entries

@@ -71,9 +71,10 @@ class Plan:
             is_open = not isinstance(found, Measurement)
             follow_up = query.follow_up if is_open and isinstance(query, ScanAggregates) else None
             samples = query.samples.sql if query.samples and (is_open or check.is_broken_by(found)) else None
-            for later, purpose in ((follow_up, "checking"), (samples, "sampling")):
+            sampling_passes = query.samples.passes if query.samples else 1
+            for later, purpose, passes in ((follow_up, "checking", 1), (samples, "sampling", sampling_passes)):
                 if later and not self._is_cached(check, later):
-                    queries.append(check.query(later, purpose))
+                    queries.append(check.query(later, purpose, passes))
         return queries
 
     def reused(self) -> list[str]:
@@ -158,7 +159,7 @@ def _scan_request(check: PlannedCheck, query: ScanAggregates) -> ScanRequest:
         time_dependence=query.time_dependence,
         joined=query.joined,
         other_tables=check.tables[1:],
-        is_user_sql=query.standalone is not None,
+        is_user_sql=bool(query.standalone or check.check.where),
         is_sensitive=query.is_sensitive,
         may_store=lambda row: not isinstance(query.read(row), Unmeasured),  # else it may be any value of the data
     )

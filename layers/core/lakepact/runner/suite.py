@@ -101,7 +101,8 @@ def _plan(contract: Contract, suite: Suite, run_context: RunContext) -> tuple[En
 
     rows = open_rows(suite.object)
     definition = rows.table.version and rows.table.version.definition
-    cache = run_context.load_cache(engine, contract.id, suite.name, rows.table.label, definition)
+    apart = ["--where"] if suite.object.is_sliced_for_one_run else []  # so that it evicts nothing of the whole table
+    cache = run_context.load_cache(engine, contract.id, suite.name, rows.table.label, definition, *apart)
     arrivals_until = run_context.as_of if run_context.is_replay else None
     return engine, plan_checks(suite.checks, rows, open_rows, cache, arrivals_until)
 

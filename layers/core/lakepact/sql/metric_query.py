@@ -16,6 +16,7 @@ class SampleQuery:
 
     sql: Sql
     read: Callable[[Row], Sample]
+    passes: int = 1  # as in StandaloneQuery
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,9 @@ def command(
     server: ServerName = None,
     variables: Variables = None,
     as_of: AsOf = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="SQL", help="Check only the rows that match, in place of lakepact.where.")
+    ] = None,
     strict: Strict = False,
     suite_files: SuiteFiles = None,
     lineage: LineageTo = None,
@@ -66,7 +69,7 @@ def command(
 ) -> None:
     """Check files against a contract. With no path, check the contract's server, and wait for the answer."""
     with refusals_reported(output):
-        accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)
+        accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files, where=where)
         targets = assign_data(accepted, data_arguments(data or [], accepted))
         athena = AthenaOptions(scratch_database=scratch_database, snapshot_ids=tuple(snapshots or ()))
 

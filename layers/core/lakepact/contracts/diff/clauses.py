@@ -63,7 +63,7 @@ class _Promises:
     def _subjects(self, entry: Entry, check: Check) -> list[Hashable]:
         if check.metric.counts_rows and check.metric.columns:  # another metric of the column may count the same rows
             return [self.signer.sign((entry.clause.object, field)) for field in check.metric.columns]
-        return [entry.metric]
+        return [(self.signer.sign(entry.clause.object), check.metric.signature(self.signer.sign))]
 
     def implied_by(self, others: "_Promises", entry: Entry, check: Check) -> Entry | None:
         """A clause of the other version that promises as much."""

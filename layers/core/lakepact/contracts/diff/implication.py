@@ -36,6 +36,10 @@ class Signed:
 def implies(one: Signed, other: Signed) -> bool:
     """It must hold for warnings and for failures. `critical` promises no more of the data than `fail` does."""
     one = _in_units_of(other, one)
+    if one.signer.scope(one.check) != other.signer.scope(other.check):
+        if not _holds_for_parts(one, other):
+            return False
+        one, other = (replace(side, check=replace(side.check, where=None, group_by=())) for side in (one, other))
     if one.signer.metric(one.check) != other.signer.metric(other.check):
         thresholds = [*one.check.thresholds, *other.check.thresholds]
         if not (_counts_every_offender_of(one, other) and all(map(_is_ceiling, thresholds))):
@@ -45,6 +49,24 @@ def implies(one: Signed, other: Signed) -> bool:
         _within(_thresholds_at(one.check, level), _thresholds_at(other.check, level), one.check.metric)
         for level in levels
     )
+
+
+def _holds_for_parts(one: Signed, other: Signed) -> bool:
+    """Whether what `one` promises of its rows, or of each group, also holds for each part that `other` judges.
+
+    Only a ceiling on offending rows does: a part has no more of them than the whole, though it may have a larger share.
+    """
+    own, theirs = one.check, other.check
+    if not (own.metric.counts_rows and all(map(_is_ceiling, [*own.thresholds, *theirs.thresholds]))):
+        return False
+    if own.where and not set(one.signer.conditions(own.where)) <= set(other.signer.conditions(theirs.where)):
+        return False
+    allows_none = all(threshold.values[0] == 0 for threshold in own.thresholds)
+    are_groups_finer = {*map(one.signer.sign, own.group_by)} <= {*map(other.signer.sign, theirs.group_by)}
+    if not allows_none:
+        return are_groups_finer and not any(threshold.share_of for threshold in own.thresholds)
+    # With no offender in any group there is none at all, but a key may repeat across groups.
+    return are_groups_finer or not isinstance(own.metric, metrics.Duplicates)
 
 
 def _in_units_of(other: Signed, one: Signed) -> Signed:
@@ -108,6 +130,8 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
             return one.signer.sign(field) == other.signer.sign(their_field) and all(
                 any(_is_as_strict(part, wanted, field) for part in parts_of(own)) for wanted in parts_of(theirs)
             )
+        case metrics.FailingRows(nulls_pass=False) as strict, metrics.FailingRows(nulls_pass=True) as lenient:
+            return replace(strict, nulls_pass=True).signature(one.signer.sign) == lenient.signature(other.signer.sign)
         case metrics.Duplicates(key, True, _), metrics.Offenders(field, NotNull(())):
             return other.signer.sign(field) in map(one.signer.sign, key)
         case metrics.Duplicates(key, nulls_offend, every_copy, skips), metrics.Duplicates(

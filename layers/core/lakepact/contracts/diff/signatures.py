@@ -18,7 +18,17 @@ class Signer:
         return self.metric(check), frozenset(check.thresholds), check.severity
 
     def metric(self, check: Check) -> Hashable:
-        return check.metric.signature(self.sign)
+        return check.metric.signature(self.sign), self.scope(check)
+
+    def scope(self, check: Check) -> Hashable:
+        """Which rows it judges, and in which groups."""
+        return self.sign(check.where), frozenset(map(self.sign, check.group_by))
+
+    def conditions(self, where: UserSql | None) -> list[Hashable]:
+        """The sides of its ANDs."""
+        from lakepact.contracts.rules.user_sql import sides_of  # sqlglot is slow to import
+
+        return [*map(self.sign, sides_of(where, "trino"))] if where else []
 
     def sign(self, value: object) -> Hashable:
         if isinstance(value, Field | SchemaObject):

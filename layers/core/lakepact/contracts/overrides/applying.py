@@ -9,6 +9,7 @@ from lakepact.contracts.diff.implication import Signed, implies
 from lakepact.contracts.diff.signatures import Signer
 from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.near_misses import asks_for_a_check
+from lakepact.contracts.other_contracts import OtherTables
 from lakepact.contracts.overrides import links
 from lakepact.contracts.overrides.clauses import Edit, edited, may_tighten, read_edit
 from lakepact.contracts.overrides.renames import FormerNames
@@ -143,11 +144,11 @@ class Overrides:
                     checks_less=False,
                 )
 
-    def add_checks(self, server: Server, ledger: Ledger) -> None:
+    def add_checks(self, server: Server, other_tables: OtherTables, ledger: Ledger) -> None:
         for fit, of in [(fit, fit.object) for fit in self.fits if fit.object]:
             for rule in map(as_rule, fit.root.get("checks").items):
                 before = len(ledger.diagnostics)
-                add_rule(Rule(rule, None, of, self._objects, server), ledger, is_added=True)
+                add_rule(Rule(rule, None, of, self._objects, server, other_tables), ledger, is_added=True)
                 fit.warnings += ledger.diagnostics[before:]  # their lines are the suite file's
                 del ledger.diagnostics[before:]
                 self.of[of].rules.append(rule)

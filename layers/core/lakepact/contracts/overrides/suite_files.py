@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lakepact.contracts.rules.operators import OPERATORS
+from lakepact.contracts.rules.scopes import SCOPE_KEYS
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node, placed
 from lakepact.documents.standard import suite_standard
@@ -16,7 +17,8 @@ from lakepact.model.timestamps import read_moment
 
 _KEYS_OF_ANY_RULE = ("id", "description", "severity", "dimension", "schedule")
 _KEYS_BY_FORM = {
-    "predicate": ("threshold", "action"),
+    "predicate": ("threshold", "action", "nulls"),
+    "failedRows": (*OPERATORS, "unit", "threshold", "action"),
     "values": (*OPERATORS, "unit"),
     "metric": (*OPERATORS, "unit", "arguments"),
     "query": (*OPERATORS, "unit"),
@@ -61,7 +63,7 @@ def _check_errors(checks: Node) -> Iterator[Diagnostic]:
             yield check.get("id").remark(f"another check has the id {name!r}")
         form = next(key for key in _KEYS_BY_FORM if key in check.members)
         for key, member in check.members.items():
-            if key not in (*_KEYS_OF_ANY_RULE, "type", "column", form, *_KEYS_BY_FORM[form]):
+            if key not in (*_KEYS_OF_ANY_RULE, *SCOPE_KEYS, "type", "column", form, *_KEYS_BY_FORM[form]):
                 yield member.remark(f"{key!r} does not go with {form!r}")
 
 

@@ -7,12 +7,13 @@ from lakepact.checks import metrics
 from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Share, Threshold
 from lakepact.checks.predicates import fields_of, read_predicate
 from lakepact.contracts.rules.great_expectations import expectation_check
+from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.contracts.rules.rule import Rule, amount, fraction_of_one, only_keys, single_valued
 from lakepact.contracts.service_levels import age_check
 from lakepact.documents.node import Node
 from lakepact.documents.parsing import parse
 from lakepact.errors import CannotRun, NotEnforced, Refused
-from lakepact.words import near_miss
+from lakepact.words import near_miss, shortened
 
 _DATAQ_THRESHOLDS = {f"{severity}_threshold": severity for severity in SEVERITIES}
 
@@ -56,24 +57,50 @@ def _dataraft(rule: Rule, body: Node) -> Check:
     text = body.get("predicate").text
     condition = read_predicate(text, rule.object)
     single_valued(*fields_of(condition))
-    return _predicate_check(metrics.FailingRows(condition, text), body)
+    only_keys(body, ["predicate", "threshold", "action"])
+    return _row_check(metrics.FailingRows(condition, text), f"every row satisfies {text}", body)
 
 
 def _lakepact(rule: Rule, body: Node) -> Check:
-    only_keys(body, ["predicate", "threshold", "action"])
-    text = body.get("predicate").text
-    return _predicate_check(metrics.FailingRows(rule.sql(text, is_condition=True), text), body)
+    if "failedRows" in body.members:
+        return _failed_rows(rule, body)
+    only_keys(body, ["predicate", "failedRows", "nulls", "threshold", "action"])
+    text, nulls = body.get("predicate").text, body.get("nulls")
+    if nulls.value is not None and nulls.text not in ("pass", "fail"):
+        raise CannotRun("`nulls` must be pass or fail")
+    metric = metrics.FailingRows(rule.sql(text, is_condition=True), text, nulls_pass=nulls.text == "pass")
+    return _row_check(metric, f"every row satisfies {text}{', or makes it null' * metric.nulls_pass}", body)
 
 
-def _predicate_check(metric: metrics.FailingRows, body: Node) -> Check:
-    only_keys(body, ["predicate", "threshold", "action"])
+def _failed_rows(rule: Rule, body: Node) -> Check:
+    from lakepact.contracts.rules.failed_rows import failed_rows_metric  # sqlglot is slow to import
+
+    if other := next((key for key in ("predicate", "nulls") if key in body.members), None):
+        raise CannotRun(f"{other!r} does not go with 'failedRows'")
+    only_keys(body, ["failedRows", "threshold", "action", "unit", *OPERATORS])
+    query = rule.sql(body.get("failedRows").text)
+    if not query.objects:
+        raise CannotRun("`failedRows` reads no table; select the bad rows FROM {object}")
+    text, in_percent = shortened(" ".join(query.text.split()), 200), is_in_percent(body)
+    check = _row_check(failed_rows_metric(query, rule.object), f"no row is returned by “{text}”", body)
+    if check.quarantines and not check.metric.counts_rows:
+        raise CannotRun("only rows of the object can be quarantined; write SELECT … FROM {object} WHERE a condition")
+    if thresholds := read_thresholds(body, "rows" if in_percent else None):
+        if body.get("threshold").value is not None:
+            raise CannotRun("it has both `threshold` and an operator; give one of them")
+        promise = f"rows returned by “{text}”: {' and '.join(map(str, thresholds))}"
+        check = replace(check, thresholds=thresholds, promise=promise)
+    return replace(check, in_percent=in_percent)
+
+
+def _row_check(metric: metrics.Metric, promise: str, body: Node) -> Check:
     action = body.get("action").text or "block"
     if action not in ("block", "warn", "quarantine"):
         raise CannotRun(f"the action {action!r} is not block, warn or quarantine")
     allowed = fraction_of_one(body.get("threshold")) if body.get("threshold").value is not None else Fraction(0)
     return Check(
         metric,
-        f"every row satisfies {metric.text}",
+        promise,
         "consistency",
         (Threshold("<=", (100 * allowed,), "rows"),) if allowed else NONE_ALLOWED,
         "warn" if action == "warn" else "fail",

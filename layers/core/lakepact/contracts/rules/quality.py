@@ -13,6 +13,7 @@ from lakepact.contracts.near_misses import mistaken_key
 from lakepact.contracts.rules.custom import custom_check, implementation_of
 from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.contracts.rules.rule import Rule, only_keys, value_list
+from lakepact.contracts.rules.scopes import SCOPE_KEYS, scoped
 from lakepact.contracts.schedules import own_schedule
 from lakepact.contracts.type_options import constraint_of
 from lakepact.documents.node import Node, placed
@@ -108,9 +109,16 @@ def _custom_check(rule: Rule) -> Check:
     written = implementation_of(rule.node)
     if reason := written.get("unverified").text:  # an export keeps in this way what has no other form in ODCS
         raise CannotRun(reason)
-    body = placed(written, {key: member for key, member in written.members.items() if key != "column"})
+    for key in written.members.keys() - {*SCOPE_KEYS}:
+        if near := near_miss(key, SCOPE_KEYS):
+            raise CannotRun(f"the argument {key!r} is not supported here; did you mean {near!r}?")
+    body = {key: member for key, member in written.members.items() if key not in ("column", *SCOPE_KEYS)}
     if column := written.get("column").text:
         rule = replace(rule, field=rule.object.column(column))
+    return scoped(_our_check(rule, placed(written, body)), rule, written)
+
+
+def _our_check(rule: Rule, body: Node) -> Check:
     forms = {
         "values": (_values_check, {"values", *OPERATORS}),
         **dict.fromkeys(["metric", "rule"], (_library_check, _KEYS_BY_TYPE["library"])),
@@ -151,13 +159,13 @@ def _library_check(rule: Rule) -> Check:
     thresholds = thresholds or NONE_ALLOWED
     metric, counted, dimension = _metric(_METRICS[name], rule)
     promise = f"{counted}: {' and '.join(map(str, thresholds))}"
-    return Check(metric, promise, dimension, thresholds, in_percent=in_percent)
+    return scoped(Check(metric, promise, dimension, thresholds, in_percent=in_percent), rule, node.get("arguments"))
 
 
 def _metric(metric: str, rule: Rule) -> tuple[Metric, str, str]:
     """What to measure, its name in words, and its dimension."""
     arguments = rule.node.get("arguments")
-    only_keys(arguments, _ARGUMENTS.get(metric, []))
+    only_keys(arguments, [*_ARGUMENTS.get(metric, []), *SCOPE_KEYS])
     if metric == "rowCount":
         return metrics.RowCount(), "rows", "completeness"
     if metric == "duplicateValues":

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 
+from lakepact.contracts.other_contracts import OtherTables
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced
 from lakepact.model.fields import Field, SchemaObject
@@ -19,6 +20,7 @@ class Rule:
     object: SchemaObject
     objects: list[SchemaObject]
     server: Server
+    other_tables: OtherTables | None = None  # that its SQL may read
 
     def subject(self, named: Node | None = None) -> Field:
         """The column that the rule is about: the one it names, else the property that it stands on."""

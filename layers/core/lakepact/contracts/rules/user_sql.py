@@ -1,11 +1,12 @@
-"""Vet the SQL that a contract holds: one read-only SELECT over its own objects, or one row condition.
+"""Vet the SQL that a contract holds: one read-only SELECT over contracts' objects, or one row condition.
 
 What reaches an engine is always written again from the vetted tree, never the author's text.
 """
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import sqlglot
 from sqlglot import exp
@@ -16,12 +17,13 @@ from lakepact.errors import CannotRun
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import name_parts
 from lakepact.model.user_sql import UserSql
-from lakepact.words import shortened
+from lakepact.words import did_you_mean, listed, shortened
 
 ENGINE_DIALECTS = ("trino", "duckdb")
 OBJECT = "lakepact.object"  # in a Table node's meta: the index, in UserSql.objects, of the object that it names
 
 _PLACEHOLDER = re.compile(r"""(["'`]?)\$?\{(object|table|model|property|column|field)\}\1""")
+_FILE_AND_OBJECT = re.compile(r"(.+\.(?:ya?ml|json))#(.+)", re.IGNORECASE)
 _DECIMAL_LITERAL = re.compile(r"\bDECIMAL\s*'([-+]?([0-9]+)(?:\.([0-9]*))?)'", re.IGNORECASE)
 _SOURCES = (exp.Table, exp.Subquery, exp.Unnest, exp.Values, exp.Lateral)
 _FORBIDDEN = (
@@ -130,6 +132,8 @@ def _vet_query(tree: exp.Expr, rule: Rule, objects: list[SchemaObject]) -> None:
             raise CannotRun("it reads from a table function; only the contract's own objects may be read")
         if table.db or table.name.lower() not in _visible_ctes(table):
             named = _object_named(table, rule)
+            if (reference := _FILE_AND_OBJECT.fullmatch(table.name)) and not table.alias:
+                table.set("alias", exp.TableAlias(this=exp.to_identifier(reference[2], quoted=True)))
             objects += [] if named in objects else [named]
             table.meta[OBJECT] = objects.index(named)
     # With names of our own, no WITH name can be taken for a real table, however an engine scopes it.
@@ -168,7 +172,7 @@ def normal_form(written: UserSql, renamed: Mapping[str, str]) -> str:
     """Equal for texts that differ only in layout, case, quotes and how they name objects, or by the renamed columns."""
     _, tree = written.read_by(ENGINE_DIALECTS[0])
     for table in tree.find_all(exp.Table):
-        if OBJECT in table.meta:
+        if OBJECT in table.meta and not _FILE_AND_OBJECT.fullmatch(table.name):
             table.set("this", exp.to_identifier(view_name(table.meta[OBJECT])))
             table.set("db", None)
             table.set("catalog", None)
@@ -176,6 +180,14 @@ def normal_form(written: UserSql, renamed: Mapping[str, str]) -> str:
         name.set("this", renamed.get(name.name.lower(), name.name.lower()))
         name.set("quoted", True)
     return tree.sql()
+
+
+def sides_of(condition: UserSql, engine_dialect: str) -> list[UserSql]:
+    """The conditions that it joins with AND."""
+    dialect, tree = condition.read_by(engine_dialect)
+    tree = tree.unnest()
+    sides = tree.flatten() if isinstance(tree, exp.And) else [tree]
+    return [replace(condition, trees={dialect: side}) for side in sides]
 
 
 def view_name(index: int) -> str:
@@ -192,13 +204,43 @@ def _visible_ctes(node: exp.Expr) -> Iterator[str]:
         node = parent
 
 
+def files_named_in(written: UserSql) -> set[str]:
+    """The files of the other contracts whose tables it names as "file#object"."""
+    tables = (table for tree in written.trees.values() for table in tree.find_all(exp.Table) if OBJECT in table.meta)
+    return {reference[1] for table in tables if (reference := _FILE_AND_OBJECT.fullmatch(table.name))}
+
+
 def _object_named(table: exp.Table, rule: Rule) -> SchemaObject:
-    written = [part.name.lower() for part in table.parts]
-    logical = [schema_object for schema_object in rule.objects if [schema_object.name.lower()] == written]
-    physical = [candidate for candidate in [rule.object, *rule.objects] if _is_table_of(candidate, written)]
-    if not logical + physical:
-        raise CannotRun(f"it reads {'.'.join(written)}, which is not an object of this contract")
-    return (logical + physical)[0]
+    """The contract's own objects come first, and then those of the contracts that its relationships lead to."""
+    written, others = [part.name.lower() for part in table.parts], rule.other_tables
+    name = ".".join(written)
+    if own := _among(rule.objects, written, first=[rule.object]):
+        return own
+    if others is None:
+        raise CannotRun(f"it reads {name}, which is not an object of this contract")
+    if not table.db and (reference := _FILE_AND_OBJECT.fullmatch(table.name)):
+        file, wanted = reference.groups()
+        theirs = others.in_file(file)
+        if found := _among(theirs, [wanted.lower()]) or _among(theirs, wanted.lower().split(".")):
+            return found
+        raise CannotRun(f"{file} has no object {wanted!r}{did_you_mean(wanted, [other.name for other in theirs])}")
+    related = {file: found for file, theirs in others.related() if (found := _among(theirs, written))}
+    if len(related) == 1:
+        return related.popitem()[1]
+    if related:
+        raise CannotRun(f'it reads {name}, which is in {listed(related)}; say which, as "{min(related)}#{name}"')
+    fix = did_you_mean(name, [candidate.name for candidate in rule.objects], 0.8)
+    fix = fix or f'; name another contract\'s object with its file, as "{table.name}.odcs.yaml#{table.name}"'
+    raise CannotRun(f"it reads {name}, which is not an object of this contract{fix}")
+
+
+def _among(
+    objects: Sequence[SchemaObject], written: list[str], first: Sequence[SchemaObject] = ()
+) -> SchemaObject | None:
+    """By logical name, and else by table. Where objects share a table, those in `first` win."""
+    logical = [candidate for candidate in objects if [candidate.name.lower()] == written]
+    physical = [candidate for candidate in [*first, *objects] if _is_table_of(candidate, written)]
+    return next(iter(logical + physical), None)
 
 
 def _is_table_of(of: SchemaObject, written: list[str]) -> bool:

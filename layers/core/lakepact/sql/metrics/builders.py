@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from lakepact.checks.check import Check
-from lakepact.checks.metrics import QueryValue, Unrunnable
+from lakepact.checks.metrics import QueryValue, ReturnedRows, SelectedRows, Unrunnable
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.sql.metric_query import MetricQuery
@@ -19,14 +19,44 @@ def metric_query_for(
     check: Check, rows: Rows, rows_of: Callable[[SchemaObject], Rows], arrivals_until: datetime | None
 ) -> MetricQuery:
     """Raises CannotVerify if the check cannot be measured on this table."""
+    rows = rows_judged_by(check, rows)
     return BUILDERS[type(check.metric)](check.metric, QueryContext(check, rows, rows_of, arrivals_until))
+
+
+def rows_judged_by(check: Check, rows: Rows) -> Rows:
+    """Narrowed by its `where`. Raises CannotVerify if that cannot be applied."""
+    if check.where is None:
+        return rows
+    from lakepact.sql.user.rules import sql_condition  # sqlglot is slow to import
+
+    try:
+        return rows.where(sql_condition(rows, check.where)[0])
+    except CannotVerify as why:
+        raise CannotVerify(f"`where` cannot be applied: {why}") from None
 
 
 @builds(QueryValue)
 def _query_value(metric: QueryValue, context: QueryContext) -> MetricQuery:
     from lakepact.sql.user.rules import query_value  # sqlglot is slow to import
 
-    return query_value(context.rows, [*map(context.rows_of, metric.query.objects)], metric)
+    tables = [*map(context.rows_of, metric.query.objects)]
+    return query_value(context.rows, tables, metric, is_grouped=bool(context.check.group_by))
+
+
+@builds(SelectedRows)
+def _selected_rows(metric: SelectedRows, context: QueryContext) -> MetricQuery:
+    from lakepact.sql.user.failed_rows import selected_rows  # sqlglot is slow to import
+
+    return selected_rows(context.rows, metric)
+
+
+@builds(ReturnedRows)
+def _returned_rows(metric: ReturnedRows, context: QueryContext) -> MetricQuery:
+    from lakepact.sql.user.failed_rows import returned_rows  # sqlglot is slow to import
+
+    check, tables = context.check, [*map(context.rows_of, metric.query.objects)]
+    counts_all = check.in_percent or any(threshold.share_of for threshold in check.thresholds)
+    return returned_rows(context.rows, tables, metric, counts_all=counts_all)
 
 
 @builds(Unrunnable)

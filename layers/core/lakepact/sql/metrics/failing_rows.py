@@ -1,8 +1,10 @@
 """Metrics that test each row on its own, and count the rows that offend."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from lakepact.checks import metrics
 from lakepact.checks.constraints import NotNull, UniqueItems
@@ -11,9 +13,9 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.model.user_sql import UserSql
 from lakepact.results.measurement import Measurement, Outcome
-from lakepact.sql.builder import TRUE, Sql, all_of, is_set, named, negated, sql
+from lakepact.sql.builder import FALSE, TRUE, Sql, all_of, is_null, is_set, named, negated, sql
 from lakepact.sql.merging import first_samples, state_of
-from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates
+from lakepact.sql.metric_query import MetricQuery, MetricState, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.constraints import violates
 from lakepact.sql.metrics.predicates import condition_of
 from lakepact.sql.metrics.registry import QueryContext, builds
@@ -102,5 +104,33 @@ def failing_rows(metric: metrics.FailingRows, context: QueryContext) -> MetricQu
             shown.append((field, value.shown))
             parses.append(negated(value.is_misfit))
     considered = all_of(*parses, negated(condition_of(rows, metric.skipped)) if metric.skipped else TRUE)
-    offends = named(all_of(considered, negated(sql("coalesce({}, FALSE)", holds))))
-    return counting_offenders(rows, offends, shown, f"values that break “{metric.text}”", considered)
+    holds = rows.filtered(holds)  # a `where` may be there to keep it from rows in which it would fail
+    offends = named(all_of(considered, negated(sql("coalesce({}, {})", holds, TRUE if metric.nulls_pass else FALSE))))
+    counts = counting_offenders(rows, offends, shown, f"values that break “{metric.text}”", considered)
+    if metric.nulls_pass or not isinstance(metric.condition, UserSql):
+        return counts
+    return _counting_nulls(counts, rows.count(all_of(considered, is_null(holds))))
+
+
+def _counting_nulls(counts: ScanAggregates, nulls: Sql) -> ScanAggregates:
+    """Also says how many of the offenders only make the predicate null. The samples stay the last aggregate."""
+
+    def with_nulls(values: Row, count: object) -> list[Any]:
+        return [*values[:-1], count, values[-1]]
+
+    def without_nulls(row: Row) -> Row:
+        return [*row[:-2], row[-1]]
+
+    def read(row: Row) -> Outcome | StandaloneQuery:
+        found = counts.read(without_nulls(row))
+        if not (row[-2] and isinstance(found, Measurement)):
+            return found
+        note = f"in {row[-2]:,} of them the predicate is null, which `nulls: pass` would allow"
+        return replace(found, note=note)
+
+    def merge(groups: Sequence[Row]) -> Row | None:
+        merged = counts.state and counts.state.merge([*map(without_nulls, groups)])
+        return with_nulls(merged, sum(group[-2] for group in groups)) if isinstance(merged, Sequence) else None
+
+    aggregates = with_nulls(counts.aggregates, nulls)
+    return replace(counts, aggregates=aggregates, read=read, state=MetricState(aggregates, merge))

@@ -10,24 +10,22 @@ from functools import partial
 from sqlglot import exp
 
 from lakepact.checks.metrics import QueryValue
-from lakepact.contracts.rules.user_sql import point_at_views, view_name
+from lakepact.contracts.rules.user_sql import view_name
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.model.types import BOOLEAN
 from lakepact.model.user_sql import UserSql
 from lakepact.results.measurement import MASK, Measurement, Outcome, Unmeasured
-from lakepact.sql.builder import TRUE, Sql, identifier, joined, made_of, sql
+from lakepact.sql.builder import TRUE, Sql, made_of, sql
 from lakepact.sql.metric_query import Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.rows import Rows
 from lakepact.sql.user.binding import View, bind_columns, for_engine, prepared, type_dates, view_for
 from lakepact.sql.user.current_time import at_fixed_time
 from lakepact.sql.user.disclosure import discloses_sensitive_value
+from lakepact.sql.user.queries import bind_query
 from lakepact.sql.user.shared_scan import aggregates_in, over_all_rows, state_of_rule
 from lakepact.sql.user.translation.context import typed
-from lakepact.sql.user.views import undeclared_names
-from lakepact.words import counted, number
-
-_MAX_RECURSION = 10  # Trino's
+from lakepact.words import counted, did_you_mean, number
 
 
 def sql_condition(rows: Rows, condition: UserSql) -> tuple[Sql, list[Field]]:
@@ -37,11 +35,16 @@ def sql_condition(rows: Rows, condition: UserSql) -> tuple[Sql, list[Field]]:
     names = [_head(column, rows).name for column in tree.find_all(exp.Column)]
     view = view_for(rows, tree, {name.lower() for name in names}, written_for)
     if missing := [name for name in names if name.lower() not in view]:
-        raise CannotVerify(f"there is no column {missing[0]!r}")
+        raise no_such_column(rows, missing[0])
     type_dates(tree, [view])
     values = bind_columns(tree, view, lambda column: _head(column, rows))
     used = {field.path: field for field in map(rows.object.column, names)}
     return made_of(for_engine(tree, written_for, rows, {}), values), list(used.values())
+
+
+def no_such_column(rows: Rows, name: str) -> CannotVerify:
+    near = did_you_mean(name, [field.name for field in rows.object.fields])
+    return CannotVerify(f"there is no column {name!r}{near}")
 
 
 def _head(column: exp.Column, rows: Rows) -> exp.Expr:
@@ -51,38 +54,28 @@ def _head(column: exp.Column, rows: Rows) -> exp.Expr:
     return rest[0] if rest and is_table and not rows.table.columns.find(first.name) else first
 
 
-def query_value(rows: Rows, tables: Sequence[Rows], metric: QueryValue) -> StandaloneQuery | ScanAggregates:
-    tables = [replace(table, row_filter=rows.row_filter) if table.object is rows.object else table for table in tables]
-    written_for, tree = prepared(metric.query, rows)
-    undeclared = set[str]().union(*(undeclared_names(table.object.fields, table.table.columns) for table in tables))
-    discloses = partial(discloses_sensitive_value, objects=metric.query.objects, undeclared=undeclared)
-    is_hidden = not metric.counts_groups and discloses(tree)
-    point_at_views(tree)
-    names, is_whole = {name.name.lower() for name in tree.find_all(exp.Identifier)}, _reads_unnamed_columns(tree)
-    views = {
-        view_name(at): view_for(table, tree, names, written_for, whole=is_whole) for at, table in enumerate(tables)
-    }
-    definitions = [
-        sql("{} AS ({})", identifier(name), table.select(_select_list(view)))
-        for table, (name, view) in zip(tables, views.items(), strict=True)
-    ]
-    type_dates(tree, [*views.values()])
-    inner = Sql(for_engine(tree.copy(), written_for, rows, views))
-    query = sql("SELECT count(*) FROM ({})" if metric.counts_groups else "SELECT * FROM ({}) LIMIT 2", inner)
+def query_value(
+    rows: Rows, tables: Sequence[Rows], metric: QueryValue, *, is_grouped: bool = False
+) -> StandaloneQuery | ScanAggregates:
+    bound = bind_query(metric.query, rows, tables)
+    tree, (_, as_written) = bound.tree, metric.query.read_by(rows.dialect.name)
+    discloses = partial(discloses_sensitive_value, objects=metric.query.objects, undeclared=bound.undeclared)
+    is_hidden = not metric.counts_groups and discloses(as_written)
+    template = "SELECT count(*) FROM ({})" if metric.counts_groups else "SELECT * FROM ({}) LIMIT 2"
 
     def read(found: Sequence[Row]) -> Outcome:
         if metric.counts_groups:
             return Measurement(f"the query returned {counted(found[0][0], 'group')}", Fraction(found[0][0]))
         return _single_value(found, is_hidden=is_hidden)
 
-    query = sql("WITH {} {}", joined(definitions), query) if definitions else query
-    standalone = StandaloneQuery(query, read, is_sensitive=is_hidden, passes=max(1, _passes(tree)))
-    _, as_written = metric.query.read_by(rows.dialect.name)
+    query = bound.with_views(sql(template, bound.text_of(tree)))
+    standalone = StandaloneQuery(query, read, is_sensitive=is_hidden, passes=bound.passes)
     is_timed = at_fixed_time(as_written.copy(), rows.as_of) != as_written
     # Alone, a rule that chooses partitions by the time reads only those. In the shared scan it would read them all.
-    if is_whole or metric.query.objects != (rows.object,) or (is_timed and _chooses_partitions(tree, rows)):
+    prunes_alone = is_timed and not is_grouped and _chooses_partitions(tree, rows)
+    if bound.reads_unnamed_columns or metric.query.objects != (rows.object,) or prunes_alone:
         return standalone
-    shared = _in_shared_scan(standalone, tree, written_for, rows, views[view_name(0)], discloses)
+    shared = _in_shared_scan(standalone, tree, bound.written_for, rows, bound.views[view_name(0)], discloses)
     if shared and shared.state and is_timed:
         return replace(shared, state=replace(shared.state, outlives_result=True))
     return shared or standalone
@@ -133,36 +126,6 @@ def _in_shared_scan(
         )
     except CannotVerify:
         return None
-
-
-def _passes(tree: exp.Expr) -> int:
-    """How many times it reads the contract's tables. Trino reads a WITH query again wherever it is named."""
-    of_ctes: dict[str, int] = {}
-
-    def within(query: exp.Expr) -> int:
-        nodes = query.walk(prune=lambda node: isinstance(node, exp.With))
-        return sum(of_ctes.get(node.name, 1) for node in nodes if isinstance(node, exp.Table))
-
-    for cte in sorted(tree.find_all(exp.CTE), key=lambda node: (-node.depth, node.index or 0)) * 2:
-        is_recursive = isinstance(cte.parent, exp.With) and cte.parent.recursive
-        of_ctes[cte.alias] = max(of_ctes.get(cte.alias, 1), within(cte.this) * (_MAX_RECURSION if is_recursive else 1))
-    return within(tree)
-
-
-def _reads_unnamed_columns(tree: exp.Expr) -> bool:
-    whole_rows = {table.alias.lower() for table in tree.find_all(exp.Table)}
-    return any(
-        isinstance(node, exp.Columns | exp.PositionalColumn)
-        or (isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count))
-        or (isinstance(node, exp.Join) and node.method)
-        or (isinstance(node, exp.Table) and node.alias_column_names)
-        or (isinstance(node, exp.Column) and node.name.lower() in whole_rows)
-        for node in tree.walk()
-    )
-
-
-def _select_list(view: View) -> list[Sql]:
-    return [sql("{} AS {}", column.sql, identifier(name)) for name, column in view.items()] or [sql('1 AS " "')]
 
 
 def _single_value(found: Sequence[Row], *, is_hidden: bool) -> Outcome:

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlglot import exp
-
+from lakepact.contracts.rules.user_sql import sides_of
 from lakepact.errors import CannotVerify
 from lakepact.model.user_sql import UserSql
 from lakepact.sql.builder import Sql, all_of, any_of, bindings_of, negated
@@ -18,10 +17,7 @@ MAX_INLINE_LENGTH = 30_000
 
 def narrowed(rows: Rows, where: UserSql) -> Rows:
     """Each side of an AND stands alone, since only a condition on nothing but partition keys can prune."""
-    dialect, tree = where.read_by(rows.dialect.name)
-    tree = tree.unnest()
-    sides = tree.flatten() if isinstance(tree, exp.And) else [tree]
-    conditions = [_holds_or_is_unreadable(rows, replace(where, trees={dialect: side})) for side in sides]
+    conditions = [_holds_or_is_unreadable(rows, side) for side in sides_of(where, rows.dialect.name)]
     return replace(rows, in_slice=all_of(*map(_inline, conditions)))
 
 
