@@ -338,6 +338,41 @@
  */
 
 /**
+ * @typedef {object} Band
+ * @property {number} low
+ * @property {number} high
+ */
+
+/**
+ * @typedef {object} WatchedSegment
+ * @property {string} column
+ * @property {string} value
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {number} observed
+ * @property {Band} expected
+ * @property {string | null} value
+ * @property {WatchedSegment | null} segment
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {number} observed
+ * @property {Band} expected
+ * @property {string | null} value
+ * @property {WatchedSegment | null} segment
+ * @property {string} period
+ * @property {string} message
+ * @property {Change[]} related
+ */
+
+/**
  * @typedef {object} ClauseResult
  * @property {string} id
  * @property {string} pointer
@@ -358,6 +393,7 @@
  * @property {Segment} [segment]
  * @property {BrokenGroup[]} [groups]
  * @property {number} [group_count]
+ * @property {Finding[]} [findings]
  * @property {string[]} [covers]
  * @property {true} [drifted]
  * @property {true} [added]
@@ -664,6 +700,56 @@
  * @property {string} to
  * @property {string[]} [ports]
  * @property {string[]} [feeds]
+ */
+
+/**
+ * @typedef {object} Backtest
+ * @property {1} format_version
+ * @property {ContractIdentity} contract
+ * @property {BacktestObject[]} objects
+ * @property {BacktestPeriod[]} periods
+ */
+
+/**
+ * @typedef {object} FigureChart
+ * @property {string} label
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {"count" | "number" | "percent"} unit
+ * @property {(number | null)[]} observed
+ * @property {(number | null)[]} low
+ * @property {(number | null)[]} high
+ * @property {number[]} flagged
+ */
+
+/**
+ * @typedef {object} WatchCharts
+ * @property {"day" | "delivery" | "hour" | "month" | "run" | "week"} grain
+ * @property {string[]} periods
+ * @property {FigureChart[]} figures
+ * @property {number} steady
+ * @property {number} left_out
+ * @property {Finding[]} findings
+ */
+
+/**
+ * @typedef {object} BacktestObject
+ * @property {string} name
+ * @property {"day" | "delivery" | "hour" | "month" | "run" | "week" | null} grain
+ * @property {string | null} reason
+ * @property {number} judged
+ * @property {number} flagged
+ * @property {number | null} bytes_scanned
+ * @property {WatchCharts | null} charts
+ */
+
+/**
+ * @typedef {object} BacktestPeriod
+ * @property {string} object
+ * @property {string} period
+ * @property {number} rows
+ * @property {boolean} judged
+ * @property {Finding[]} findings
  */
 
 export {};

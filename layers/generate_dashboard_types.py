@@ -8,7 +8,7 @@ from lakepact.formats import Json
 
 ROOT = Path(__file__).parents[1]
 TYPES_FILE = ROOT / "dashboard" / "types.js"
-READ_BY_DASHBOARD = ("index", "compliance", "history", "graph")
+READ_BY_DASHBOARD = ("index", "compliance", "history", "graph", "backtest")
 
 _HEADER = "// Generated from schemas/ by `make schemas`. Do not edit.\n"
 _SIMPLE = {"integer": "number", "number": "number", "string": "string", "boolean": "boolean", "null": "null"}

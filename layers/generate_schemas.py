@@ -23,7 +23,7 @@ from lakepact.monitoring import alerts, history, incidents, models
 from lakepact.products.impact import ImpactRecord
 from lakepact.products.records import Graph
 from lakepact.pull_requests.folder_diff import FolderDiffRecord
-from lakepact.results import explanations, profiles, reports, runs
+from lakepact.results import explanations, profiles, reports, runs, watch
 from lakepact.stack import receipts, timeline
 from lakepact.storage.measurements import StoredState
 
@@ -104,6 +104,7 @@ PUBLISHED = [
         "The run facet `lakepact_result`. The rest of an event follows OpenLineage's own schemas.",
         ResultFacet,
     ),
+    Published("backtest", "backtest", "What backtest prints.", watch.BacktestRecord),
     # Profiles
     Published("profile", "profile", "The shape of one table or set of files at one time.", profiles.Profile),
     Published("profiling", "profiling", "What profile prints.", profiles.ProfilingRecord),

@@ -13,6 +13,7 @@ from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
 from lakepact.results.breakdowns import MAX_LISTED, BrokenFile, BrokenGroup, BrokenPeriod, Segment
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
+from lakepact.results.watch import Finding
 from lakepact.words import number
 
 State = Literal[
@@ -47,6 +48,7 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     segment: Segment | None = None
     groups: Annotated[list[BrokenGroup], Meta(max_length=MAX_LISTED), doc("Those that break, worst first.")] = []
     group_count: Annotated[Count, doc("How many groups break, listed or not.")] = 0
+    findings: Annotated[list[Finding], Meta(max_length=MAX_LISTED), doc("Of the watch, newest first.")] = []
     covers: Annotated[list[str], doc("Pointers to further parts that this check enforces.")] = []
     drifted: Annotated[bool, doc("A suite file has changed what the contract says.")] = False
     added: Annotated[bool, doc("It comes from a suite file, not from the contract.")] = False

@@ -1,6 +1,6 @@
 """What the objects of one run of a contract share: the sources, the as-of time, the cache and the opened tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -32,6 +32,8 @@ class RunContext:
     store: MeasurementStore | None = None  # with none, every run reads everything
     is_full: bool = False  # reuse nothing from the store
     open_tables: Mapping[SchemaObject, Table] = field(default_factory=dict)  # on DuckDB, in place of their targets
+    # By object: the periods in which what the watch found was a real event.
+    expected_periods: Mapping[str, Collection[str]] = field(default_factory=dict)
     _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
     _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
 
