@@ -627,6 +627,9 @@ Resources:
               Action: [s3:GetObject, s3:PutObject]
               Resource: [!Sub "${ReleasesBucket.Arn}/*", !Sub "${ResultsBucket.Arn}/receipts/deliveries/*"]
             - Effect: Allow
+              Action: s3:PutObject  # the results of an object that has no table
+              Resource: !Sub ${ResultsBucket.Arn}/runs/*-release.json
+            - Effect: Allow
               Action: s3:ListBucket
               Resource: !GetAtt ReleasesBucket.Arn
             - Effect: Allow

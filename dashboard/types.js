@@ -47,6 +47,8 @@
  * @property {number} hidden_suites
  * @property {boolean} results_final
  * @property {number} blocked_deliveries
+ * @property {"blocked" | "critical" | "fail" | "pass" | "retired" | "unverified" | "warn"} [shown_state]
+ * @property {string | null} [shown_since]
  * @property {string} href
  * @property {string | null} blocked_since
  * @property {WorstClause | null} finding
@@ -69,6 +71,8 @@
  * @property {string | null} team
  * @property {number} errors
  * @property {Diagnostic[]} diagnostics
+ * @property {string | null} [contract]
+ * @property {string | null} [version]
  */
 
 /**
@@ -156,6 +160,12 @@
  * @typedef {object} Channel
  * @property {string} name
  * @property {string | null} url
+ */
+
+/**
+ * @typedef {object} BrokenSpan
+ * @property {string} start
+ * @property {string | null} end
  */
 
 /**
@@ -291,12 +301,14 @@
  * @property {string[]} viewers
  * @property {boolean} results_final
  * @property {string | null} blocked_since
+ * @property {BrokenSpan[]} [broken]
  * @property {string | null} target
  * @property {string | null} unresolved
  * @property {string[]} schedules
  * @property {LatestRunSummary | null} latest_run
  * @property {string | null} history
  * @property {LatestProfile | null} profile
+ * @property {boolean} [gate_only]
  */
 
 /**
@@ -510,6 +522,25 @@
  */
 
 /**
+ * @typedef {object} Override
+ * @property {string} clause
+ * @property {"disabled" | "severity" | "snoozedUntil" | "target" | "threshold"} setting
+ * @property {string | null} was
+ * @property {string} now
+ * @property {string | null} reason
+ * @property {string | null} file
+ * @property {number} line
+ */
+
+/**
+ * @typedef {object} UnappliedEdit
+ * @property {string} clause
+ * @property {string} reason
+ * @property {string | null} file
+ * @property {number} line
+ */
+
+/**
  * @typedef {object} Compliance
  * @property {1} format_version
  * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
@@ -530,6 +561,8 @@
  * @property {number} hidden_suites
  * @property {boolean} results_final
  * @property {number} blocked_deliveries
+ * @property {"blocked" | "critical" | "fail" | "pass" | "retired" | "unverified" | "warn"} [shown_state]
+ * @property {string | null} [shown_since]
  * @property {string} fingerprint
  * @property {string | null} purpose
  * @property {Channel[]} support
@@ -542,6 +575,9 @@
  * @property {ContractVersion[]} versions
  * @property {ObjectIncident[]} [table_incidents]
  * @property {Response[]} [snoozes]
+ * @property {Override[]} [overrides]
+ * @property {UnappliedEdit[]} [unapplied_edits]
+ * @property {RefusedUpload[]} [refusals]
  */
 
 /**
@@ -560,6 +596,7 @@
  * @property {Record<string, ClauseHistory>} clauses
  * @property {string[]} [sensitive]
  * @property {string} [fingerprint]
+ * @property {Record<string, string>} [last_held]
  */
 
 /**
@@ -590,6 +627,7 @@
  * @property {string | null} masked
  * @property {string[]} [columns]
  * @property {"epoch_seconds" | "hours" | "months" | "percent" | null} [unit]
+ * @property {string[]} [former_ids]
  * @property {ClauseSeries} runs
  * @property {ClauseSeries} days
  */

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.history import KEPT_DAYS, KEPT_RUNS, LETTERS, ClauseSeries, renamed, since, with_run
+from lakepact.monitoring.history import KEPT_DAYS, KEPT_RUNS, LETTERS, ClauseSeries, renamed, with_run
+from lakepact.monitoring.since import since
 from lakepact.records import to_json
 from lakepact.results.measurement import MASK
 from tests.monitoring.runs import clause_result, run_record

@@ -117,6 +117,12 @@ def a_partitioned_text_table(stack, shop, folder):
         assert stack.states()["days"] == "pass"
 
 
+def a_contract_for_the_gate_alone(stack, shop):
+    stack.send("contracts/sales/feed.yaml", shop.contract(id="feed", servers=[]))
+    stack.send("deliveries/sales/feed/t/1.csv", "id\n1\n")
+    stack.delete("contracts/sales/feed.yaml")
+
+
 def a_query_that_outlives_its_function(stack, shop, athena, patch):
     shop.fill("SELECT 1 AS id")
     with patch.context() as hurried:
@@ -170,6 +176,7 @@ def audit(cloud, athena, tmp_path_factory):
     with recording() as recorder, pytest.MonkeyPatch.context() as patch:
         shop = Shop(folder)
         audit = Audit(cloud, recorder, shop)
+        a_contract_for_the_gate_alone(audit.stack, shop)
         every_workflow(audit.stack, shop)
         a_query_that_outlives_its_function(audit.stack, shop, athena, patch)
         a_partitioned_text_table(audit.stack, shop, folder)

@@ -12,6 +12,7 @@ from lakepact.evidence.results import Result, read_result
 from lakepact.lint.collecting import DocumentFile, lint_files
 from lakepact.products.graph import visible_part
 from lakepact.products.records import ContractNode, GraphNode, ProductNode
+from lakepact.results.runs import ON_RELEASE
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.versions import Upload
 
@@ -58,7 +59,7 @@ def _stored_file(stack: StackClient, upload: Upload) -> DocumentFile:
 
 def _results(stack: StackClient, team: str, contract: Contract) -> Iterator[Result]:
     key = ContractKey(team, contract.id)
-    latest = stack.activity.latest_runs(key)
+    latest = [run for run in stack.activity.latest_runs(key) if run.schedule != ON_RELEASE]  # those prove no table
     runs = [run.key for run in latest if run.definition == latest[-1].definition]
     profiled = [suite.name for suite in contract.suites if suite.is_profiled]
     for stored in [*runs, *(last for name in profiled for last in [*stack.results.keys(key.profiles(name))][-1:])]:

@@ -112,7 +112,11 @@ class _Reporter:
     def report_changes(self) -> None:
         index = self._stack.stores.published.index()
         for entry in [contract for contract in index.contracts if contract not in self._seen.contracts]:
-            say(badge(entry.state), (f"{entry.id} {entry.version}", "bold"), f": {coverage(entry.counts)}")
+            say(
+                badge(entry.shown_state or entry.state),
+                (f"{entry.id} {entry.version}", "bold"),
+                f": {coverage(entry.counts)}",
+            )
             if entry.blocked_deliveries:
                 say(badge("blocked"), (entry.id, "bold"), ": its latest delivery was not released")
         for refusal in [refusal for refusal in index.refusals if refusal not in self._seen.refusals]:

@@ -8,7 +8,8 @@ from lakepact.formats import Json
 from lakepact.monitoring.expiry import index_at, is_overdue
 from lakepact.monitoring.incident_records import joined
 from lakepact.monitoring.models import Compliance, Index
-from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall, tally
+from lakepact.monitoring.shown_state import BROKEN_STATES, WORST_FIRST
+from lakepact.results.verdicts import ClauseResult, tally
 from lakepact.words import counted, listed
 
 SHOWN_CHANGES = 20
@@ -38,15 +39,17 @@ def print_receipt(name: str, receipt: Json) -> None:
 
 
 def print_overview(index: Index, now: str) -> None:
-    for entry in sorted(index_at(index, now).contracts, key=lambda entry: WORST_FIRST.index(entry.state)):
+    for entry in sorted(
+        index_at(index, now).contracts, key=lambda entry: WORST_FIRST.index(entry.shown_state or entry.state)
+    ):
         notes = {
-            "its run is overdue": is_overdue(entry, now),
+            "its run is overdue": is_overdue(entry, now) and entry.shown_state != "retired",
             "a run is going": not entry.results_final,
             "its latest delivery was blocked": entry.blocked_deliveries,
         }
         said = "".join(f"; {note}" for note, holds in notes.items() if holds)
         say(
-            badge(entry.state),
+            badge(entry.shown_state or entry.state),
             (f"{entry.id} {entry.version}", "bold"),
             f" ({entry.team}): {coverage(entry.counts)}{said}",
         )
@@ -61,7 +64,7 @@ def print_overview(index: Index, now: str) -> None:
         say("There is no contract yet. Add one with `lakepact upload`.")
 
 
-def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult]) -> None:
+def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult], state: str) -> None:
     print_findings(clauses)
     for incident in [incident for incident in compliance.incidents if not incident.closed_at]:
         muted = f" ({incident.muted})" if incident.muted else ""
@@ -74,9 +77,11 @@ def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult]) ->
         say(("snoozed     ", "bold"), response_in_words(snooze))
     for suite in compliance.suites:
         ran = f"last run at {suite.latest_run.as_of}" if suite.latest_run else "not run yet"
+        ran += f"; its deliveries have been blocked since {suite.blocked_since}" if suite.blocked_since else ""
         say((f"{suite.name}: {ran}{'' if suite.results_final else '; a run is going'}", "dim"))
     states = [clause.state for clause in clauses]
-    say(badge(overall(states)), (f"{compliance.id} {compliance.version}", "bold"), f": {coverage(tally(states))}")
+    since = f"; broken since {compliance.shown_since}" if state in BROKEN_STATES and compliance.shown_since else ""
+    say(badge(state), (f"{compliance.id} {compliance.version}", "bold"), f": {coverage(tally(states))}{since}")
 
 
 def _print_diagnostics(name: str, diagnostics: Sequence[Json]) -> None:

@@ -23,11 +23,20 @@ from lakepact.model.timestamps import iso
 from lakepact.monitoring.compliance import KEPT_VERSIONS, ComplianceInputs
 from lakepact.monitoring.history import History, with_run
 from lakepact.monitoring.incident_records import joined
-from lakepact.monitoring.models import Compliance, ComplianceSummary, ContractVersion, IncidentSummary, Index
+from lakepact.monitoring.models import (
+    Compliance,
+    ComplianceSummary,
+    ContractVersion,
+    IncidentSummary,
+    Index,
+    IndexEntry,
+)
 from lakepact.monitoring.overview import entry_of, index_of, open_incidents, summary_of
 from lakepact.monitoring.publisher import EarlierVersion, Publication, Publisher, with_new_ids
 from lakepact.monitoring.record_store import RecordStore
 from lakepact.monitoring.redaction import Redaction
+from lakepact.monitoring.shown_state import with_shown_state
+from lakepact.monitoring.totals import totalled
 from lakepact.products.graph import graph_of
 from lakepact.records import ContractIdentity, encode, recast
 from lakepact.results.paths import contract_href, export_href, history_href
@@ -95,8 +104,14 @@ class SiteFolder:
         parts = (part for incident in index.incidents or () for part in incident.objects)
         others = [part for part in parts if (part.team, part.contract) != (summary.team, summary.id)]
         incidents = joined([*others, *open_incidents(summary)])
-        contracts = [entries[href] for href in sorted(entries)]
+        contracts = [self._upgraded(entries[href]) for href in sorted(entries)]
         self.files.write(_INDEX, replace(index, contracts=contracts, incidents=incidents))
+
+    def _upgraded(self, entry: IndexEntry) -> IndexEntry:
+        """The pages have just been replaced, and they need a shown state, which an earlier release did not write."""
+        if not entry.shown_state:
+            self.files.update(entry.href, Compliance, lambda stored: stored and totalled(stored))
+        return with_shown_state(entry, entry.blocked_since)
 
     def _exports(self, shown: Compliance, contract: Contract) -> tuple[Contract, Contract] | None:
         """The site's version and this one. A site has only the export of the first, so both are compared as exports."""

@@ -14,7 +14,8 @@ from lakepact.contracts.compiler import Contract, Suite
 from lakepact.contracts.ledger import Clause
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.history import LETTERS, History, since
+from lakepact.monitoring.gate_only import is_gate_only
+from lakepact.monitoring.history import LETTERS, History
 from lakepact.monitoring.incident_records import ObjectIncident, Response
 from lakepact.monitoring.models import (
     Channel,
@@ -26,12 +27,13 @@ from lakepact.monitoring.models import (
     LatestRunSummary,
     ObjectCompliance,
 )
+from lakepact.monitoring.since import broken_spans, since
 from lakepact.monitoring.totals import totalled
 from lakepact.records import recast
 from lakepact.results.paths import export_href, history_href
 from lakepact.results.profiles import LatestProfile
 from lakepact.results.reports import describe_suite, identity
-from lakepact.results.runs import RunRecord
+from lakepact.results.runs import ON_RELEASE, RunRecord
 from lakepact.results.verdicts import ClauseResult, before_any_run
 
 GRACE = timedelta(hours=1)  # for the next run to finish, before the last result expires
@@ -45,6 +47,8 @@ class ComplianceInputs:
 
     runs: Sequence[RunRecord] = ()  # oldest first, and only runs of the clauses as they are now defined
     deliveries: Sequence[DeliverySummary] = ()  # newest first within each object
+    blocked_since: Mapping[str, str] = field(default_factory=dict)  # by object; it may be of a delivery not gated
+    stale_at: Mapping[str, str] = field(default_factory=dict)  # by clause id: when the latest release breaks it
     running: Collection[str] = ()  # the objects that have a run in progress
     incidents: Sequence[IncidentSummary] = ()
     table_incidents: Sequence[ObjectIncident] = ()  # newest first
@@ -79,7 +83,7 @@ def contract_compliance(
         owner=contract.owner,
         support=[Channel(name=channel.name, url=channel.url) for channel in contract.support],
         export=export_href(team, contract.id, "yaml"),
-        suites=[_object(suite, inputs, hrefs.get(suite.name)) for suite in contract.suites],
+        suites=[_object(contract, suite, inputs, histories.get(suite.name), hrefs) for suite in contract.suites],
         former_suites=[FormerObject(name=name, history=hrefs[name]) for name in former],
         clauses=[*clauses, *_removed_clauses(contract, histories)],
         deliveries=sorted(inputs.deliveries, key=lambda delivery: delivery.upload.at, reverse=True),
@@ -87,6 +91,8 @@ def contract_compliance(
         versions=list(inputs.versions),
         table_incidents=list(inputs.table_incidents),
         snoozes=list(inputs.snoozes),
+        overrides=contract.overrides.changes,
+        unapplied_edits=[edit for fit in contract.overrides.fits for edit in fit.unapplied],
     )
     return totalled(compliance)
 
@@ -95,7 +101,7 @@ def contract_compliance(
 class _LatestResult:
     result: ClauseResult
     run: RunRecord
-    valid_until: str
+    valid_until: str | None
 
 
 def _latest_results(suite: Suite, inputs: ComplianceInputs) -> dict[str, _LatestResult]:
@@ -106,8 +112,9 @@ def _latest_results(suite: Suite, inputs: ComplianceInputs) -> dict[str, _Latest
         for clause_id in suite.checks:
             schedule = suite.schedule_of(clause_id)
             if result := results.get(clause_id):
-                latest[clause_id] = _LatestResult(result, run, deadlines[schedule])
-            elif run.schedule in (None, str(schedule)):
+                valid_until = inputs.stale_at.get(clause_id) if run.schedule == ON_RELEASE else deadlines[schedule]
+                latest[clause_id] = _LatestResult(result, run, valid_until)
+            elif run.schedule in (None, ON_RELEASE, str(schedule)):
                 latest.pop(clause_id, None)  # the clause no longer applies to how the data is stored
     return latest
 
@@ -186,18 +193,23 @@ def _removed_clauses(contract: Contract, histories: Mapping[str, History]) -> It
                 )
 
 
-def _object(suite: Suite, inputs: ComplianceInputs, history: str | None) -> ObjectCompliance:
+def _object(
+    contract: Contract, suite: Suite, inputs: ComplianceInputs, history: History | None, hrefs: Mapping[str, str]
+) -> ObjectCompliance:
     runs = _runs_of(suite, inputs)
     deliveries = (delivery for delivery in inputs.deliveries if delivery.object == suite.name)
     blocked = list(takewhile(lambda delivery: delivery.release is None, deliveries))
+    blocked_since = [inputs.blocked_since.get(suite.name), *(delivery.upload.at for delivery in blocked)]
     return ObjectCompliance(
         **describe_suite(suite),
         name=suite.name,
         viewers=list(suite.viewers),
         results_final=suite.name not in inputs.running,
         latest_run=_run_summary(runs[-1]) if runs else None,
-        history=history,
-        blocked_since=blocked[-1].upload.at if blocked else None,
+        history=hrefs.get(suite.name),
+        broken=broken_spans(history, suite),
+        blocked_since=min(filter(None, blocked_since), default=None),
+        gate_only=is_gate_only(contract, suite),
         profile=inputs.profiles.get(suite.name),
     )
 

@@ -1,6 +1,6 @@
 """A feed's deliveries, and when its latest release goes stale. That follows from the data's age when it was gated."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from math import ceil, floor
@@ -46,6 +46,18 @@ class Expiry:
     at: datetime
     severity: Severity
     is_sensitive: bool
+
+
+def blocked_since(
+    releases: Iterable[LatestRelease], blocked: Iterable[Blocked], name_of: Callable[[LatestRelease | Blocked], str]
+) -> dict[str, str]:
+    """By object, when a blocked delivery arrived that no release has followed."""
+    released = {name_of(release): release.order for release in sorted(releases, key=lambda release: release.order)}
+    return {
+        name_of(delivery): iso(datetime.fromisoformat(delivery.order.partition(" ")[0]))
+        for delivery in sorted(blocked, key=lambda delivery: delivery.order, reverse=True)
+        if delivery.order > released.get(name_of(delivery), "")
+    }
 
 
 def newest_moments(

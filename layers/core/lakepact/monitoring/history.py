@@ -4,12 +4,11 @@ Every value is a maximum, a minimum or a sum over distinct runs, so runs may be 
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from fractions import Fraction
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
 from lakepact.checks.check import Check, Threshold
@@ -18,12 +17,13 @@ from lakepact.monitoring.models import Letters
 from lakepact.records import Time, Versioned, doc
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest
-from lakepact.results.runs import RunRecord
+from lakepact.results.runs import ON_RELEASE, RunRecord
 from lakepact.results.verdicts import ClauseResult, Unit
 
 KEPT_RUNS = 30
 KEPT_DAYS = 90
 
+ANY_SCHEDULE = "all"  # of a run of every check
 NO_RESULT = "-"
 LETTERS = {"pass": "p", "warn": "w", "unverified": "u", "fail": "f", "critical": "c"}
 _BEST_FIRST = NO_RESULT + "".join(LETTERS.values())
@@ -60,6 +60,7 @@ class ClauseHistory(Struct, frozen=True, kw_only=True, omit_defaults=True):
     masked: Annotated[Time | None, doc("When its value was last masked as sensitive. No value up to then is kept.")]
     columns: Annotated[list[str] | None, doc("The columns whose values it may show; * for any.")] = None
     unit: Annotated[Unit | UnsetType | None, doc("The unit of its latest result. Null for a plain number.")] = UNSET
+    former_ids: Annotated[list[str], doc("Its ids in earlier versions.")] = []
     runs: ClauseSeries
     days: ClauseSeries
 
@@ -80,6 +81,9 @@ class History(Versioned, frozen=True, kw_only=True, omit_defaults=True):
     clauses: dict[str, ClauseHistory]
     sensitive: Annotated[list[str] | None, doc("The columns that were sensitive when this was written.")] = None
     fingerprint: Annotated[str | None, doc("The version of the contract whose clause ids this uses.")] = None
+    last_held: Annotated[dict[str, Time], doc("By schedule, the latest run that found nothing broken.")] = field(
+        default_factory=dict
+    )
 
 
 class _Result(NamedTuple):
@@ -88,8 +92,7 @@ class _Result(NamedTuple):
     unit: Unit | None = None
 
 
-@dataclass(frozen=True)
-class _Point:
+class _Point(Struct, frozen=True):
     """One row of a `Series`: a run, or all the runs of a day."""
 
     at: str
@@ -136,7 +139,7 @@ def with_run(history: History | None, run: RunRecord, checks: Mapping[str, Check
         key: replace(clause, runs=_clause_series(key, clause, runs), days=_clause_series(key, clause, days))
         for key, clause in sorted(clauses.items())
     }
-    return replace(history, runs=_series(runs), days=_series(days), clauses=clauses)
+    return replace(history, runs=_series(runs), days=_series(days), clauses=clauses, last_held=_last_held(history, run))
 
 
 def renamed(history: History, new_ids: Mapping[str, str]) -> History:
@@ -148,25 +151,24 @@ def renamed(history: History, new_ids: Mapping[str, str]) -> History:
         while free_id in removed:
             free_id += "'"
         removed[free_id] = removed[key]
-    return replace(history, clauses=dict(sorted((removed | moved).items())))
+    return with_former_ids(replace(history, clauses=dict(sorted((removed | moved).items()))), new_ids)
 
 
-def since(history: History | None, clause_id: str, state: str) -> str | None:
-    """When a clause came into the state of its latest run. Fail and critical count as one state.
+def with_former_ids(history: History, new_ids: Mapping[str, str]) -> History:
+    """Notes the ids that clauses had in an earlier version, so that a link to one still finds its clause."""
+    clauses = dict(history.clauses)
+    for old_id, new_id in new_ids.items():
+        if old_id != new_id and (clause := clauses.get(new_id)):
+            clauses[new_id] = replace(clause, former_ids=sorted({*clause.former_ids, old_id} - {new_id}))
+    return replace(history, clauses=clauses)
 
-    If that was before the kept runs, returns the time of the last run in another state, which is one run early.
-    """
-    clause = history.clauses.get(clause_id) if history else None
-    same_states = ("fail", "critical") if state in ("fail", "critical") else (state,)
-    if not (history and clause and clause.last.keys() & same_states):
-        return None
-    last_in_other_state = max((at for other, at in clause.last.items() if other not in same_states), default="")
-    if not last_in_other_state:
-        return clause.first
-    if last_in_other_state < history.runs.at[0]:
-        return last_in_other_state
-    checked = (at for at, letter in zip(history.runs.at, clause.runs.states, strict=True) if letter != NO_RESULT)
-    return next((at for at in checked if at > last_in_other_state), None)
+
+def _last_held(history: History, run: RunRecord) -> dict[str, str]:
+    states = {clause.state for clause in run.clauses}
+    if states & {"fail", "critical"} or not states & {"pass", "warn"}:
+        return history.last_held
+    schedule = ANY_SCHEDULE if run.schedule in (None, ON_RELEASE) else str(run.schedule)
+    return dict(sorted((history.last_held | {schedule: max(run.as_of, history.last_held.get(schedule, ""))}).items()))
 
 
 def _with_result(stored: ClauseHistory | None, result: ClauseResult, at: str, check: Check | None) -> ClauseHistory:

@@ -1,11 +1,12 @@
 """The records of a contract's compliance and of the index. The dashboard and `lakepact status` read them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lakepact.checks.check import Severity
 from lakepact.contracts.diff.records import DiffRecord
+from lakepact.contracts.overrides.changes import Override, UnappliedEdit
 from lakepact.errors import Diagnostic
 from lakepact.gate.records import Release
 from lakepact.monitoring.incident_records import IncidentKind, ObjectIncident, Response, TableIncident
@@ -20,6 +21,7 @@ Letters = Annotated[
     Meta(pattern="^[pwufc-]*$"),
 ]
 BlockedSince = Annotated[Time | None, doc("Since when its deliveries have been blocked.")]
+ShownState = Literal["critical", "fail", "blocked", "unverified", "warn", "pass", "retired"]
 
 
 class DimensionScore(Struct, frozen=True, kw_only=True):
@@ -41,6 +43,13 @@ class Totals(Struct, frozen=True, kw_only=True):
     valid_until: Annotated[Time | None, doc("After this, a pass or a warn counts as unverified.")] = None
 
 
+class BrokenSpan(Struct, frozen=True, kw_only=True):
+    """From the run that found an object broken to the run that found it fixed."""
+
+    start: Time
+    end: Time | None
+
+
 class ObjectTotals(Totals, frozen=True, kw_only=True):
     """What an object's compliance and its summary have in common."""
 
@@ -48,6 +57,7 @@ class ObjectTotals(Totals, frozen=True, kw_only=True):
     viewers: Annotated[list[str], doc("The groups that may see the object, beside its team and admins.")]
     results_final: Annotated[bool, doc("False while a run is in progress.")]
     blocked_since: BlockedSince
+    broken: Annotated[list[BrokenSpan] | UnsetType, doc("Its recent failures, oldest first.")] = UNSET
 
 
 class ContractTotals(Totals, frozen=True, kw_only=True):
@@ -64,6 +74,10 @@ class ContractTotals(Totals, frozen=True, kw_only=True):
     hidden_suites: Annotated[Count, doc("How many objects the reader may not see. No total includes them.")] = 0
     results_final: Annotated[bool, doc("False while a run is in progress.")] = True
     blocked_deliveries: Annotated[Count, doc("How many objects have a latest delivery that was blocked.")] = 0
+    shown_state: Annotated[
+        ShownState | UnsetType, doc("`state`, unless the contract is retired or a delivery is blocked.")
+    ] = UNSET
+    shown_since: Annotated[Time | UnsetType | None, doc("When `shown_state` began.")] = UNSET
 
 
 class LatestRunSummary(Struct, frozen=True, kw_only=True):
@@ -91,6 +105,9 @@ class ObjectCompliance(ObjectTotals, frozen=True, kw_only=True):
     latest_run: LatestRunSummary | None
     history: Annotated[str | None, doc("The path of its history, from the index's folder.")]
     profile: LatestProfile | None
+    gate_only: Annotated[bool | UnsetType, doc("It has no table, so its results are those of its latest release.")] = (
+        UNSET
+    )
 
 
 class FormerObject(Struct, frozen=True, kw_only=True):
@@ -108,6 +125,13 @@ class UploadReference(Struct, frozen=True, kw_only=True):
     version_id: str
     at: Time
     team: str | None
+
+
+class RefusedUpload(UploadReference, frozen=True, kw_only=True):
+    errors: Count
+    diagnostics: list[Diagnostic]
+    contract: Annotated[str | UnsetType | None, doc("The id of the team's contract that it was meant for.")] = UNSET
+    version: Annotated[str | UnsetType | None, doc("The version that it gave.")] = UNSET
 
 
 class DeliveryFinding(Struct, frozen=True, kw_only=True):
@@ -168,6 +192,11 @@ class Compliance(ContractTotals, Versioned, frozen=True, kw_only=True):
         list[ObjectIncident] | UnsetType, doc("Its objects' parts in the incidents of their tables, newest first.")
     ] = UNSET
     snoozes: Annotated[list[Response] | UnsetType, doc("Those that have not ended.")] = UNSET
+    overrides: Annotated[list[Override] | UnsetType, doc("What suite files have changed.")] = UNSET
+    unapplied_edits: Annotated[list[UnappliedEdit] | UnsetType, doc("What they could not change.")] = UNSET
+    refusals: Annotated[
+        list[RefusedUpload] | UnsetType, doc("Its files whose latest upload was refused. Only a site's copy has them.")
+    ] = UNSET
 
 
 class Withdrawn(Versioned, frozen=True, kw_only=True):
@@ -222,11 +251,6 @@ class IndexEntry(ContractTotals, frozen=True, kw_only=True):
     blocked_since: BlockedSince
     finding: Annotated[WorstClause | None, doc("The worst clause, unless all pass.")]
     days: Annotated[DailyStates | None, doc("The worst result of each UTC day, ending on `last`.")]
-
-
-class RefusedUpload(UploadReference, frozen=True, kw_only=True):
-    errors: Count
-    diagnostics: list[Diagnostic]
 
 
 class Index(Versioned, frozen=True, kw_only=True):

@@ -17,7 +17,7 @@ from lakepact.monitoring.models import (
     UploadReference,
     WorstClause,
 )
-from lakepact.monitoring.totals import clauses_by_object, combined, totals_of, with_totals
+from lakepact.monitoring.totals import clauses_by_object, of_objects, totals_of
 from lakepact.records import recast
 from lakepact.results.paths import contract_href
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, overall
@@ -42,9 +42,13 @@ def summary_of(compliance: Compliance, histories: Mapping[str, History]) -> Comp
     return recast(compliance, ComplianceSummary, href=href, outside_suites=totals_of(clauses[None]), suites=suites)
 
 
-def refusal_of(upload: UploadReference, diagnostics: Iterable[Diagnostic]) -> RefusedUpload:
+def refusal_of(
+    upload: UploadReference, diagnostics: Iterable[Diagnostic], contract: str | None = None, version: str | None = None
+) -> RefusedUpload:
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.level == "error"]
-    return recast(upload, RefusedUpload, errors=len(errors), diagnostics=errors[:SHOWN_ERRORS])
+    return recast(
+        upload, RefusedUpload, errors=len(errors), diagnostics=errors[:SHOWN_ERRORS], contract=contract, version=version
+    )
 
 
 def index_of(summaries: Iterable[ComplianceSummary], refusals: Iterable[RefusedUpload] = ()) -> Index:
@@ -62,17 +66,14 @@ def open_incidents(summary: ComplianceSummary) -> list[ObjectIncident]:
 
 def entry_of(summary: ComplianceSummary) -> IndexEntry:
     suites = summary.suites
-    blocked = [suite.blocked_since for suite in suites if suite.blocked_since]
     entry = recast(
         summary,
         IndexEntry,
-        results_final=all(suite.results_final for suite in suites),
-        blocked_deliveries=len(blocked),
-        blocked_since=min(blocked, default=None),
+        blocked_since=min((suite.blocked_since for suite in suites if suite.blocked_since), default=None),
         finding=min((suite.finding for suite in suites if suite.finding), key=_rank, default=None),
         days=_worst_days([suite.days for suite in suites if suite.days]),
     )
-    return with_totals(entry, combined([*suites, summary.outside_suites]))
+    return of_objects(entry, suites, summary.outside_suites)
 
 
 def _rank(result: ClauseResult | WorstClause) -> int:

@@ -16,7 +16,7 @@ from lakepact.contracts.diff.matching import Renames
 from lakepact.contracts.export import exported
 from lakepact.documents.writing import as_json, as_yaml
 from lakepact.monitoring.compliance import ComplianceInputs, contract_compliance
-from lakepact.monitoring.history import History, renamed, with_run
+from lakepact.monitoring.history import History, renamed, with_former_ids, with_run
 from lakepact.monitoring.models import Compliance, ComplianceSummary, Withdrawn
 from lakepact.monitoring.overview import summary_of
 from lakepact.monitoring.record_store import RecordStore
@@ -127,7 +127,8 @@ class Publisher:
             run_now = with_new_ids(run, version.renames.clauses)
             if run.definition != self._definition:
                 run_now = self.redaction.earlier_run(run_now)
-            history = self.redaction.marked(with_run(history, run_now, version.checks))
+            history = with_former_ids(with_run(history, run_now, version.checks), version.renames.clauses)
+            history = self.redaction.marked(history)
         return replace(history, fingerprint=self.fingerprint) if history else None
 
     def _version(self, fingerprint: str | None) -> EarlierVersion:

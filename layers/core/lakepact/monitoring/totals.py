@@ -6,12 +6,15 @@ from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
-from lakepact.monitoring.models import Compliance, DimensionScore, Totals
+from lakepact.monitoring.models import Compliance, ContractTotals, DimensionScore, ObjectTotals, Totals
+from lakepact.monitoring.shown_state import with_shown_state
+from lakepact.monitoring.since import BROKEN, broken_since
 from lakepact.results.verdicts import ClauseResult, overall
 
 _NOT_CHECKS = ("metadata", "not_enforced", "disabled")
 
 _HasTotals = TypeVar("_HasTotals", bound=Totals)
+_Contract = TypeVar("_Contract", bound=ContractTotals)
 
 
 def totals_of(clauses: Sequence[ClauseResult]) -> Totals:
@@ -28,7 +31,10 @@ def combined(parts: Sequence[Totals]) -> Totals:
     return _totals(parts, counts, (score for part in parts for score in part.dimensions.items()))
 
 
-def with_totals(record: _HasTotals, totals: Totals) -> _HasTotals:
+def with_totals(record: _HasTotals, totals: Totals, objects: Sequence[ObjectTotals]) -> _HasTotals:
+    """`objects` are those that it is made of. Their earlier failures may have led straight into this one."""
+    if totals.state in BROKEN and totals.since:
+        totals = replace(totals, since=broken_since(objects, totals.since))
     return replace(record, **asdict(totals))
 
 
@@ -43,12 +49,19 @@ def clauses_by_object(compliance: Compliance) -> dict[str | None, list[ClauseRes
 def totalled(compliance: Compliance) -> Compliance:
     """Recalculates every total from `suites` and `clauses`, so call it after removing any of them."""
     clauses = clauses_by_object(compliance)
-    return replace(
-        with_totals(compliance, totals_of(compliance.clauses)),
-        suites=[with_totals(suite, totals_of(clauses[suite.name])) for suite in compliance.suites],
-        results_final=all(suite.results_final for suite in compliance.suites),
-        blocked_deliveries=sum(suite.blocked_since is not None for suite in compliance.suites),
+    suites = [with_totals(suite, totals_of(clauses[suite.name]), [suite]) for suite in compliance.suites]
+    return of_objects(replace(compliance, suites=suites), suites, totals_of(clauses[None]))
+
+
+def of_objects(contract: _Contract, objects: Sequence[ObjectTotals], outside: Totals) -> _Contract:
+    """Fills in a contract's totals, from those of its objects and of the clauses that belong to none."""
+    blocked = [part.blocked_since for part in objects if part.blocked_since]
+    contract = replace(
+        with_totals(contract, combined([*objects, outside]), objects),
+        results_final=all(part.results_final for part in objects),
+        blocked_deliveries=len(blocked),
     )
+    return with_shown_state(contract, min(blocked, default=None))
 
 
 def _totals(
@@ -59,7 +72,7 @@ def _totals(
         held[dimension] += score.held
         checks[dimension] += score.checks
     state = overall(counts)
-    same_states = ("critical", "fail") if state in ("critical", "fail") else (state,)
+    same_states = BROKEN if state in BROKEN else (state,)
     starts = [part.since for part in parts if part.since and part.state in same_states]
     return Totals(
         state=state,

@@ -10,6 +10,7 @@ from lakepact.model.targets import Unresolved
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.expiry import is_overdue
 from lakepact.monitoring.feeds import Blocked, LatestRelease, expiries
+from lakepact.monitoring.gate_only import is_gate_only
 from lakepact.monitoring.incident_records import IncidentKind
 from lakepact.monitoring.models import Compliance
 from lakepact.results.masking import without_examples
@@ -70,8 +71,9 @@ def assess(
     for suite in [] if contract.is_retired else contract.suites:
         release = latest.get(suite.name)
         deliveries = [delivery for delivery in blocked if delivery.suite == suite.name]
-        assessor.add_clauses(suite)
         is_only_a_feed = isinstance(suite.object.target, Unresolved) and bool(release or deliveries)
+        if not (is_only_a_feed and is_gate_only(contract, suite)):  # a warning on a released delivery alerts nobody
+            assessor.add_clauses(suite)
         assessor.add_verification(suite, is_only_a_feed=is_only_a_feed)
         assessor.add_feed(suite, release, sorted(deliveries, key=lambda delivery: delivery.order))
     return assessor.finish()

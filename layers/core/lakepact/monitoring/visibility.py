@@ -9,6 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from lakepact.contracts.diff.records import ChangeCounts, DiffRecord
+from lakepact.contracts.overrides.changes import Override
 from lakepact.formats import Json
 from lakepact.monitoring.hidden_names import WITHHELD, HiddenNames, export_with_only, spellings
 from lakepact.monitoring.history import History
@@ -142,7 +143,7 @@ def visible_graph(
 
 class WholeContract:
     def __init__(self, compliance: Compliance) -> None:
-        self.compliance = compliance
+        self.compliance = totalled(compliance)  # one that an earlier release stored has no shown state
 
     def history(self, history: History) -> History:
         return history
@@ -163,6 +164,7 @@ class SharedObjects:
         # A result that was measured against a hidden table reveals something of it, even without its name.
         self._reading_hidden = {clause.id for clause in whole.clauses if self._hidden.intersection(clause.reads)}
         clauses = [clause for clause in whole.clauses if self._is_shown(clause)]
+        shown_ids = {clause.id for clause in clauses}
         joining = {clause.suite for clause in clauses if clause.id in self._reading_hidden}
         visible = replace(
             whole,
@@ -180,6 +182,9 @@ class SharedObjects:
                 if part.suite in self._shown
             ],
             snoozes=[],
+            overrides=[self._override(override) for override in whole.overrides or () if override.clause in shown_ids],
+            unapplied_edits=[],
+            refusals=[],
             versions=[replace(version, diff=version.diff and self._diff(version.diff)) for version in whole.versions],
         )
         self.compliance = totalled(visible)
@@ -187,7 +192,12 @@ class SharedObjects:
     def history(self, history: History) -> History:
         """The lists of columns are emptied, because they name the columns of other objects too."""
         clauses = {
-            self._names.clause_id(key): replace(clause, promise=self._text(clause.promise, key), columns=[])
+            self._names.clause_id(key): replace(
+                clause,
+                promise=self._text(clause.promise, key),
+                columns=[],
+                former_ids=[former for former in clause.former_ids if not self._names.are_in(former)],
+            )
             for key, clause in history.clauses.items()
         }
         return replace(history, clauses=clauses, sensitive=[])
@@ -215,6 +225,16 @@ class SharedObjects:
             id=self._names.clause_id(clause.id),
             promise=self._text(clause.promise, clause.id),
             reason=self._text(clause.reason, clause.id),
+        )
+
+    def _override(self, override: Override) -> Override:
+        return replace(
+            override,
+            clause=self._names.clause_id(override.clause),
+            was=self._text(override.was),
+            now=self._text(override.now),
+            reason=self._text(override.reason),
+            file=override.file and self._text(override.file),
         )
 
     def _delivery(self, delivery: DeliverySummary) -> DeliverySummary:

@@ -89,11 +89,11 @@ def downstream(graph: Graph, contract_id: str) -> list[Dependent]:
 
 
 def affected_products(graph: Graph, contract_id: str) -> list[ProductNode]:
-    """The products that an alert names: those that publish the contract, then those downstream of it."""
+    """The products that an alert names: those that publish the contract, then those downstream. None is retired."""
     key = node_key("contract", contract_id)
     publishers = [edge.source for edge in graph.edges if edge.kind == "output" and edge.target == key]
     consumers = [dependent.node.key for dependent in downstream(graph, contract_id)]
-    products = {node.key: node for node in graph.nodes if isinstance(node, ProductNode)}
+    products = {node.key: node for node in graph.nodes if isinstance(node, ProductNode) and not _is_retired(node)}
     return [products[affected] for affected in dict.fromkeys([*publishers, *consumers]) if affected in products]
 
 
@@ -109,6 +109,10 @@ def visible_part(graph: Graph, may_see: Callable[[GraphNode], bool]) -> Graph:
         if node.key in shown or node.key in named
     ]
     return Graph(nodes=nodes, edges=edges)
+
+
+def _is_retired(node: GraphNode) -> bool:
+    return (node.status or "").strip().lower() == "retired"
 
 
 def _ends_of(edges: Iterable[Edge]) -> set[str]:

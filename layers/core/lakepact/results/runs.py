@@ -14,6 +14,7 @@ from lakepact.results.verdicts import ClauseResult, Counts, OverallState, overal
 
 # Not a Literal, so that a result from an engine that a later version adds can still be read.
 EngineName = Annotated[str | None, Meta(extra_json_schema={"enum": ["athena", "duckdb", None]})]
+ON_RELEASE = "release"  # in place of a schedule: the gate made the run, for an object that has no table
 
 
 class Snapshot(Struct, frozen=True):
@@ -64,7 +65,7 @@ class RunRecord(RunSummary, Versioned, frozen=True, kw_only=True):
     team: str
     contract: ContractIdentity
     definition: Annotated[str, doc("Changes with the contract, its suite files, its parents and its targets.")]
-    schedule: Annotated[str | None, doc("Null if every check ran.")]
+    schedule: Annotated[str | None, doc("Null if every check ran. `release` if the gate ran them on a delivery.")]
     started: Time
     clauses: list[ClauseResult]
 

@@ -19,17 +19,20 @@ from lakepact.gate.records import GateRecord
 from lakepact.gate.reports import GateReport
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.feeds import Blocked, LatestRelease, newest_moments
+from lakepact.monitoring.gate_only import is_gate_only
 from lakepact.monitoring.models import DeliveryFinding, DeliverySummary, UploadReference
 from lakepact.monitoring.redaction import Redaction
 from lakepact.records import recast, to_json
-from lakepact.results.masking import masked_bare_folders, masked_path, sensitive_keys, without_examples
+from lakepact.results.masking import masked_bare_folders, masked_path, sensitive_keys, without_examples, without_values
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
 from lakepact.results.reports import needing_attention
+from lakepact.results.runs import ON_RELEASE, RunRecord
 from lakepact.results.verdicts import tally
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
 from lakepact.sources.source import Sources
+from lakepact.stack.activity import LatestRun
 from lakepact.stack.keys import ContractKey, is_delivery, receipt_key, receipt_keys
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
@@ -139,6 +142,8 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Deliver
     if report.release:
         newest = newest_moments(suite, report.checks.clauses, report.checks.runs[0].hidden_ages, run_context.as_of)
         stack.activity.note_release(key, LatestRelease(*arrival.place, newest))
+        if report.release.is_latest and is_gate_only(contract, suite):
+            _store_as_run(stack, arrival, report)
     else:
         cause = "".join(f"{finding.id}: {finding.reason}" for finding in summary.findings[:1])
         _note_blocked(stack, arrival, "critical" if summary.state == "critical" else "fail", cause)
@@ -149,6 +154,27 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Deliver
     receipt = recast(summary, DeliveryReceipt, accepted=True, diagnostics=[])
     stack.events.emit("Delivery Released" if report.release else "Delivery Blocked", to_json(receipt))
     return receipt
+
+
+def _store_as_run(stack: Stack, arrival: _Arrival, report: GateReport) -> None:
+    """An object with no table has no other results."""
+    registered, record = arrival.registered, report.stored_record(with_samples=False)
+    run = recast(
+        record.suites[0],
+        RunRecord,
+        run_id=f"{arrival.name}-{ON_RELEASE}",
+        team=registered.key.team,
+        contract=record.contract,
+        definition=registered.definition,
+        schedule=ON_RELEASE,
+        started=report.checks.runs[0].as_of.isoformat(timespec="microseconds"),
+        target=None,
+        clauses=[without_values(clause) for clause in record.clauses if clause.id in arrival.suite.checks],
+    )
+    run_key = registered.key.run(run.name, run.run_id)
+    stack.results.write_json(run_key, run)
+    stack.activity.note_run(registered.key, LatestRun(run_key, run.name, ON_RELEASE, run.definition, run.started))
+    stack.publications.send(PublishRequest(run.team, registered.key.id, run=run_key))
 
 
 def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str) -> None:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from lakepact.contracts.diff.matching import Renames
 from lakepact.errors import Refused
+from lakepact.model.timestamps import iso
 from lakepact.monitoring.compliance import ComplianceInputs
-from lakepact.monitoring.feeds import Blocked, LatestRelease
+from lakepact.monitoring.feeds import Blocked, LatestRelease, blocked_since, expiries
+from lakepact.monitoring.gate_only import without_idle_runs
 from lakepact.monitoring.history import KEPT_DAYS
 from lakepact.monitoring.incidents import next_review
 from lakepact.monitoring.models import Compliance, DeliverySummary, RefusedUpload, WithdrawnContract
@@ -21,13 +24,14 @@ from lakepact.results.runs import RunRecord, RunSamples
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.alerting import Superseded, close_incidents, read_incidents, review_incidents, send_alerts
 from lakepact.stack.daily_profiles import shown_profiles
-from lakepact.stack.keys import ContractKey, receipt_keys, samples_key
+from lakepact.stack.keys import DELIVERIES, ContractKey, receipt_keys, samples_key
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
-from lakepact.stack.receipts import Receipt
+from lakepact.stack.receipts import DocumentReceipt, Receipt
 from lakepact.stack.stored_contracts import StoredContract, load, stored_contract
 from lakepact.stack.timeline import read_timeline
 from lakepact.storage.bucket import MAX_RACES
+from lakepact.words import shortened
 
 SHOWN_DELIVERIES = 10  # for each object
 MAX_RUNS_REBUILT = 3000  # for each contract, so that a rebuild ends before its function's timeout
@@ -87,16 +91,30 @@ class _Attempt:
         # A run is noted as the latest before it stops being active. Read in this order, it is always one or the other.
         active, latest = stack.activity.going(key, stack.now()), stack.activity.latest_runs(key)
         self._run_deadlines = [run.until for run in active]
+        current = [self._run(run.key) for run in _since_defined(latest, self._stored.definition)]
+        ended = [self._run(self._request.run)] if self._request.run else []
+        counted = {id(run) for run in without_idle_runs(sorted([*current, *ended], key=lambda run: run.started))}
+        releases, blocked = stack.activity.releases(key), stack.activity.blocked(key)
         inputs = ComplianceInputs(
-            runs=[self._run(run.key) for run in _since_defined(latest, self._stored.definition)],
-            deliveries=list(self._deliveries()),
+            runs=[run for run in current if id(run) in counted],
+            deliveries=list(self._deliveries([*releases, *blocked])),
+            blocked_since=blocked_since(releases, blocked, self._current_name),
+            stale_at=self._stale_at(releases),
             running={run.suite for run in active},
             incidents=read_incidents(stack, key).summaries(),
             versions=[version.shown() for version in self._timeline],
             profiles=shown_profiles(stack, self._stored),
         )
-        ended = [self._run(self._request.run)] if self._request.run else []
-        return Publication(inputs, past_objects=sorted({run.suite for run in latest}), past_runs=ended)
+        past_runs = [run for run in ended if id(run) in counted]
+        return Publication(inputs, past_objects=sorted({run.suite for run in latest}), past_runs=past_runs)
+
+    def _current_name(self, feed: LatestRelease | Blocked) -> str:
+        return self._publisher.renames_since(feed.fingerprint).suites.get(feed.suite, feed.suite)
+
+    def _stale_at(self, releases: Sequence[LatestRelease]) -> dict[str, str]:
+        newest = {release.suite: release.newest for release in releases}
+        ends = (end for suite in self._stored.contract.suites for end in expiries(suite, newest.get(suite.name, {})))
+        return {end.clause: iso(end.at) for end in sorted(ends, key=lambda end: end.at, reverse=True)}
 
     def _find_version(self, fingerprint: str | None) -> EarlierVersion | None:
         uploads = {version.upload.fingerprint: version.upload for version in self._timeline}
@@ -108,11 +126,10 @@ class _Attempt:
             return None
         return EarlierVersion.of(earlier, Renames.between(earlier, self._stored.contract))
 
-    def _deliveries(self) -> Iterator[DeliverySummary]:
+    def _deliveries(self, feeds: Sequence[LatestRelease | Blocked]) -> Iterator[DeliverySummary]:
         """Each object's deliveries, including those made under its earlier names."""
         activity, key = self._stack.activity, self._key
         names = {suite.name: {suite.name} for suite in self._stored.contract.suites}
-        feeds: list[LatestRelease | Blocked] = [*activity.releases(key), *activity.blocked(key)]
         for feed in feeds:
             if new_name := self._publisher.renames_since(feed.fingerprint).suites.get(feed.suite):
                 names[new_name].add(feed.suite)
@@ -143,7 +160,7 @@ class _Attempt:
         for name in names:
             run_keys = list(self._stack.results.keys(self._key.runs(name), after=first_day))
             runs = (self._results.read(run_key, RunRecord) for run_key in run_keys[-MAX_RUNS_REBUILT // len(names) :])
-            yield from filter(None, runs)
+            yield from without_idle_runs(filter(None, runs))
 
 
 def _since_defined(runs: Sequence[LatestRun], definition: str) -> list[LatestRun]:
@@ -172,6 +189,23 @@ def _refusal(stack: Stack, file: str) -> RefusedUpload | None:
     versions = stack.inbox.history(file)
     if not versions or versions[-1].is_deletion:
         return None
-    results = RecordStore(stack.results)
-    receipt = next(filter(None, (results.read(key, Receipt) for key in receipt_keys(file, versions[-1].id))), None)
-    return refusal_of(receipt.upload, receipt.diagnostics) if receipt and not receipt.accepted else None
+    results, kind = RecordStore(stack.results), DocumentReceipt if file.startswith("contracts/") else Receipt
+    receipt = next(filter(None, (results.read(key, kind) for key in receipt_keys(file, versions[-1].id))), None)
+    if receipt is None or receipt.accepted:
+        return None
+    version = receipt.artifact.version if isinstance(receipt, DocumentReceipt) else None
+    contract_id = _meant_for(stack, file, receipt)
+    return refusal_of(receipt.upload, receipt.diagnostics, contract_id, version and shortened(version))
+
+
+def _meant_for(stack: Stack, file: str, receipt: Receipt) -> str | None:
+    """The contract of a refused file. One that cannot be read is taken to be for the contract that it last held."""
+    if not isinstance(receipt, DocumentReceipt):
+        parts = file.split("/")
+        return unquote(parts[2]) if file.startswith(DELIVERIES) and len(parts) > 3 else None
+    if receipt.artifact.id and receipt.artifact.family in ("odcs", "datacontract"):
+        return shortened(receipt.artifact.id, 300)
+    uploads = [upload for upload in stack.registry.uploads(file).values() if upload.id]
+    if last := max(uploads, key=lambda upload: upload.at, default=None):
+        return None if last.family == "odps" else last.linked_to or last.id
+    return receipt.contract.id if receipt.contract else None

@@ -1,13 +1,15 @@
 """The files under a site's data/, as one viewer may see them. The reader function and `lakepact local` serve these."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from lakepact.documents.writing import as_yaml
 from lakepact.formats import Json
 from lakepact.monitoring.history import History
-from lakepact.monitoring.models import Compliance
+from lakepact.monitoring.models import Compliance, RefusedUpload
 from lakepact.monitoring.visibility import SharedObjects, Viewer, WholeContract, view_of, visible_graph, visible_index
 from lakepact.records import encode
 from lakepact.stack.published import Published
@@ -39,15 +41,16 @@ def read_file(published: Published, viewer: Viewer, path: str) -> SiteFile | Non
     if not (view := _view(published, viewer, href)):
         return None
     if path == href:
-        return SiteFile(encode(view.compliance))
+        return _page_file(view, published.refusals())
     return _linked_file(published, view, path) if path in _links(view.compliance) else None
 
 
 def all_files(published: Published, viewer: Viewer) -> Iterator[tuple[str, SiteFile]]:
     """The index comes last, so that a copy in progress links to nothing that it lacks."""
+    refusals = published.refusals()
     for entry in visible_index(published.summaries(), [], viewer).contracts:
         if view := _view(published, viewer, entry.href):
-            yield entry.href, SiteFile(encode(view.compliance))
+            yield entry.href, _page_file(view, refusals)
             yield from (
                 (path, file) for path in _links(view.compliance) if (file := _linked_file(published, view, path))
             )
@@ -57,6 +60,15 @@ def all_files(published: Published, viewer: Viewer) -> Iterator[tuple[str, SiteF
 def _view(published: Published, viewer: Viewer, href: str) -> WholeContract | SharedObjects | None:
     compliance = published.files.read(href, Compliance)
     return view_of(compliance, viewer) if compliance else None
+
+
+def _page_file(view: WholeContract | SharedObjects, refusals: Iterable[RefusedUpload]) -> SiteFile:
+    """A refusal changes nothing in the contract, so it is added on the way out, and only for the contract's team."""
+    page = view.compliance
+    if isinstance(view, WholeContract):
+        own = (refusal for refusal in refusals if (refusal.team, refusal.contract) == (page.team, page.id))
+        page = replace(page, refusals=sorted(own, key=lambda refusal: (refusal.at, refusal.key), reverse=True))
+    return SiteFile(encode(page))
 
 
 def _links(compliance: Compliance) -> list[str]:

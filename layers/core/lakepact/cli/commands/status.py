@@ -29,4 +29,5 @@ def command(
     elif isinstance(found, Index):
         print_overview(found, now)
     else:
-        print_compliance(found, clauses_at(found, now))
+        current = compliance_at(found, now)
+        print_compliance(current, clauses_at(found, now), current.shown_state or current.state)

@@ -47,7 +47,7 @@ def command(
         totals = {"state": overall(states), "counts": tally(states)}
         print_json({"format_version": 1, **totals, **about, "clauses": clauses})
     else:
-        print_compliance(compliance, clauses)
+        print_compliance(compliance, clauses, overall(states))
     raise typer.Exit(exit_code(overall(states)))
 
 

@@ -11,6 +11,7 @@ from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.near_misses import asks_for_a_check
 from lakepact.contracts.other_contracts import OtherTables
 from lakepact.contracts.overrides import links
+from lakepact.contracts.overrides.changes import Override, UnappliedEdit, changed_settings
 from lakepact.contracts.overrides.clauses import Edit, edited, may_tighten, read_edit
 from lakepact.contracts.overrides.renames import FormerNames
 from lakepact.contracts.overrides.suite_files import as_rule, contract_named_by, suite_file_errors
@@ -36,6 +37,11 @@ class Fit:
     clauses: list[Clause] = field(default_factory=list)  # an entry for each of its parts, which points at that part
     warnings: list[Diagnostic] = field(default_factory=list)
     misfits: list[Clause] = field(default_factory=list)  # the parts that were left out, and asked for a check
+    unapplied: list[UnappliedEdit] = field(default_factory=list)  # every part that was left out
+
+    @property
+    def file(self) -> str | None:
+        return self.document.source if self.document else None
 
     def note(self, clause: Clause, node: Node) -> None:
         self.clauses.append(replace(clause, pointer=node.pointer, line=node.line, covers=()))
@@ -44,10 +50,14 @@ class Fit:
         """With `checks_less`, bad data might pass without this part, so the contract is unverified."""
         clause = Clause(clause_id, node.pointer, node.line, "unverified" if checks_less else "not_enforced", why)
         self.clauses.append(clause)
+        self.unapplied.append(UnappliedEdit(clause=clause_id, reason=why, file=self.file, line=node.line))
         if checks_less:
-            reason = f"{self.document.source if self.document else 'lakepact.suite'} cannot be applied: {why}"
+            reason = f"{self.file or 'lakepact.suite'} cannot be applied: {why}"
             self.misfits.append(replace(clause, reason=reason, node=node, added=self.document is not None))
         self.warnings.append(node.remark(f"this is not applied: {why}", "warning"))
+
+
+_Written = tuple[Fit, str, Node]  # where a suite file says something of the clause with this id
 
 
 @dataclass
@@ -74,6 +84,7 @@ class Overrides:
         self._names = cache(lambda fit: FormerNames(objects, versions_for(fit.document) if fit.document else ()))
         self.followed: list[str] = []  # the renames that suite files have followed
         self.misfits_of_files: list[Clause] = []
+        self.changes: list[Override] = []
         self._added: list[tuple[Fit, Node]] = []
         self.of = {schema_object: Overridden() for schema_object in objects}
         self.fits = [*self._of_files(contract, files)]
@@ -182,6 +193,7 @@ class Overrides:
                 by_id[key] = links.unanswered(clause, clause.object)
             if _says_that_a_moved_table_is_present(clause, clause.object):
                 by_id[key] = replace(by_id[key], drifted=True)
+                self._note_target(key, clause.object)
         for fit, rule in self._added:
             if (key := added[rule]).rpartition("#")[2].isdigit() and key not in answers:
                 taken_id = f"{key.rpartition('#')[0]} is taken, so this check runs as {key}; give it another id"
@@ -189,8 +201,34 @@ class Overrides:
             fit.note(by_id[answers.get(key, key)], rule)
         for fit, key, node in edits:
             fit.note(by_id[key], node)
+        answering = [(fit, answers[added[rule]], rule) for fit, rule in self._added if added[rule] in answers]
+        self._note_changes({clause.id: clause for clause in clauses}, by_id, edits, answering)
         self._add_misfits(by_id)
         return [*by_id.values()]
+
+    def _note_target(self, clause_id: str, of: SchemaObject) -> None:
+        if fit := self.of[of].target:
+            was, now, line = str(of.declared_target), str(of.target), fit.root.get("target").line
+            self.changes.append(
+                Override(clause=clause_id, setting="target", was=was, now=now, reason=None, file=fit.file, line=line)
+            )
+
+    def _note_changes(
+        self, before: dict[str, Clause], after: dict[str, Clause], edits: list[_Written], answering: list[_Written]
+    ) -> None:
+        """A setting comes from the first edit that has it, else from the linked check that answers the clause."""
+        origins = {(key, name): (fit, node) for fit, key, node in answering for name in ("threshold", "severity")}
+        origins |= {(key, name): (fit, node) for fit, key, node in reversed(edits) for name in read_edit(node)}
+        for key in dict.fromkeys(key for key, _ in origins):
+            for setting, was, now in changed_settings(before[key], after[key]):
+                if (key, setting) in origins:
+                    fit, node = origins[key, setting]
+                    why = node.get("reason").text or None
+                    self.changes.append(
+                        Override(
+                            clause=key, setting=setting, was=was, now=now, reason=why, file=fit.file, line=node.line
+                        )
+                    )
 
     def _edits_of(self, clause: Clause) -> dict[str, Edit]:
         """The edits of a clause that belongs to no object are stored with the first object."""
@@ -228,9 +266,9 @@ class Overrides:
                 else:
                     yield Diagnostic(f"{fit.document.source}:{warning.line}: {warning.message}", level="warning")
 
-    def _edits(self, by_id: dict[str, Clause], final_id: Callable[[str], str]) -> list[tuple[Fit, str, Node]]:
+    def _edits(self, by_id: dict[str, Clause], final_id: Callable[[str], str]) -> list[_Written]:
         """Records the edits that can be applied, and returns where each was written."""
-        written: list[tuple[Fit, str, Node]] = []
+        written: list[_Written] = []
         setters: dict[tuple[str, str], Fit] = {}
         for fit in self.fits:
             for name, node in fit.root.get("clauses").members.items():
