@@ -15,6 +15,7 @@ from lakepact.model.user_sql import UserSql
 from lakepact.words import number
 
 Severity = Literal["warn", "fail", "critical"]
+Unit = Literal["percent", "hours", "months", "epoch_seconds", "groups"]
 SEVERITIES: tuple[Severity, ...] = ("warn", "fail", "critical")
 
 COMPARISONS: dict[str, Callable[[Fraction, Fraction], bool]] = {
@@ -82,8 +83,18 @@ class Check:
         return self.metric.compared_columns | keys | (self.where.columns_read if self.where else set())
 
     @property
-    def unit(self) -> Literal["percent", "hours", "months", "epoch_seconds"] | None:
+    def observed_thresholds(self) -> tuple[Threshold, ...]:
+        """Those that its observed value is held to. With `groupBy`, no group may break."""
+        return NONE_ALLOWED if self.group_by else self.thresholds
+
+    @property
+    def unit(self) -> Unit | None:
         """Of its observed value. None for a count or a plain number."""
+        return "groups" if self.group_by else self.measured_unit
+
+    @property
+    def measured_unit(self) -> Unit | None:
+        """Of what it measures in all its rows, or in one group."""
         if self.in_percent:
             return "percent"
         match self.metric.unit:

@@ -3,6 +3,8 @@
 import json
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from lakepact.cli.group_table import group_table
+from lakepact.results.breakdowns import MAX_LISTED
 from lakepact.results.reports import CheckReport, LintReport
 from lakepact.words import printable
 
@@ -18,14 +20,13 @@ def check_as_junit(report: CheckReport) -> str:
     suite = Element("testsuite", name=name)
     for clause in [clause for clause in report.clauses if clause.state != "metadata"]:
         case = SubElement(suite, "testcase", classname=name, name=printable(clause.id))
-        reason = printable(clause.reason or "")
+        reason, groups = printable(clause.reason or ""), group_table(clause, MAX_LISTED)
         if tag := _TAGS.get(clause.state):
             detail = SubElement(case, tag, {} if tag == "skipped" else {"type": str(clause.state)}, message=reason)
-            detail.text = (
-                "\n".join(printable(json.dumps(sample, ensure_ascii=False)) for sample in clause.samples) or None
-            )
+            samples = (printable(json.dumps(sample, ensure_ascii=False)) for sample in clause.samples)
+            detail.text = "\n".join([*groups, *samples]) or None
         elif clause.state == "warn":
-            SubElement(case, "system-out").text = f"warning: {reason}"
+            SubElement(case, "system-out").text = "\n".join([f"warning: {reason}", *groups])
     if report.state == "unverified" and suite.find("*/error") is None:
         SubElement(
             SubElement(suite, "testcase", classname=name, name="contract"), "error", message="nothing was checked"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+from lakepact.cli.group_table import group_table
 from lakepact.errors import Diagnostic
 from lakepact.results.cost import in_bytes, in_dollars
 from lakepact.results.explanations import Explanation
@@ -118,6 +119,8 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
             "" if others else _line_of(first),
         )
         say(_INDENT, first.reason or "")
+        for line in group_table(first, most=10):
+            say(_INDENT, f"  {line}")
         for sample in first.samples:
             say(_INDENT, (f"  {_sample(sample)}", "dim"))
         say()

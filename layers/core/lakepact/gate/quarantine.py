@@ -21,7 +21,7 @@ from lakepact.results.verdicts import ClauseResult, State
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite
 from lakepact.sql.builder import FALSE, Sql, all_of, any_of, identifier, negated, select, sql
-from lakepact.sql.metric_query import ScanAggregates
+from lakepact.sql.metric_query import ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.builders import metric_query_for
 from lakepact.sql.table import Table
 from lakepact.words import counted, number
@@ -88,7 +88,7 @@ class RowFilter:
             with suppress(CannotVerify):  # its run says so, and that blocks the delivery
                 rows = run_context.rows(engine, self.suite.object)
                 metric_query = metric_query_for(check, rows, lambda of: run_context.rows(engine, of), None)
-                if isinstance(metric_query, ScanAggregates) and metric_query.offends:
+                if isinstance(metric_query, ScanAggregates | StandaloneQuery) and metric_query.offends:
                     conditions[clause_id] = (
                         all_of(rows.in_slice, metric_query.offends) if within_slice else metric_query.offends
                     )

@@ -8,6 +8,7 @@ from lakepact.records import Count, doc
 
 MAX_LISTED = 100  # periods or groups
 
+KeyValue = str | int | float | bool | None
 Observed = Annotated[int | float, doc("In the unit of the clause's `observed`: a count, or a percentage of `rows`.")]
 
 
@@ -39,6 +40,6 @@ class Segment(Struct, frozen=True, kw_only=True):
 class BrokenGroup(Struct, frozen=True, kw_only=True):
     """A group of a rule with `groupBy` that breaks its threshold."""
 
-    key: Annotated[dict[str, str | int | float | bool | None], doc("By column.")]
+    key: Annotated[dict[str, KeyValue], doc("By column.")]
     observed: int | float | None
     rows: Count

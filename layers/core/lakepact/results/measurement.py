@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NotRequired, TypedDict
 
+from lakepact.checks.check import Threshold
 from lakepact.records import Count
-from lakepact.results.breakdowns import BrokenGroup
+from lakepact.results.breakdowns import BrokenGroup, BrokenPeriod
 
 MAX_SAMPLES = 5
 MASK = "(masked)"
@@ -33,6 +34,9 @@ class Measurement:
     note: str | None = None  # ends the reason, after what was expected
     groups: tuple[BrokenGroup, ...] = ()  # the worst of those that break
     group_count: int = 0  # of all that break
+    broken_in_groups: tuple[Threshold, ...] = ()  # by any group
+    broken_periods: tuple[BrokenPeriod, ...] = ()  # all that have a broken group, newest first
+    highest: Fraction | None = None  # of any group
 
     @staticmethod
     def yes_or_no(finding: str, *, holds: bool) -> "Measurement":

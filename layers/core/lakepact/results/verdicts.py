@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold, Unit
 from lakepact.checks.metrics import Freshness, QueryValue
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
@@ -21,7 +21,6 @@ State = Literal[
 ]
 OverallState = Literal["critical", "fail", "unverified", "warn", "pass"]
 Counts = Annotated[dict[str, Count], doc("How many clauses are in each state.")]
-Unit = Literal["percent", "hours", "months", "epoch_seconds"]
 
 WORST_FIRST: tuple[OverallState, ...] = ("critical", "fail", "unverified", "warn", "pass")
 
@@ -48,6 +47,7 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     segment: Segment | None = None
     groups: Annotated[list[BrokenGroup], Meta(max_length=MAX_LISTED), doc("Those that break, worst first.")] = []
     group_count: Annotated[Count, doc("How many groups break, listed or not.")] = 0
+    group_unit: Annotated[Unit | None, doc("Of each group's `observed`.")] = None
     findings: Annotated[list[Finding], Meta(max_length=MAX_LISTED), doc("Of the watch, newest first.")] = []
     covers: Annotated[list[str], doc("Pointers to further parts that this check enforces.")] = []
     drifted: Annotated[bool, doc("A suite file has changed what the contract says.")] = False
@@ -77,13 +77,19 @@ def before_any_run(clause: Clause) -> ClauseResult:
         line=clause.line or None,
         suite=clause.object.name if clause.object else None,
         promise=check.promise if check else None,
-        expected=(" and ".join(map(str, check.thresholds)) or None) if check else None,
+        expected=_expected(check) if check else None,
+        group_unit=check.measured_unit if check and check.group_by else None,
         dimension=check.dimension if check else None,
         covers=[*clause.covers],
         drifted=clause.drifted,
         added=clause.added,
         snoozed_until=clause.snoozed_until,
     )
+
+
+def _expected(check: Check) -> str | None:
+    thresholds = " and ".join(map(str, check.thresholds))
+    return f"{thresholds}{' in each group' * bool(check.group_by)}" if thresholds else None
 
 
 def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> ClauseResult | None:
@@ -96,47 +102,55 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
             return None
         return structs.replace(listed, state=outcome.state, reason=outcome.reason)
     check, broken = clause.check, broken_thresholds(clause.check, outcome)
-    observed = _compared(outcome, "rows" if check.in_percent else None) if outcome.shows_value else None
     severities = [threshold.severity or check.severity for threshold in broken]
     return structs.replace(
         listed,
         state=max(severities, key=SEVERITIES.index) if broken else "pass",
-        observed=None if observed is None else int(observed) if observed.denominator == 1 else float(observed),
-        reason=_reason(check, outcome, broken),
+        observed=observed_of(check, outcome),
+        reason=outcome.finding if check.group_by else reason_for(check, outcome, broken),
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
         groups=[*outcome.groups] if broken else [],
         group_count=outcome.group_count if broken else 0,
+        periods=[*outcome.broken_periods[:MAX_LISTED]],
+        period_count=len(outcome.broken_periods),
     )
 
 
+def observed_of(check: Check, measured: Measurement) -> int | float | None:
+    value = compared(measured, "rows" if check.unit == "percent" else None) if measured.shows_value else None
+    return None if value is None else int(value) if value.denominator == 1 else float(value)
+
+
 def hidden_ages(checks: Mapping[str, Check], outcomes: Mapping[str, Outcome]) -> dict[str, float]:
-    """The freshness of sensitive columns, by clause id. It is kept out of `ClauseResult`, so it is never written."""
+    """By clause id, the ages that `observed` does not give: a sensitive column's, and the stalest group's."""
     return {
-        clause_id: float(outcome.value or 0)
+        clause_id: float((outcome.highest if checks[clause_id].group_by else outcome.value) or 0)
         for clause_id, outcome in outcomes.items()
         if isinstance(checks[clause_id].metric, Freshness) and isinstance(outcome, Measurement)
-        if not outcome.shows_value
+        if checks[clause_id].group_by or not outcome.shows_value
     }
 
 
 def broken_thresholds(check: Check, measured: Measurement) -> list[Threshold]:
-    values = {threshold: _compared(measured, threshold.share_of) for threshold in check.thresholds}
+    if check.group_by:
+        return [*measured.broken_in_groups]
+    values = {threshold: compared(measured, threshold.share_of) for threshold in check.thresholds}
     return [threshold for threshold, value in values.items() if value is None or not threshold.holds(value)]
 
 
-def _compared(measured: Measurement, share_of: str | None) -> Fraction | None:
+def compared(measured: Measurement, share_of: str | None) -> Fraction | None:
     if measured.value is None or share_of is None:
         return measured.value
     whole = measured.rows if share_of == "rows" else measured.considered
     return 100 * measured.value / whole if whole else Fraction(0)
 
 
-def _reason(check: Check, measured: Measurement, broken: list[Threshold]) -> str:
+def reason_for(check: Check, measured: Measurement, broken: list[Threshold]) -> str:
     reason = measured.finding
     for threshold in (broken or check.thresholds)[-1:]:
-        value = _compared(measured, threshold.share_of)
+        value = compared(measured, threshold.share_of)
         if value is not None and threshold.share_of:
             reason += f" ({number(value)}%)"
         if value is not None and broken and check.thresholds != NONE_ALLOWED:
@@ -145,7 +159,7 @@ def _reason(check: Check, measured: Measurement, broken: list[Threshold]) -> str
             reason += f"; expected {0 if check.thresholds == NONE_ALLOWED else threshold}"
         if "between" in threshold.comparison and value in threshold.values and measured.shows_value:
             reason += "; it is exactly on an end, which counts as between, though the standard's prose excludes it"
-    if check.where and check.metric.counts_rows and not (measured.rows or check.group_by):
+    if check.where and check.metric.counts_rows and not measured.rows:
         reason += "; no row matches its `where`"
     return f"{reason}; {measured.note}" if measured.note else reason
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lakepact.engines.engine import LimitReached, QueryFailed
+from lakepact.results.groups import TOO_MANY_GROUPS
 from lakepact.results.masking import engine_message
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import PartitionCounts
 from lakepact.runner.cache import CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.plan import Plan, PlannedCheck
-from lakepact.runner.scan_execution import execute_scans
+from lakepact.runner.scan_execution import TooManyRows, execute_scans
 from lakepact.runner.scan_plan import RequestResult, scan_query
 from lakepact.sql import guards
 from lakepact.sql.builder import TRUE, all_of, any_of
@@ -93,12 +94,13 @@ def _measure(check: PlannedCheck, scanned: RequestResult, cache: StateCache, tra
     query = check.metric_query
     if isinstance(query, StandaloneQuery):
         return _run_standalone(check, query, check.spare_entries, cache, tracker)
+    if isinstance(scanned.failure, TooManyRows):
+        return CheckResult(Unmeasured(TOO_MANY_GROUPS), None, scanned.cache_entries)
     if scanned.failure:
         if query.standalone and not isinstance(scanned.failure, LimitReached):
             return _run_standalone(check, query.standalone, scanned.cache_entries, cache, tracker)
         return CheckResult(unverified(scanned.failure, check.inputs), None, scanned.cache_entries)
-    (total,) = scanned.rows or ()
-    if not isinstance(found := query.read(total), StandaloneQuery):
+    if not isinstance(found := query.outcome(scanned.rows or ()), StandaloneQuery):
         return CheckResult(found, scanned.reused_from, scanned.cache_entries)
     result = _run_standalone(check, found, scanned.cache_entries, cache, tracker)
     return replace(result, reused_from=result.reused_from and scanned.reused_from)

@@ -72,7 +72,8 @@ class Plan:
             follow_up = query.follow_up if is_open and isinstance(query, ScanAggregates) else None
             samples = query.samples.sql if query.samples and (is_open or check.is_broken_by(found)) else None
             sampling_passes = query.samples.passes if query.samples else 1
-            for later, purpose, passes in ((follow_up, "checking", 1), (samples, "sampling", sampling_passes)):
+            reads = 0 if check.check.group_by else 1  # a grouped rule follows up only to measure no rows
+            for later, purpose, passes in ((follow_up, "checking", reads), (samples, "sampling", sampling_passes)):
                 if later and not self._is_cached(check, later):
                     queries.append(check.query(later, purpose, passes))
         return queries
@@ -106,7 +107,7 @@ class Plan:
             cached = self.cache.rows(check.cache_key(query.sql, self.cache))
             return query.read(cached.rows) if cached else None
         rows = self.scans.requests[check.clause_id].cached.rows
-        return query.read(rows[0]) if rows else None
+        return None if rows is None else query.outcome(rows)
 
 
 def plan_checks(
@@ -155,11 +156,13 @@ def _as_cached(check: PlannedCheck, cache: StateCache) -> PlannedCheck:
 def _scan_request(check: PlannedCheck, query: ScanAggregates) -> ScanRequest:
     return ScanRequest(
         query.aggregates,
+        group_by=query.grouping.keys if query.grouping else (),
+        max_rows=query.grouping.max_rows if query.grouping else None,
         state=query.state,
         time_dependence=query.time_dependence,
         joined=query.joined,
         other_tables=check.tables[1:],
-        is_user_sql=bool(query.standalone or check.check.where),
+        is_user_sql=bool(query.is_user_sql or query.standalone or check.check.where),
         is_sensitive=query.is_sensitive,
         may_store=lambda row: not isinstance(query.read(row), Unmeasured),  # else it may be any value of the data
     )

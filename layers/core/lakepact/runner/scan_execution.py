@@ -12,7 +12,16 @@ from lakepact.sql import guards
 from lakepact.sql.builder import TRUE, Sql
 from lakepact.sql.metric_query import Row
 from lakepact.sql.partitions import KeyValues, Partition
-from lakepact.sql.scan import Scan, ScanResult
+from lakepact.sql.scan import MAX_AGGREGATES, Scan, ScanResult
+
+_MAX_CONSTANTS = 5 * MAX_AGGREGATES
+
+
+class TooManyRows(QueryFailed):
+    """A request has more groups than its `max_rows`."""
+
+    def __init__(self) -> None:
+        super().__init__("too many groups", "", may_quote_data=False)
 
 
 @dataclass(frozen=True)
@@ -70,8 +79,12 @@ class _Scanner:
                 if not self.retries:
                     raise
                 found = self._retried(scan, failure, found)
+                continue
+            found = replace(found, is_table_readable=True)
+            if scan.max_rows is not None and len(returned) > scan.max_rows:
+                found = self._overflowed(scan, found)
             else:
-                found = self._with_scan(scan, scan.read(returned), replace(found, is_table_readable=True))
+                found = self._with_scan(scan, scan.read(returned), found)
         return found
 
     def merged(self, found: ScanResults) -> ScanResults:
@@ -82,22 +95,38 @@ class _Scanner:
             if (states := found.results[name].states) is not None
             and (groups := merge_states(self.plan.requests[name].request, states)) is not None
         }
-        constants = [values for groups in merged.values() for values in groups.values() if isinstance(values, Sql)]
-        evaluated: dict[Sql, Row] = {}
-        if constants and not found.limit:
-            with suppress(QueryFailed):  # a scan then finds the one that fails
-                (row,) = self.tracker.execute(constants_query(constants))
-                evaluated = {constant: [value] for constant, value in zip(constants, row, strict=True)}
+        values = (value for groups in merged.values() for row in groups.values() for value in row)
+        constants = [*dict.fromkeys(value for value in values if isinstance(value, Sql))]
+        evaluated = {} if found.limit else self._evaluated(constants)
         results = {}
         for name, groups in merged.items():
             rows = [
-                [*keys, *(evaluated[values] if isinstance(values, Sql) else values)]
-                for keys, values in groups.items()
-                if evaluated or not isinstance(values, Sql)
+                [*keys, *(evaluated.get(value, value) if isinstance(value, Sql) else value for value in row)]
+                for keys, row in groups.items()
             ]
-            if len(rows) == len(groups):
+            if not any(isinstance(value, Sql) for row in rows for value in row):
                 results[name] = _with_rows(self.plan.requests[name], found.results[name], rows)
         return found.updated(results)
+
+    def _evaluated(self, constants: Sequence[Sql]) -> dict[Sql, object]:
+        """Those that are left out are measured by a scan, which also finds one that fails."""
+        evaluated: dict[Sql, object] = {}
+        with suppress(QueryFailed):
+            for start in range(0, min(len(constants), _MAX_CONSTANTS), MAX_AGGREGATES):
+                batch = constants[start : start + MAX_AGGREGATES]
+                (row,) = self.tracker.execute(constants_query(batch))
+                evaluated |= zip(batch, row, strict=True)
+        return evaluated
+
+    def _overflowed(self, scan: Scan, found: ScanResults) -> ScanResults:
+        """The groups may be few enough without the partitions. Empty states tell later runs to leave those out."""
+        if scan.listing is None:
+            return found.failed(scan.requests, TooManyRows())
+        keys = {name: key for name in scan.requests if (key := self.plan.requests[name].states_key)}
+        marked = {
+            name: replace(found.results[name], cache_entries={key: CachedPartitions({})}) for name, key in keys.items()
+        }
+        return self.run([scan.unpartitioned()], found.updated(marked))
 
     def _with_scan(self, scan: Scan, scanned: ScanResult, found: ScanResults) -> ScanResults:
         seen = next(iter(scanned.states.values()), {}).keys()

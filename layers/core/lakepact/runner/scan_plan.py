@@ -6,7 +6,7 @@ save_cache(cache, found.cache_entries)  # unless table.has_changed()
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lakepact.engines.engine import QueryFailed
@@ -55,10 +55,10 @@ class ScanPlan:
 
     def whole_table_scans(self, names: Iterable[str]) -> list[Scan]:
         """Those that would answer the requests with nothing cached."""
-        by_relation: dict[Sql | None, dict[str, ScanRequest]] = defaultdict(dict)
+        by_relation: dict[Hashable, dict[str, ScanRequest]] = defaultdict(dict)
         for name in names:
             request = self.requests[name].request
-            by_relation[request.joined][name] = request
+            by_relation[request.scan_key][name] = request
         return [scan for requests in by_relation.values() for scan in Scan(self.rows, requests).within_limits()]
 
     def possible_queries(self) -> list[PlannedQuery]:
@@ -75,12 +75,13 @@ def plan_scans(
 ) -> ScanPlan:
     planned = {name: plan_request(rows, request, cache) for name, request in requests.items()}
     listing = next((entry.listing for entry in planned.values() if entry.listing), None)
-    batches: dict[tuple[Sql | None, frozenset[Partition] | None], list[str]] = defaultdict(list)
+    batches: dict[tuple[Hashable, frozenset[Partition] | None], list[str]] = defaultdict(list)
     for name, entry in planned.items():
         if entry.cached.rows is None and entry.cached.states is None:
-            batches[entry.request.joined, _partitions_to_read(entry)].append(name)
+            batches[entry.request.scan_key, _partitions_to_read(entry)].append(name)
     scans: list[Scan] = []
-    for (_, only), names in sorted(batches.items(), key=lambda batch: batch[0][0] is not None):  # joins come last
+    joins_last = sorted(batches.items(), key=lambda batch: requests[batch[1][0]].joined is not None)
+    for (_, only), names in joins_last:
         scan = Scan(rows, {name: requests[name] for name in names})
         if listing and any(planned[name].listing for name in names):
             scan = replace(scan, listing=listing, only=only and listing.matched_by_filter_for(only))
@@ -116,6 +117,8 @@ def plan_request(rows: Rows, request: ScanRequest, cache: StateCache) -> Planned
         return planned
     if cached_states is None:
         return replace(planned, listing=listing)
+    if not cached_states.states:  # an earlier run found too many groups to keep by partition
+        return planned
     found = ((partition.version, cached_states.states.get(partition.version)) for partition in listing.partitions)
     valid = {version: groups for version, groups in found if groups is not None and is_valid(groups)}
     if len(valid) < len(listing.partitions):
@@ -133,8 +136,8 @@ def _partitions_to_read(planned: PlannedRequest) -> frozenset[Partition] | None:
     return changed if len(planned.listing.filter_for(changed).text.encode()) <= MAX_FILTER_BYTES else None
 
 
-def merge_states(request: ScanRequest, states: States) -> dict[KeyValues, Row | Sql] | None:
-    """Each group's aggregates, or a constant that the engine must evaluate. None if only a scan can tell."""
+def merge_states(request: ScanRequest, states: States) -> dict[KeyValues, Row] | None:
+    """Each group's aggregates. Any may be a constant for the engine to evaluate. None if only a scan can tell."""
     width = len(request.group_by)
     groups: dict[KeyValues, list[Row]] = defaultdict(list, {} if width else {(): []})  # an empty table has a total
     for row in (row for rows in states.values() for row in rows):
@@ -143,7 +146,7 @@ def merge_states(request: ScanRequest, states: States) -> dict[KeyValues, Row | 
     for keys, rows in groups.items():
         if request.state is None or (values := request.state.merge(rows)) is None:
             return None
-        merged[keys] = values
+        merged[keys] = [values] if isinstance(values, Sql) else values
     return merged
 
 
@@ -152,7 +155,7 @@ def _may_not_merge(planned: PlannedRequest) -> bool:
     if cached.rows is not None or state is None or state.always_merges:
         return False
     merged = None if cached.states is None else merge_states(planned.request, cached.states)
-    return merged is None or any(isinstance(values, Sql) for values in merged.values())
+    return merged is None or any(isinstance(value, Sql) for values in merged.values() for value in values)
 
 
 def scan_query(scan: Scan) -> PlannedQuery:

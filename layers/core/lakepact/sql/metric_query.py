@@ -57,6 +57,15 @@ class TimeDependence:
 
 
 @dataclass(frozen=True)
+class Grouping:
+    """Of a rule with `groupBy`, whose aggregates are computed for each group."""
+
+    keys: Sequence[Sql]
+    read: Callable[[Sequence[Row]], Outcome | StandaloneQuery]  # takes each group's keys as text, then its aggregates
+    max_rows: int | None  # as in ScanRequest
+
+
+@dataclass(frozen=True)
 class ScanAggregates:
     """Aggregates that share the table's one scan."""
 
@@ -73,6 +82,12 @@ class ScanAggregates:
     follow_up: Sql | None = None  # the query that `read` may ask for, so that its cost can be planned
     standalone: StandaloneQuery | None = None  # a SQL rule as it was written, in case it fails in the shared scan
     joined: Sql | None = None  # scanned in place of the table: its rows, with the columns that a join adds
+    grouping: Grouping | None = None  # then `read` measures only one group
+    is_user_sql: bool = False  # it holds a user's SQL, though it has no `standalone`
+
+    def outcome(self, rows: Sequence[Row]) -> Outcome | StandaloneQuery:
+        """From all that the scan gave for it."""
+        return self.grouping.read(rows) if self.grouping else self.read(rows[0])
 
 
 MetricQuery = ScanAggregates | StandaloneQuery | Outcome

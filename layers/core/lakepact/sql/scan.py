@@ -5,7 +5,7 @@ is one row. A scan that has the table's partitions groups by their keys as well,
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,6 +37,12 @@ class ScanRequest:
     is_user_sql: bool = False  # so it is the first suspect when a scan fails
     is_sensitive: bool = False  # if its values or its keys may be. Nothing of it is then stored
     may_store: Callable[[Row], bool] = lambda _: True  # given one group's aggregates
+    max_rows: int | None = None  # for keys that may have many values: it gets its own scan, which fails past this
+
+    @property
+    def scan_key(self) -> Hashable:
+        """Equal for the requests that can share a scan."""
+        return self.joined, self.max_rows and (self.max_rows, *self.group_by)
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class ScanResult:
 @dataclass(frozen=True)
 class Scan:
     rows: Rows
-    requests: Mapping[str, ScanRequest]  # all with the same `joined`
+    requests: Mapping[str, ScanRequest]  # all with the same `scan_key`
     listing: PartitionListing | None = None  # with one, each request that has a state gets it for each partition
     only: frozenset[Partition] | None = None  # None reads every partition
     with_fallback: bool = True  # beside a state that might not merge, compute the request's aggregates too
@@ -59,8 +65,15 @@ class Scan:
     def joined(self) -> Sql | None:
         return next((request.joined for request in self.requests.values()), None)
 
+    @property
+    def max_rows(self) -> int | None:
+        return next((request.max_rows for request in self.requests.values()), None)
+
     @cached_property
     def query(self) -> Sql:
+        return self._unlimited() if self.max_rows is None else sql("{} LIMIT {}", self._unlimited(), self.max_rows + 1)
+
+    def _unlimited(self) -> Sql:
         relation, texts = self.joined or self.rows.table.relation, [*map(_as_text, self._keys)]
         if len(self._grouping_sets) <= 1:
             query = select([*self._aggregates, *texts], relation, self._where)

@@ -8,15 +8,33 @@ from lakepact.contracts.rules.rule import Rule
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 
-SCOPE_KEYS = ("where",)
+SCOPE_KEYS = ("where", "groupBy")
+MAX_KEYS = 10
 
 
 def scoped(check: Check, rule: Rule, written: Node) -> Check:
     """`written` is the map that may hold the keys."""
-    where = written.get("where")
+    where, group_by = written.get("where"), written.get("groupBy")
     if where.value is not None:
         check = _with_where(check, rule, where)
-    return check
+    return check if group_by.value is None else _with_groups(check, rule, group_by)
+
+
+def _with_groups(check: Check, rule: Rule, group_by: Node) -> Check:
+    if check.group_by:
+        raise CannotRun("`groupBy` is given twice; list all its columns in one place")
+    names = [name.text for name in group_by.items or [group_by]]
+    if not all(name.strip() for name in names):
+        raise CannotRun("`groupBy` must name a column, or list several, such as [day, shop]")
+    if joined := next((name for name in names if "," in name and not rule.object.find(name)), None):
+        raise CannotRun(f"`groupBy` takes several columns as a list; write [{joined}]")
+    fields = {field.path.lower(): field for field in map(rule.object.column, names)}
+    if len(fields) > MAX_KEYS:
+        raise CannotRun(f"`groupBy` lists {len(fields)} columns, and may list {MAX_KEYS}")
+    if repeated := next((field for field in fields.values() if field.is_repeated), None):
+        raise CannotRun(f"`groupBy` needs one value in each row, and a row holds many of {repeated.path}")
+    promise = f"{check.promise}, for each {' and '.join(field.path for field in fields.values())}"
+    return replace(check, group_by=(*fields.values(),), promise=promise)
 
 
 def _with_where(check: Check, rule: Rule, where: Node) -> Check:

@@ -7,6 +7,8 @@ from lakepact.checks.check import Check
 from lakepact.checks.metrics import QueryValue, ReturnedRows, SelectedRows, Unrunnable
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
+from lakepact.sql.group_keys import group_keys
+from lakepact.sql.groups import in_groups
 from lakepact.sql.metric_query import MetricQuery
 
 # Importing these registers their builders.
@@ -20,7 +22,10 @@ def metric_query_for(
 ) -> MetricQuery:
     """Raises CannotVerify if the check cannot be measured on this table."""
     rows = rows_judged_by(check, rows)
-    return BUILDERS[type(check.metric)](check.metric, QueryContext(check, rows, rows_of, arrivals_until))
+    keys = group_keys(rows, check.group_by)
+    context = QueryContext(check, rows, rows_of, arrivals_until, [key.value for key in keys])
+    query = BUILDERS[type(check.metric)](check.metric, context)
+    return in_groups(query, check, rows, keys) if keys else query
 
 
 def rows_judged_by(check: Check, rows: Rows) -> Rows:

@@ -71,11 +71,13 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
     shown, shown_names = aliased(
         [masked(rows, field, value.shown) for field, value in zip(fields, values, strict=True)], "s"
     )
-    keyed = rows.select([sql("{} AS k0", key), sql("{} AS lacks", lacks_part), *shown], any_of(has_key, lacks_part))
+    key_columns, key_names = aliased([key, *context.group_keys], "k")
+    keyed = rows.select([*key_columns, sql("{} AS lacks", lacks_part), *shown], any_of(has_key, lacks_part))
     groups = sql(
-        "SELECT count(*) AS copies, {0} FROM ({1}) GROUP BY k0, lacks HAVING count(*) > 1 OR lacks",
+        "SELECT count(*) AS copies, {0} FROM ({1}) GROUP BY {2}, lacks HAVING count(*) > 1 OR lacks",
         joined(sql("min({0}) AS {0}", shown_name) for shown_name in shown_names),
         keyed,
+        joined(key_names),
     )
     order = joined(sql("{} NULLS LAST", shown_name) for shown_name in shown_names)
     samples = SampleQuery(
@@ -83,7 +85,8 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
         lambda row: Sample(value=value_text(rows, fields, row[1:]), copies=row[0]),
     )
 
-    copies = named(sql("count_if({}) OVER (PARTITION BY {})", all_of(rows.in_slice, rows.row_filter), key))
+    same_key = joined([key, *context.group_keys])
+    copies = named(sql("count_if({}) OVER (PARTITION BY {})", all_of(rows.in_slice, rows.row_filter), same_key))
     is_copy_or_null = any_of(lacks_part, all_of(has_key, sql("{} > 1", copies)))
     offends = all_of(rows.is_counted, is_copy_or_null)  # in every copy, the first too
 
@@ -98,6 +101,12 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
         distinct_keys, nulls, total, keyed_rows = row
         return measured(keyed_rows - distinct_keys, nulls, total, keyed_rows)
 
+    if metric.counts_every_copy and context.group_keys:
+        # In a scan of its own, since its window would keep the shared one from skipping partitions.
+        counts, relation = [rows.count(is_copy_or_null), rows.count(), rows.count(has_key)], rows.table.relation
+        return ScanAggregates(
+            counts, lambda row: measured(row[0], 0, *row[1:]), None, samples, offends, joined=relation
+        )
     if metric.counts_every_copy:
         totals = rows.select([rows.count(), rows.count(has_key)])
         query = sql("SELECT (SELECT coalesce(sum(copies), 0) FROM ({})), 0, * FROM ({})", groups, totals)
@@ -109,7 +118,7 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
         ranged = []
     ranges = [ends for value in ranged if (ends := ends_of(value, rows.dialect))]
     state = _state(aggregates, ranges)
-    if rows.table.is_large_and_columnar and all(map(_hashes_alike, values)):
+    if rows.table.is_large_and_columnar and not context.group_keys and all(map(_hashes_alike, values)):
         is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
         in_two_passes = _without_distinct_count(rows, aggregates[1:], read, key, has_key, is_integer=is_integer)
         return replace(in_two_passes, state=state, samples=samples, offends=offends)

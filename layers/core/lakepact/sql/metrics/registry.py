@@ -1,6 +1,6 @@
 """The table of builders: for each metric, the one function that writes its query."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from lakepact.checks.check import Check
 from lakepact.checks.metrics import Metric
 from lakepact.model.fields import SchemaObject
+from lakepact.sql.builder import Sql
 from lakepact.sql.metric_query import MetricQuery
 from lakepact.sql.rows import Rows
 
@@ -18,6 +19,7 @@ class QueryContext:
     rows: Rows  # of the check's own object
     rows_of: Callable[[SchemaObject], Rows]  # opens any of the metric's `objects`
     arrivals_until: datetime | None  # files and commits that arrived later do not count
+    group_keys: Sequence[Sql] = ()  # of the check's `groupBy`, for a metric that compares rows with each other
 
 
 AnyMetric = TypeVar("AnyMetric", bound=Metric)
