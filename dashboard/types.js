@@ -405,6 +405,7 @@
  * @property {Segment} [segment]
  * @property {BrokenGroup[]} [groups]
  * @property {number} [group_count]
+ * @property {"epoch_seconds" | "groups" | "hours" | "months" | "percent"} [group_unit]
  * @property {Finding[]} [findings]
  * @property {string[]} [covers]
  * @property {true} [drifted]
@@ -416,7 +417,7 @@
  * @property {string} [valid_until]
  * @property {true} [removed]
  * @property {number[]} [bounds]
- * @property {"epoch_seconds" | "hours" | "months" | "percent"} [unit]
+ * @property {"epoch_seconds" | "groups" | "hours" | "months" | "percent"} [unit]
  * @property {string[]} [reads]
  */
 
@@ -613,7 +614,7 @@
  * @typedef {object} ClauseSeries
  * @property {string} states
  * @property {(number | null)[]} observed
- * @property {("epoch_seconds" | "hours" | "months" | "percent" | null)[]} [units]
+ * @property {("epoch_seconds" | "groups" | "hours" | "months" | "percent" | null)[]} [units]
  */
 
 /**
@@ -626,7 +627,7 @@
  * @property {Record<string, string>} last
  * @property {string | null} masked
  * @property {string[]} [columns]
- * @property {"epoch_seconds" | "hours" | "months" | "percent" | null} [unit]
+ * @property {"epoch_seconds" | "groups" | "hours" | "months" | "percent" | null} [unit]
  * @property {string[]} [former_ids]
  * @property {ClauseSeries} runs
  * @property {ClauseSeries} days

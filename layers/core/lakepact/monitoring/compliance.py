@@ -146,8 +146,8 @@ def _unchecked(clause: Clause, contract: Contract) -> ClauseResult:
 
 def _bounds(check: Check) -> list[float]:
     """The thresholds that a chart of `observed` can draw. A percentage cannot be drawn beside a count."""
-    share_of = "rows" if check.in_percent else None
-    values = (value for threshold in check.thresholds if threshold.share_of == share_of for value in threshold.values)
+    share_of, thresholds = "rows" if check.unit == "percent" else None, check.observed_thresholds
+    values = (value for threshold in thresholds if threshold.share_of == share_of for value in threshold.values)
     return [float(value) for value in values if abs(value) < sys.float_info.max]
 
 

@@ -69,7 +69,7 @@ def newest_moments(
         check = suite.checks.get(result.id)
         if check is None or not isinstance(age := check.metric, Freshness):
             continue
-        now, observed = as_of.astimezone(_zone(age)), result.observed or hidden_ages.get(result.id, 0)
+        now, observed = as_of.astimezone(_zone(age)), hidden_ages.get(result.id, result.observed or 0)
         if age.in_months:
             moments[result.id] = _months_after(now, -int(observed))
         elif observed == 0 and age.field and age.field.logical_type == "date":  # a date ends at the next midnight

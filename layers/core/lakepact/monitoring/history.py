@@ -11,14 +11,14 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
-from lakepact.checks.check import Check, Threshold
+from lakepact.checks.check import Check, Threshold, Unit
 from lakepact.formats import Json
 from lakepact.monitoring.models import Letters
 from lakepact.records import Time, Versioned, doc
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest
 from lakepact.results.runs import ON_RELEASE, RunRecord
-from lakepact.results.verdicts import ClauseResult, Unit
+from lakepact.results.verdicts import ClauseResult
 
 KEPT_RUNS = 30
 KEPT_DAYS = 90
@@ -218,7 +218,7 @@ def _marks(point: _Point) -> list[str]:
 
 def _merged(day: _Point, run: _Point, checks: Mapping[str, Check]) -> _Point:
     def worse(clause_id: str, new: _Result) -> _Result:
-        thresholds = checks[clause_id].thresholds if clause_id in checks else ()
+        thresholds = checks[clause_id].observed_thresholds if clause_id in checks else ()
 
         def badness(result: _Result) -> tuple[int, bool, bool, float, float]:
             value = result.observed or 0

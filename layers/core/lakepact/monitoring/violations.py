@@ -186,6 +186,6 @@ def summary_of_reason(reason: str) -> str:
 def _excess(check: Check, observed: float | None) -> float | None:
     if observed is None:
         return None
-    if any(threshold.share_of for threshold in check.thresholds) and not check.in_percent:
-        return observed  # a count of failing rows, which cannot be compared with a percentage
+    if check.group_by or (any(threshold.share_of for threshold in check.thresholds) and not check.in_percent):
+        return observed  # a count of failing rows or groups, which cannot be compared with a percentage
     return min((abs(observed - float(end)) for threshold in check.thresholds for end in threshold.values), default=None)

@@ -29,8 +29,8 @@ def in_groups(query: MetricQuery, check: Check, rows: Rows, keys: Sequence[Group
             "`groupBy` needs a rule that takes one value from each row, or a query that only aggregates or filters "
             "{object}; for anything else, write the GROUP BY in a `failedRows` query"
         )
-    if query.late_samples:
-        query = replace(query, aggregates=[*query.aggregates[:-1], query.late_samples], late_samples=None, state=None)
+    if query.late_samples:  # they are taken now, since only then is it known which group each is of
+        query = replace(query, aggregates=[*query.aggregates[:-1], query.late_samples], late_samples=None)
     if check.thresholds != NONE_ALLOWED:  # its samples might be of a group that is within the threshold
         query = replace(query, samples=None)
     grouped = _GroupedQuery(query, check, rows, keys)
@@ -51,7 +51,6 @@ class _GroupedQuery:
         # Every aggregate of a scan is computed for each of its groups, so only a few groups can share one.
         shares = rows.dialect.prefers_one_scan and all(key.periods or key.is_partition for key in keys)
         values = [key.value if shares else named(rows.filtered(key.value)) for key in keys]
-        needs_query = self._period and self._merged_of_no_rows is None
         return replace(
             whole,
             aggregates=self._aggregates,
@@ -59,7 +58,7 @@ class _GroupedQuery:
             grouping=Grouping(values, self._read, None if shares else _MAX_ROWS),
             read=lambda row: whole.read(row[:-1]),
             is_sensitive=self._is_sensitive,
-            follow_up=self._query_of_no_rows if needs_query else None,
+            follow_up=self._query_of_no_rows if whole.standalone else None,
             standalone=None,
             is_user_sql=whole.standalone is not None,
         )
@@ -72,7 +71,13 @@ class _GroupedQuery:
         columns = replace(joined([*texts, *self._aggregates]), bindings=joined([*values, *self._aggregates]).bindings)
         query = select([columns], whole.joined or rows.table.relation, all_of(rows.in_slice, rows.is_counted))
         query = sql("{} GROUP BY {} LIMIT {}", query, joined(values), _MAX_ROWS)
-        return StandaloneQuery(query, self._read, whole.samples, whole.offends, self._is_sensitive)
+
+        def read(returned: Sequence[Row]) -> Outcome:
+            if isinstance(found := self._read(returned), StandaloneQuery):
+                return Unmeasured("it has no rows, or a period with none; group a SQL rule by an open column instead")
+            return found
+
+        return StandaloneQuery(query, read, whole.samples, whole.offends, self._is_sensitive)
 
     @property
     def _aggregates(self) -> list[Sql]:
@@ -122,8 +127,10 @@ class _GroupedQuery:
 
     @cached_property
     def _merged_of_no_rows(self) -> Row | None:
-        merged = self.whole.state and self.whole.state.merge([])
-        return None if isinstance(merged, Sql) else merged
+        """None for a SQL rule, which only the engine can work out. Any other metric with no state only counts."""
+        whole = self.whole
+        merged = whole.state.merge([]) if whole.state else [0] * len(whole.aggregates)
+        return None if whole.standalone or isinstance(merged, Sql) else merged
 
     @property
     def _query_of_no_rows(self) -> Sql:
