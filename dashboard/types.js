@@ -385,6 +385,15 @@
  */
 
 /**
+ * @typedef {object} AcceptedOffenders
+ * @property {number} known
+ * @property {number} new
+ * @property {string} until
+ * @property {string} reason
+ * @property {"critical" | "fail" | "warn"} severity
+ */
+
+/**
  * @typedef {object} ClauseResult
  * @property {string} id
  * @property {string} pointer
@@ -412,6 +421,7 @@
  * @property {true} [added]
  * @property {string} [snoozed_until]
  * @property {string} [reused_from]
+ * @property {AcceptedOffenders} [accepted]
  * @property {string} [since]
  * @property {string} [checked_at]
  * @property {string} [valid_until]

@@ -62,10 +62,18 @@ def reaching(name: str) -> Iterator[None]:
 
 
 class StackClient:
-    def __init__(self, name: str, session: Any, outputs: Mapping[str, str], local: LocalParts | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        session: Any,
+        outputs: Mapping[str, str],
+        local: LocalParts | None = None,
+        parameters: Mapping[str, str] | None = None,
+    ) -> None:
         if missing := [output for output in _NEEDED if output not in outputs]:
             raise Refused(f"{name} has no output {missing[0]}, so it is not a Lakepact stack, or is not yet deployed")
-        self.name, self.outputs, self._session, self._local = name, outputs, session, local
+        self.name, self.outputs, self._session, self.local = name, outputs, session, local
+        self.region, self.parameters = session.region_name, parameters or {}
         self._endpoint = local.endpoint if local else None
         s3 = self.service("s3")
         self.inbox, self.results = S3Bucket(s3, outputs["InboxBucket"]), S3Bucket(s3, outputs["ResultsBucket"])
@@ -75,11 +83,13 @@ class StackClient:
     @classmethod
     def deployed(cls, name: str, session: Any) -> "StackClient":
         (stack,) = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
-        return cls(name, session, {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())})
+        outputs = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())}
+        parameters = {given["ParameterKey"]: given.get("ParameterValue", "") for given in stack.get("Parameters", ())}
+        return cls(name, session, outputs, None, parameters)
 
     def resources(self) -> list[Resource]:
-        if self._local:
-            return self._local.resources
+        if self.local:
+            return self.local.resources
         pages = self.service("cloudformation").get_paginator("list_stack_resources").paginate(StackName=self.name)
         return [
             Resource(
@@ -94,10 +104,10 @@ class StackClient:
 
     @property
     def has_athena(self) -> bool:
-        return bool(self._local.athena) if self._local else "WorkGroup" in self.outputs
+        return bool(self.local.athena) if self.local else "WorkGroup" in self.outputs
 
     def service(self, name: str) -> Any:
-        athena = self._local.athena if self._local and name == "athena" else None
+        athena = self.local.athena if self.local and name == "athena" else None
         return self._session.client(name, endpoint_url=athena or self._endpoint)
 
     def find(self, contract_id: str, team: str | None = None) -> ContractKey:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
+from lakepact.checks.acceptance import Acceptance
 from lakepact.checks.constraints import COMPARISON_WORDS, Comparison
 from lakepact.checks.metrics import Metric
 from lakepact.model.fields import Field
@@ -73,6 +74,7 @@ class Check:
     schedule: Schedule | None = None  # else its object's
     quarantines: bool = False
     states_severity: bool = False  # a check that quarantines can block a delivery only if it states one
+    acceptance: Acceptance | None = None  # of its known offenders, from a suite file
     where: UserSql | None = None  # narrows its rows
     group_by: tuple[Field, ...] = ()  # each group is held to the thresholds, and `observed` counts those that break
 

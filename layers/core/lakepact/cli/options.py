@@ -36,6 +36,13 @@ ScratchDatabase = Annotated[
         help="A Glue database in which to define tables, so that Athena can read text tables and Parquet paths.",
     ),
 ]
+FailedRowsTo = Annotated[
+    Path | None,
+    typer.Option("--failed-rows", metavar="FILE", help="Write every failing row to this .csv or .parquet file."),
+]
+Unmasked = Annotated[
+    bool, typer.Option("--unmasked", help="Leave sensitive and undeclared columns unmasked in the failing rows.")
+]
 StackName = Annotated[
     str,
     typer.Option(

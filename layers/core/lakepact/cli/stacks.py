@@ -14,6 +14,7 @@ from lakepact.aws.client import LocalParts, NoAnswer, Resource, StackClient, rea
 from lakepact.cli import UNVERIFIED
 from lakepact.cli.text import badge, say
 from lakepact.errors import Refused
+from lakepact.local.loopback import environment, only_loopback
 
 LOCAL_PORT = 8642
 LOCAL_DESCRIPTION = "/stack.json"
@@ -30,6 +31,17 @@ def open_stack(name: str) -> Iterator["StackClient"]:
         raise typer.Exit(UNVERIFIED) from None
 
 
+@contextmanager
+def lake_of(stack: StackClient) -> Iterator[None]:
+    """While this is open, tables are read where the stack reads them: a local stack's are on this machine."""
+    if stack.local is None:
+        yield
+        return
+    athena = {"AWS_ENDPOINT_URL_ATHENA": stack.local.athena} if stack.local.athena else {}
+    with only_loopback(stack.local.endpoint, stack.region), environment(athena):
+        yield
+
+
 def _client(name: str) -> StackClient:
     if name != "local" and "://" not in name:
         return StackClient.deployed(name, boto3.Session())
@@ -38,7 +50,8 @@ def _client(name: str) -> StackClient:
     parts = LocalParts(
         _on_this_machine(about["endpoint"]), resources, about["athena"] and _on_this_machine(about["athena"])
     )
-    return StackClient(name, boto3.Session("testing", "testing", region_name=about["region"]), about["outputs"], parts)
+    session = boto3.Session("testing", "testing", region_name=about["region"])
+    return StackClient(name, session, about["outputs"], parts, about["parameters"])
 
 
 def _description(address: str) -> Any:
@@ -46,7 +59,8 @@ def _description(address: str) -> Any:
     try:
         with direct.open(_on_this_machine(address).rstrip("/") + LOCAL_DESCRIPTION, timeout=10) as reply:
             about = json.load(reply)
-        return {key: about[key] for key in ("region", "endpoint", "athena", "outputs", "resources")}
+        needed = {key: about[key] for key in ("region", "endpoint", "athena", "outputs", "resources")}
+        return {**needed, "parameters": about.get("parameters")}
     except (OSError, ValueError, KeyError, TypeError):
         raise Refused(f"no local stack answers at {address}; start one with `lakepact local`") from None
 

@@ -86,5 +86,7 @@ _Dumper.add_representer(str, _Dumper.text)
 _Dumper.add_representer(LongNumber, _Dumper.long_number)
 
 
-def as_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+def as_yaml(value: Any, *, compact: bool = False) -> str:
+    """With `compact`, a list or a map of scalars is written in brackets."""
+    style = None if compact else False
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120, default_flow_style=style)

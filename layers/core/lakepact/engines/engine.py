@@ -2,9 +2,9 @@
 
 import re
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from lakepact.errors import LakepactError, Unavailable
 from lakepact.model.targets import Access
@@ -16,6 +16,8 @@ _OUT_OF_RESOURCES = re.compile(
     r"^(EXCEEDED_\w*(MEMORY|SPILL)_LIMIT|CLUSTER_OUT_OF_MEMORY|GENERIC_INSUFFICIENT_RESOURCES|Out of Memory)"
     r"|Query exhausted resources"
 )
+
+Consumer = Callable[[Iterable[Sequence[Any]]], None]
 
 
 class QueryFailed(LakepactError):
@@ -77,3 +79,9 @@ class Engine(Protocol):
 
     def query(self, query: Sql) -> QueryResult:
         """Raises QueryFailed."""
+
+
+@runtime_checkable
+class StreamingEngine(Protocol):
+    def stream(self, query: Sql, consumer: Consumer) -> QueryResult:
+        """Hands the rows over as they arrive, so the result has none. Raises QueryFailed."""

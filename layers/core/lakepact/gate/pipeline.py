@@ -91,6 +91,7 @@ def gate(
         delivery.arrived,
         input_hash,
         quarantining={*filtered.removals},
+        stages=filtered.stages,
         lineage=lineage,
         transformed=transformed,
         empty_rows=table.bad_lines.empty_rows if table.bad_lines else 0,

@@ -34,6 +34,7 @@ class FilteredDelivery:
     run: SuiteRun
     kept: Table
     removals: dict[str, Sql]  # by clause id: the condition under which it takes a row out
+    stages: list[tuple[Table, Collection[str]]]  # parts that share no row, each with the clauses that judged it
 
 
 @dataclass
@@ -48,7 +49,7 @@ class RowFilter:
         predicates = {key: check for key, check in checks.items() if check.quarantines}
         # With any other severity, one such value blocks the delivery, and the types can share the last scan.
         types = {key: check for key, check in checks.items() if isinstance(check.metric, OfDeclaredType)}
-        lenient = {key: check for key, check in types.items() if check.severity == "warn"}
+        lenient = {key: check for key, check in types.items() if check.severity == "warn" or check.acceptance}
         by_predicate = self._conditions(table, predicates, within_slice=True)
         by_type = self._conditions(table, types if self.suite.object.slice else lenient, within_slice=False)
         judged_early = types.keys() if by_type else set()
@@ -65,7 +66,10 @@ class RowFilter:
             for result in run.clauses
         ]
         queries = [query for run in self._runs for query in run.queries]
-        return FilteredDelivery(replace(self._runs[-1], clauses=clauses, queries=queries), kept, by_predicate | by_type)
+        misfits = _without(after_predicates, negated(sql("coalesce({}, FALSE)", any_of(*by_type.values()))))
+        stages = [(table, {*predicates}), (misfits, {*judged_early}), (kept, checks.keys() - predicates.keys())]
+        run = replace(self._runs[-1], clauses=clauses, queries=queries)
+        return FilteredDelivery(run, kept, by_predicate | by_type, [stage for stage in stages if stage[1]])
 
     @property
     def bad_lines_clause(self) -> str:

@@ -23,9 +23,11 @@ from lakepact.gate.records import (
     TransformRecord,
 )
 from lakepact.model.timestamps import iso
+from lakepact.results.failed_rows import FailedRowsFile
 from lakepact.results.masking import without_examples
 from lakepact.results.reports import CheckReport
 from lakepact.results.verdicts import ClauseResult
+from lakepact.sql.table import Table
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class GateReport:
     transformed: Transformed | None = None
     iceberg: IcebergCommit | None = None
     empty_rows: int = 0  # skipped, and in no other count
+    stages: Sequence[tuple[Table, Collection[str]]] = ()  # as in FilteredDelivery; readable while its engine is open
+    failed_rows: FailedRowsFile | None = None
 
     def record(self) -> GateRecord:
         run, transform = self.checks.runs[0], None

@@ -1,26 +1,24 @@
 """AWS on loopback: moto, and on request a real Trino behind the Athena API."""
 
 import json
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
-import boto3
 from moto.core.base_backend import BackendDict
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 
 from lakepact.local.athena_front import AthenaFront
-from lakepact.local.serving import LOOPBACK, serving
+from lakepact.local.loopback import DUMMY_KEY, environment, only_loopback
+from lakepact.local.serving import serving
 from lakepact.local.trino import running_trino
 
 REGION = "us-east-1"
 ACCOUNT = "123456789012"  # moto's own
-DUMMY_KEY = "testing"
 
 
 @dataclass(frozen=True)
@@ -47,41 +45,8 @@ def local_athena(cloud_url: str) -> Iterator[AthenaFront]:
             yield athena
 
 
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Sets the variables, and afterwards puts the whole environment back as it was."""
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.update(before)  # never cleared first: another thread would see no endpoint, and reach for AWS
-        for added in os.environ.keys() - before.keys():
-            del os.environ[added]
-
-
-@contextmanager
-def _only_loopback(url: str) -> Iterator[None]:
-    with environment({}):
-        # Profiles, web identities and endpoints of single services would each outrank what is set below.
-        for name in [name for name in os.environ if name.upper().startswith(("AWS_", "MOTO_", "BOTO_"))]:
-            del os.environ[name]
-        os.environ.update(
-            AWS_ENDPOINT_URL=url,
-            AWS_ACCESS_KEY_ID=DUMMY_KEY,
-            AWS_SECRET_ACCESS_KEY=DUMMY_KEY,
-            AWS_DEFAULT_REGION=REGION,
-            AWS_CONFIG_FILE=os.devnull,
-            AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-            AWS_EC2_METADATA_DISABLED="true",
-            no_proxy=LOOPBACK,
-            NO_PROXY=LOOPBACK,
-        )
-        cached_session, boto3.DEFAULT_SESSION = boto3.DEFAULT_SESSION, None
-        try:
-            yield
-        finally:
-            boto3.DEFAULT_SESSION = cached_session
+def _only_loopback(url: str) -> AbstractContextManager[None]:
+    return only_loopback(url, REGION)
 
 
 def _moto() -> WSGIApplication:

@@ -10,7 +10,8 @@ from typing import Any
 from lakepact.aws.lambdas import logger, metrics
 from lakepact.formats import Json
 from lakepact.local.assets import ROOT
-from lakepact.local.cloud import ACCOUNT, REGION, environment
+from lakepact.local.cloud import ACCOUNT, REGION
+from lakepact.local.loopback import environment
 from lakepact.local.template import Template, variables_of
 
 _QUIET = {"POWERTOOLS_METRICS_DISABLED": "true"}

@@ -70,6 +70,7 @@ class LocalStack:
             "athena": self._athena,
             "outputs": self.template.outputs(),
             "resources": resources,
+            "parameters": {"Variables": ",".join(map("=".join, self.stores.settings.variables.items()))},
         }
 
     def dead_letters(self) -> int:

@@ -30,11 +30,13 @@ from lakepact.monitoring.models import (
 from lakepact.monitoring.since import broken_spans, since
 from lakepact.monitoring.totals import totalled
 from lakepact.records import recast
+from lakepact.results.accepted import ended
 from lakepact.results.paths import export_href, history_href
 from lakepact.results.profiles import LatestProfile
 from lakepact.results.reports import describe_suite, identity
 from lakepact.results.runs import ON_RELEASE, RunRecord
 from lakepact.results.verdicts import ClauseResult, before_any_run
+from lakepact.words import counted
 
 GRACE = timedelta(hours=1)  # for the next run to finish, before the last result expires
 MAX_SQL_LENGTH = 500_000  # for one run, so that a wide table's page still fits in a Lambda function's reply
@@ -55,6 +57,7 @@ class ComplianceInputs:
     snoozes: Sequence[Response] = ()
     versions: Sequence[ContractVersion] = ()  # oldest first
     profiles: Mapping[str, LatestProfile | None] = field(default_factory=dict)  # by object
+    now: str | None = None  # by which accepted offenders may have expired since their run
     is_scheduled: bool = True  # False if people start the runs themselves
 
 
@@ -69,6 +72,7 @@ def contract_compliance(
             clauses.append(_with_result(_unchecked(clause, contract), latest[clause.id], histories))
         elif not clause.depends_on_storage:
             clauses.append(_unchecked(clause, contract))
+    clauses = [_while_accepted(clause, inputs.now) for clause in clauses]
     hrefs = {name: history_href(team, contract.id, name) for name in histories}
     former = sorted(histories.keys() - {suite.name for suite in contract.suites})
     compliance = recast(
@@ -162,12 +166,24 @@ def _with_result(clause: ClauseResult, latest: _LatestResult, histories: Mapping
         assurance=result.assurance,
         samples=result.samples,
         query=result.query,
+        accepted=result.accepted,
         reused_from=result.reused_from,
     )
     if result.state not in LETTERS:
         return clause
     began = since(histories.get(latest.run.name), clause.id, result.state) or as_of
     return replace(clause, since=min(began, as_of), checked_at=as_of, valid_until=latest.valid_until)
+
+
+def _while_accepted(clause: ClauseResult, now: str | None) -> ClauseResult:
+    """The date fails a clause with accepted offenders, without waiting for its next run."""
+    if not (clause.is_accepted and clause.accepted):
+        return clause
+    until = clause.accepted.until
+    if now is None or now < until:
+        return replace(clause, valid_until=min(clause.valid_until or until, until))
+    reason = f"{counted(clause.accepted.known, 'offender')} at its last run; {ended(until)}"
+    return replace(clause, state=clause.accepted.severity, reason=reason, since=until, accepted=None)
 
 
 def _removed_clauses(contract: Contract, histories: Mapping[str, History]) -> Iterator[ClauseResult]:

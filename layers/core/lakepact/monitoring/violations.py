@@ -105,6 +105,8 @@ class _Assessor:
             subject = Subject("clause", suite.name, clause.id)
             if clause.valid_until:
                 self._found.changes_at.append(datetime.fromisoformat(clause.valid_until))
+            if clause.is_accepted:
+                continue  # as for a clause that is turned off, an open incident ends without being called fixed
             if clause.state in SEVERITIES:
                 self._found.violations[subject] = self._broken(clause, clause.state, suite.checks[clause.id])
             elif clause.state in ("unverified", "not_run"):

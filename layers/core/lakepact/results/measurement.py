@@ -6,6 +6,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from lakepact.checks.check import Threshold
 from lakepact.records import Count
+from lakepact.results.accepted import AcceptedOffenders
 from lakepact.results.breakdowns import BrokenGroup, BrokenPeriod
 
 MAX_SAMPLES = 5
@@ -31,6 +32,7 @@ class Measurement:
     shows_value: bool = True
     samples: tuple[Sample, ...] = ()
     offenders_query: str | None = None
+    accepted: AcceptedOffenders | None = None
     note: str | None = None  # ends the reason, after what was expected
     groups: tuple[BrokenGroup, ...] = ()  # the worst of those that break
     group_count: int = 0  # of all that break

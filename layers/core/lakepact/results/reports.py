@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.documents.document import Document, Family
 from lakepact.documents.node import Node
 from lakepact.errors import CheckFailed, Diagnostic
 from lakepact.model.targets import Unresolved
-from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned
+from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned, doc
+from lakepact.results.failed_rows import FailedRowsFile
 from lakepact.results.runs import RunSummary, SuiteRun
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, Counts, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
@@ -57,6 +58,7 @@ class CheckRecord(Versioned, frozen=True, kw_only=True):
     diagnostics: list[Diagnostic]
     suites: list[RunSummary]
     clauses: list[ClauseResult]
+    failed_rows: Annotated[FailedRowsFile | UnsetType, doc("What --failed-rows wrote.")] = UNSET
 
 
 def ledger_of(contract: Contract, results: Iterable[ClauseResult] = ()) -> list[ClauseResult]:

@@ -11,6 +11,7 @@ from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Threshold, Un
 from lakepact.checks.metrics import Freshness, QueryValue
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, Time, doc
+from lakepact.results.accepted import AcceptedOffenders
 from lakepact.results.breakdowns import MAX_LISTED, BrokenFile, BrokenGroup, BrokenPeriod, Segment
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.results.watch import Finding
@@ -54,6 +55,7 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     added: Annotated[bool, doc("It comes from a suite file, not from the contract.")] = False
     snoozed_until: Annotated[Time | None, doc("It sends no alert before this.")] = None
     reused_from: Annotated[Time | None, doc("When an earlier run measured it, on the same data.")] = None
+    accepted: Annotated[AcceptedOffenders | None, doc("If it is broken, and a suite file accepts offenders.")] = None
     # Only a contract's compliance has the rest.
     since: Annotated[Time | None, doc("When it came into this state. Fail and critical count as one.")] = None
     checked_at: Time | None = None
@@ -62,6 +64,11 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     bounds: Annotated[list[float], doc("The values in `expected` that are in the unit of `observed`.")] = []
     unit: Annotated[Unit | None, doc("Of `observed`.")] = None
     reads: Annotated[list[str], doc("The contract's other suites whose tables it reads.")] = []
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether it is a warning that only accepted offenders cause, which is no news to anyone."""
+        return self.state == "warn" and self.accepted is not None and self.accepted.covers_all
 
 
 def before_any_run(clause: Clause) -> ClauseResult:
@@ -103,9 +110,12 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         return structs.replace(listed, state=outcome.state, reason=outcome.reason)
     check, broken = clause.check, broken_thresholds(clause.check, outcome)
     severities = [threshold.severity or check.severity for threshold in broken]
+    severity = max(severities, key=SEVERITIES.index, default=None)
+    accepted = severity and outcome.accepted and structs.replace(outcome.accepted, severity=severity)
     return structs.replace(
         listed,
-        state=max(severities, key=SEVERITIES.index) if broken else "pass",
+        state="warn" if accepted and accepted.covers_all else severity or "pass",
+        accepted=accepted or None,
         observed=observed_of(check, outcome),
         reason=outcome.finding if check.group_by else reason_for(check, outcome, broken),
         assurance="verified" if on_named_snapshot else "attested",

@@ -1,10 +1,11 @@
 """What the objects of one run of a contract share: the sources, the as-of time, the cache and the opened tables."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 
+from lakepact.engines.athena.dialect import TrinoDialect
 from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
@@ -64,7 +65,21 @@ class RunContext:
         if isinstance(table, CannotVerify):
             raise table
         rounded = table.rounded if isinstance(table, ListedTable) else frozenset()
-        rows = Rows(of, table, engine.dialect, self.as_of, rounded=rounded)
+        return self._in_slice(Rows(of, table, engine.dialect, self.as_of, rounded=rounded))
+
+    def rows_in_catalog(self, of: SchemaObject) -> Rows:
+        """Of a downloaded table, for writing a query that a user can run on Athena. Raises CannotVerify."""
+        if (table := self.rows(self.sources.duckdb, of).table.in_catalog) is None:
+            raise CannotVerify(f"Athena cannot read {of.name} as it is")
+        return self._in_slice(Rows(of, table, TrinoDialect(), self.as_of))
+
+    def reading(self, of: SchemaObject, table: Table) -> "RunContext":
+        """With this table, on DuckDB, in place of the object's own."""
+        return replace(self, open_tables={of: table}, _tables={}, _inspected={})
+
+    @staticmethod
+    def _in_slice(rows: Rows) -> Rows:
+        of = rows.object
         if of.slice is None:
             return rows
         from lakepact.sql.user.slices import narrowed  # sqlglot is slow to import

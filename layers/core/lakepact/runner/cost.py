@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from lakepact.engines.engine import Engine, LimitReached, QueryFailed
+from lakepact.engines.engine import Consumer, Engine, LimitReached, QueryFailed, StreamingEngine
 from lakepact.model.fields import SchemaObject
 from lakepact.results.cost import dollars_for, in_dollars, over_budget
 from lakepact.sql.builder import Sql
@@ -17,6 +17,7 @@ class PlannedQuery:
     sql: Sql
     purpose: str
     max_bytes: Callable[[], int | None]  # None if it is not known. A function, since finding out may list files
+    consumer: Consumer | None = None  # takes the rows as they arrive, in place of the caller
 
 
 @dataclass
@@ -39,7 +40,10 @@ class CostTracker:
         self.progress(planned.purpose)
         self.queries.append(planned.sql.text)
         try:
-            result = self.engine.query(planned.sql)
+            if planned.consumer and isinstance(self.engine, StreamingEngine):
+                result = self.engine.stream(planned.sql, planned.consumer)
+            else:
+                result = self.engine.query(planned.sql)
         except QueryFailed as failure:
             self._count(failure.bytes_scanned)
             raise
@@ -50,6 +54,13 @@ class CostTracker:
         if bytes_scanned is not None:
             self.bytes_scanned += bytes_scanned
             self.dollars += dollars_for(bytes_scanned)
+
+
+def query_over(query: Sql, purpose: str, tables: Iterable[Table], passes: int = 1) -> PlannedQuery:
+    """One that reads each table `passes` times for each time that its text names the table."""
+    by_name = {table.relation.text: table for table in tables}
+    reads = [table for name, table in by_name.items() for _ in range(max(1, query.text.count(name)))]
+    return PlannedQuery(query, purpose, lambda: (size := bytes_in(reads)) and size * passes)
 
 
 def budget_of(schema_object: SchemaObject, engine: Engine) -> Decimal | None:

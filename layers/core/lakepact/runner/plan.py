@@ -10,7 +10,7 @@ from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.verdicts import broken_thresholds
 from lakepact.runner.cache import Entries, StateCache
-from lakepact.runner.cost import PlannedQuery, bytes_in
+from lakepact.runner.cost import PlannedQuery, query_over
 from lakepact.runner.scan_plan import ScanPlan, plan_request, plan_scans, scan_query
 from lakepact.sql.builder import Sql
 from lakepact.sql.metric_query import MetricQuery, ScanAggregates, StandaloneQuery
@@ -42,9 +42,7 @@ class PlannedCheck:
 
     def query(self, query: Sql, purpose: str = "checking", passes: int = 1) -> PlannedQuery:
         """One that serves this check alone."""
-        tables = {table.relation.text: table for table in self.tables}
-        reads = [table for text, table in tables.items() for _ in range(max(1, query.text.count(text)))]
-        return PlannedQuery(query, f"{purpose} {self.clause_id}", lambda: (size := bytes_in(reads)) and size * passes)
+        return query_over(query, f"{purpose} {self.clause_id}", self.tables, passes)
 
 
 @dataclass(frozen=True)

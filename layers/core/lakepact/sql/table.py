@@ -83,8 +83,10 @@ class Table:
     line: Sql | None = None
     file: Sql | None = None
     athena_file: Sql | None = None  # in its place, from PATH. It is a named value, for `select` straight on `relation`
+    only_file: str | None = None  # its name, if there is one file and so no `file`
     text: Sql | None = None  # the row as it was written, where its columns do not keep that
     lasting_relation: Sql | None = None  # for a query that users copy; None if only this run can read the data
+    in_catalog: "Table | None" = None  # of a downloaded table: the table as Athena would read it
     is_large_and_columnar: bool = False  # and on this machine, so that reading a column twice is cheap
     version: Version | None = None
     partition_columns: tuple[str, ...] = ()

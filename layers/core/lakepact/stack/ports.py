@@ -64,6 +64,12 @@ class Scheduler(Protocol):
         """Does nothing if there is no such schedule."""
 
 
+def variables_in(parameter: str) -> dict[str, str]:
+    """Of the stack's parameter `Variables`."""
+    assignments = (assignment.partition("=") for assignment in parameter.split(","))
+    return {name.strip(): value.strip() for name, sign, value in assignments if sign}
+
+
 @dataclass(frozen=True)
 class StackSettings:
     access_policy: AccessPolicy  # as deployed, before teams.yaml narrows it
@@ -73,7 +79,6 @@ class StackSettings:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "StackSettings":
-        assignments = (assignment.partition("=") for assignment in environment["VARIABLES"].split(","))
         return cls(
             AccessPolicy(
                 None,
@@ -82,7 +87,7 @@ class StackSettings:
                 forbidden_databases=[environment["SCRATCH_DATABASE"]],
                 forbidden_buckets=[environment[f"{bucket}_BUCKET"] for bucket in ("INBOX", "RESULTS", "RELEASES")],
             ),
-            {name.strip(): value.strip() for name, sign, value in assignments if sign},
+            variables_in(environment["VARIABLES"]),
             int(environment["MAX_CONCURRENT_RUNS"]),
             environment.get("DASHBOARD_URL", ""),
         )

@@ -101,6 +101,7 @@ class _Attempt:
             blocked_since=blocked_since(releases, blocked, self._current_name),
             stale_at=self._stale_at(releases),
             running={run.suite for run in active},
+            now=iso(stack.now()),
             incidents=read_incidents(stack, key).summaries(),
             versions=[version.shown() for version in self._timeline],
             profiles=shown_profiles(stack, self._stored),

@@ -146,6 +146,7 @@ def _aspects(check: Check) -> dict[str, object]:
             f"{threshold}{f' ({threshold.severity})' * bool(threshold.severity)}" for threshold in check.thresholds
         ),
         "severity": check.severity,
+        "the accepted offenders": check.acceptance and str(check.acceptance),
         "schedule": check.schedule and str(check.schedule),
         "dimension": check.dimension,
     }

@@ -35,6 +35,10 @@ class Signed:
 
 def implies(one: Signed, other: Signed) -> bool:
     """It must hold for warnings and for failures. `critical` promises no more of the data than `fail` does."""
+    if (accepted := one.check.acceptance) and not (
+        accepted.is_within(other.check.acceptance) and one.signer.metric(one.check) == other.signer.metric(other.check)
+    ):
+        one = replace(one, check=_as_warning(one.check))
     one = _in_units_of(other, one)
     if one.signer.scope(one.check) != other.signer.scope(other.check):
         if not _holds_for_parts(one, other):
@@ -67,6 +71,12 @@ def _holds_for_parts(one: Signed, other: Signed) -> bool:
         return are_groups_finer and not any(threshold.share_of for threshold in own.thresholds)
     # With no offender in any group there is none at all, but a key may repeat across groups.
     return are_groups_finer or not isinstance(own.metric, metrics.Duplicates)
+
+
+def _as_warning(check: Check) -> Check:
+    """All that a check is sure to do about data that has accepted offenders."""
+    thresholds = tuple(replace(threshold, severity=None) for threshold in check.thresholds)
+    return replace(check, severity="warn", thresholds=thresholds)
 
 
 def _in_units_of(other: Signed, one: Signed) -> Signed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, count
 
 from lakepact.contracts.diff.implication import Signed, implies
@@ -11,6 +11,7 @@ from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
 from lakepact.contracts.near_misses import asks_for_a_check
 from lakepact.contracts.other_contracts import OtherTables
 from lakepact.contracts.overrides import links
+from lakepact.contracts.overrides.accepted import renamed
 from lakepact.contracts.overrides.changes import Override, UnappliedEdit, changed_settings
 from lakepact.contracts.overrides.clauses import Edit, edited, may_tighten, read_edit
 from lakepact.contracts.overrides.renames import FormerNames
@@ -274,6 +275,9 @@ class Overrides:
             for name, node in fit.root.get("clauses").members.items():
                 written_id = self._follow(fit, node, name, self._names(fit).clause_id(name)) if fit.document else name
                 key, edit = final_id(written_id), read_edit(node)
+                if fit.document and "accepted" in edit and key in by_id and (of := by_id[key].object):
+                    name_now = partial(self._names(fit).property_path, of.name, name)
+                    edit["accepted"] = {"accepted": renamed(node.get("accepted"), name_now)}
                 conflicts = [(aspect, setters[key, aspect].document) for aspect in edit if (key, aspect) in setters]
                 try:
                     of = _object_that_takes(edit, key, by_id, self._objects)

@@ -1,9 +1,10 @@
-"""What a suite file does to one clause: another threshold or severity, disabling it, or snoozing its alerts."""
+"""What a suite file does to one clause: another threshold or severity, disabling, snoozing, or known offenders."""
 
 from dataclasses import replace
 
 from lakepact.checks.check import SEVERITIES, Check, Severity, severity_of
 from lakepact.contracts.ledger import Clause
+from lakepact.contracts.overrides.accepted import with_acceptance
 from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
@@ -44,6 +45,8 @@ def edited(clause: Clause, edit: Edit) -> Clause:
         check = _with_threshold(clause.id, check, node)
     if check and "severity" in edit:
         check = _with_severity(check, severity_of(node.get("severity").text))
+    if check and clause.object and "accepted" in edit:
+        check = with_acceptance(clause.id, check, clause.object, node.get("accepted"))
     until, why = read_moment(node.get("snoozedUntil").text), node.get("reason").text
     clause = replace(
         clause,

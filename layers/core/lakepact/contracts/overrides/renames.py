@@ -33,6 +33,13 @@ class FormerNames:
                     return names[written[:at]] + written[at:]
         return written
 
+    def property_path(self, object_now: str, written_clause_id: str, written: str) -> str:
+        """Of a property of the object that the clause belongs to."""
+        ends = (at for at, char in enumerate(written_clause_id) if char in ".:")
+        objects = (name for at in ends if self.scope(name := written_clause_id[:at]) == object_now)
+        was = f"{next(objects, object_now)}.{written}"
+        return written if (now := self.scope(was)) == was else now.removeprefix(f"{object_now}.")
+
     def _tables(self) -> Iterator[_Names]:
         yield from self._read
         for names in self._unread:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from lakepact.contracts.overrides.accepted import accepted_errors
 from lakepact.contracts.rules.operators import OPERATORS
 from lakepact.contracts.rules.scopes import SCOPE_KEYS
 from lakepact.documents.document import Document
@@ -90,6 +91,8 @@ def _override_errors(node: Node) -> Iterator[Diagnostic]:
             )
         if "unit" in edit.members and not OPERATORS.keys() & edit.members.keys():
             yield edit.get("unit").remark("a unit needs a threshold beside it, such as mustBeLessThan")
+        if "accepted" in edit.members:
+            yield from accepted_errors(edit.get("accepted"))
         if (until := edit.get("snoozedUntil")).value is not None and read_moment(until.text) is None:
             yield until.remark(f"{until.text!r} is not an ISO 8601 date; write it like 2026-07-01")
 

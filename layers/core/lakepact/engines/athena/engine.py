@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import boto3
 import pyathena
@@ -16,7 +16,15 @@ from lakepact.aws_session import RETRIES, calling, is_transient
 from lakepact.engines.athena.checkpoint import RunCheckpoint
 from lakepact.engines.athena.dialect import TrinoDialect
 from lakepact.engines.athena.errors import failure_of, is_retryable
-from lakepact.engines.engine import AthenaOptions, Capabilities, LimitReached, QueryFailed, QueryResult, StillRunning
+from lakepact.engines.engine import (
+    AthenaOptions,
+    Capabilities,
+    Consumer,
+    LimitReached,
+    QueryFailed,
+    QueryResult,
+    StillRunning,
+)
 from lakepact.errors import CannotVerify, Unavailable
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Access, CatalogTable
@@ -78,6 +86,9 @@ class AthenaEngine:
         return None
 
     def query(self, query: Sql) -> QueryResult:
+        return self.stream(query, None)
+
+    def stream(self, query: Sql, consumer: Consumer | None) -> QueryResult:
         if self._is_out_of_time:
             raise LimitReached(_TIME_IS_UP, "no further query was started")
         run_id, checkpoint = self.options.run_id, self._checkpoint
@@ -85,7 +96,7 @@ class AthenaEngine:
         while True:
             self._token = digest(run_id, checkpoint.failures.get(name, 0), checkpoint.versions, query.text)
             try:
-                return self._execute(query)
+                return self._execute(query, consumer)
             except pyathena.error.Error as error:
                 if self._execution is None or self._execution.state not in ("FAILED", "CANCELLED"):
                     raise _failed_call(error) from None
@@ -103,10 +114,13 @@ class AthenaEngine:
             self._checkpoint.save()
             raise Unavailable(f"Athena keeps failing for a cause that may pass ({failure.kind})") from None
 
-    def _execute(self, query: Sql) -> QueryResult:
+    def _execute(self, query: Sql, consumer: Consumer | None) -> QueryResult:
         self._execution = None
         with self._connection.cursor() as cursor:
-            rows: Any = cursor.execute(query.text).fetchall()
+            cursor.execute(query.text)
+            if consumer:
+                consumer(cast("Any", cursor))  # it fetches one page at a time
+            rows: Any = cursor.fetchall()
             return QueryResult(rows, cursor.data_scanned_in_bytes, [column[0] for column in cursor.description or ()])
 
     def _add_token(self, params: dict[str, Any], **_: Any) -> None:

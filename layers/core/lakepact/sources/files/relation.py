@@ -75,6 +75,7 @@ def as_table(label: str, file_rows: FileRows, files: Sequence[DataFile], key_typ
         line=aliases.get("line"),
         text=aliases.get("text"),
         file=aliases.get("file"),
+        only_file=files[0].name if len(files) == 1 else None,
         partition_columns=tuple(keys),
         folder_values={key: {partition.get(key) for partition in partitions} for key in keys},
         lasting_relation=_lasting(file_rows, listed, is_partitioned=bool(keys)),

@@ -10,7 +10,7 @@ from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import GLUE_CATALOG, CatalogTable, S3Path
-from lakepact.model.types import ColumnType
+from lakepact.model.types import ColumnType, struct_of
 from lakepact.sources.files.listing import DataFile, with_masked_names
 from lakepact.sources.files.opening import format_of
 from lakepact.sources.files.reading import declared_names, read_files, refuse_skipped
@@ -25,7 +25,7 @@ from lakepact.sources.glue.inspection.comparison import inspect_table, with_arch
 from lakepact.sources.glue.listing import FileListing, list_path, list_table, refuse_table_formats
 from lakepact.sources.glue.serdes import SerdeFile
 from lakepact.sources.listed_table import ListedTable, Needs
-from lakepact.sql.builder import sql
+from lakepact.sql.builder import identifier, sql
 from lakepact.sql.table import TEXT, Table
 
 MAX_BYTES = 512 * 2**20
@@ -56,6 +56,10 @@ def download_table(engine: DuckDbEngine, lake: Lake, target: CatalogTable, of: S
         return inspect_table(listed, table, listing, reader, needs)[0]
 
     opened = replace(opened, layouts=(), unregistered=listing.unregistered, projection_doubt=listing.projection_doubt)
+    if table.kind == "parquet" and not table.cut_columns:  # Athena would misread the others
+        name, columns = identifier(target.database, target.table), struct_of(table.columns | table.partition_keys)
+        in_catalog = replace(Table.lasting(str(target), name, columns), partition_columns=(*table.partition_keys,))
+        opened = replace(opened, in_catalog=replace(in_catalog, folder_values=opened.folder_values))
     return readable_on(engine, ListedTable.of(opened, inspect), file_rows, of)
 
 

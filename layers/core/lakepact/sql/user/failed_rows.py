@@ -1,9 +1,9 @@
 """`failedRows`: count the rows that a query returns, and show a few of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from sqlglot import exp
@@ -78,7 +78,19 @@ def returned_rows(rows: Rows, tables: Sequence[Rows], metric: ReturnedRows, *, c
     return StandaloneQuery(query, read, _samples(bound), passes=bound.passes)
 
 
-def _samples(bound: BoundQuery) -> SampleQuery | None:
+@dataclass(frozen=True)
+class ReturnedColumns:
+    relation: Sql  # pass a query on it through `BoundQuery.with_views`
+    columns: Sequence[Sql]
+    outputs: Sequence[exp.Expr]
+    hidden: Collection[int]  # the positions of those that may give away a sensitive or undeclared value
+
+    @property
+    def names(self) -> list[str]:
+        return [_name_of(output, at) for at, output in enumerate(self.outputs)]
+
+
+def returned_columns(bound: BoundQuery) -> ReturnedColumns | None:
     """None if the query's columns cannot be listed, since nothing then tells which of them are sensitive."""
     schema: dict[str, object] = {name: dict.fromkeys(view, "unknown") for name, view in bound.views.items() if view}
     try:
@@ -90,13 +102,18 @@ def _samples(bound: BoundQuery) -> SampleQuery | None:
     if not isinstance(tree, exp.Query) or tree.is_star or tree.find(exp.Columns):
         return None
     hidden = disclosing_outputs(tree, [table.object for table in bound.tables], bound.undeclared)
-    outputs = tree.selects[:MAX_SHOWN_COLUMNS]
-    names = [_name_of(output, at) for at, output in enumerate(outputs)]
-    stand_ins = [MASK if at in hidden else _stand_in(output, bound) for at, output in enumerate(outputs)]
     columns = [identifier(f"c{at}") for at in range(len(tree.selects))]
-    shown = [column for column, stand_in in zip(columns, stand_ins, strict=False) if stand_in is None]
+    return ReturnedColumns(sql("({}) AS _returned({})", inner, joined(columns)), columns, tree.selects, hidden)
+
+
+def _samples(bound: BoundQuery) -> SampleQuery | None:
+    if (returned := returned_columns(bound)) is None:
+        return None
+    outputs, names = returned.outputs[:MAX_SHOWN_COLUMNS], returned.names[:MAX_SHOWN_COLUMNS]
+    stand_ins = [MASK if at in returned.hidden else _stand_in(output, bound) for at, output in enumerate(outputs)]
+    shown = [column for column, stand_in in zip(returned.columns, stand_ins, strict=False) if stand_in is None]
     texts = [part for column in shown for part in (_as_shown(column, bound), sql("typeof({})", column))]
-    query = sql("SELECT {} FROM ({}) AS _returned({})", joined([sql("count(*)"), *texts]), inner, joined(columns))
+    query = sql("SELECT {} FROM {}", joined([sql("count(*)"), *texts]), returned.relation)
     if shown:
         order = joined(sql("{} NULLS LAST", column) for column in shown)
         query = sql("{} GROUP BY {} ORDER BY {} LIMIT {}", query, joined(shown), order, MAX_SAMPLES)
