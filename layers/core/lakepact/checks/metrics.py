@@ -142,6 +142,13 @@ class UnregisteredPartitions(TableMetric):
     is_implicit = depends_on_storage = True
 
 
+class HasPeriod(TableMetric):
+    """Whether the table's rows can be put in periods, as `lakepact.period` and `lakepact.grain` ask."""
+
+    unit: ClassVar[Unit] = "yes or no"
+    is_relied_on = True
+
+
 class ColumnPresent(ColumnMetric):
     unit: ClassVar[Unit] = "yes or no"
     assertion = "schema"

@@ -3,6 +3,7 @@
 import json
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from lakepact.cli.breakdown_text import breakdown_lines
 from lakepact.cli.group_table import group_table
 from lakepact.results.breakdowns import MAX_LISTED
 from lakepact.results.reports import CheckReport, LintReport
@@ -20,13 +21,14 @@ def check_as_junit(report: CheckReport) -> str:
     suite = Element("testsuite", name=name)
     for clause in [clause for clause in report.clauses if clause.state != "metadata"]:
         case = SubElement(suite, "testcase", classname=name, name=printable(clause.id))
-        reason, groups = printable(clause.reason or ""), group_table(clause, MAX_LISTED)
+        reason = printable(clause.reason or "")
+        places = [*map(printable, breakdown_lines(clause, MAX_LISTED)), *group_table(clause, MAX_LISTED)]
         if tag := _TAGS.get(clause.state):
             detail = SubElement(case, tag, {} if tag == "skipped" else {"type": str(clause.state)}, message=reason)
             samples = (printable(json.dumps(sample, ensure_ascii=False)) for sample in clause.samples)
-            detail.text = "\n".join([*groups, *samples]) or None
+            detail.text = "\n".join([*places, *samples]) or None
         elif clause.state == "warn":
-            SubElement(case, "system-out").text = "\n".join([f"warning: {reason}", *groups])
+            SubElement(case, "system-out").text = "\n".join([f"warning: {reason}", *places])
     if report.state == "unverified" and suite.find("*/error") is None:
         SubElement(
             SubElement(suite, "testcase", classname=name, name="contract"), "error", message="nothing was checked"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+from lakepact.cli.breakdown_text import breakdown_lines
 from lakepact.cli.group_table import group_table
 from lakepact.errors import Diagnostic
 from lakepact.results.cost import in_bytes, in_dollars
@@ -119,7 +120,7 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
             "" if others else _line_of(first),
         )
         say(_INDENT, first.reason or "")
-        for line in group_table(first, most=10):
+        for line in [*breakdown_lines(first, most=5), *group_table(first, most=10)]:
             say(_INDENT, f"  {line}")
         for sample in first.samples:
             say(_INDENT, (f"  {_sample(sample)}", "dim"))
@@ -139,8 +140,9 @@ def _sample(sample: Sample) -> str:
 
     place = [sample.get("file"), "line" in sample and f"line {sample['line']:,}"]
     key = ", ".join(f"{name}={shown(text)}" for name, text in sample.get("key", {}).items())
-    copies = sample.get("copies", 1)
+    copies, others = sample.get("copies", 1), sample.get("count", 1) - 1
     details = ["value" in sample and shown(sample["value"]), key and f"key {key}", copies > 1 and f"in {copies:,} rows"]
+    details.append(others > 0 and f"and in {counted(others, 'more row')} of {sample.get('period', 'no period')}")
     halves = (", ".join(part for part in place if part), "  ".join(part for part in details if part))
     return ": ".join(half for half in halves if half)
 

@@ -20,6 +20,7 @@ from lakepact.contracts.overrides.suite_files import (
     suite_setting_errors,
 )
 from lakepact.contracts.ownership import Channel, channels_of, owner_of
+from lakepact.contracts.periods import add_period, share_out_period
 from lakepact.contracts.relationships import add_relationships
 from lakepact.contracts.rules.quality import add_rule
 from lakepact.contracts.rules.rule import Rule
@@ -175,6 +176,7 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
                 add_rule(Rule(node, owner, of, objects, server, other_tables), ledger)
         add_relationships(of, objects, others, ledger)
         add_max_age(of, ledger)
+        add_period(of, ledger, is_alone=len(objects) == 1)
     settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
     for of in objects:
         add_schema_clauses(of, ledger, is_emptiness_settled=of in settled)
@@ -228,6 +230,7 @@ def _read_schema(
         settings = Settings(settings.values | {"encoding": encoding})
     is_v30 = (document.read_as or "").startswith("3.0")
     objects = list(read_objects(root.get("schema"), settings, server, is_v30=is_v30))
+    share_out_period(objects)
     if document.family == "custom":
         objects[0].target = Unresolved("the suite file has no `target`")
     overrides = Overrides(

@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 from lakepact.checks.check import Threshold
 from lakepact.records import Count
 from lakepact.results.accepted import AcceptedOffenders
-from lakepact.results.breakdowns import BrokenGroup, BrokenPeriod
+from lakepact.results.breakdowns import BrokenFile, BrokenGroup, BrokenPeriod, Segment
 
 MAX_SAMPLES = 5
 MASK = "(masked)"
@@ -37,7 +37,9 @@ class Measurement:
     groups: tuple[BrokenGroup, ...] = ()  # the worst of those that break
     group_count: int = 0  # of all that break
     broken_in_groups: tuple[Threshold, ...] = ()  # by any group
-    broken_periods: tuple[BrokenPeriod, ...] = ()  # all that have a broken group, newest first
+    broken_periods: tuple[BrokenPeriod, ...] = ()  # all that have offenders or a broken group, newest first
+    files: tuple[BrokenFile, ...] = ()
+    segment: Segment | None = None
     highest: Fraction | None = None  # of any group
 
     @staticmethod

@@ -62,7 +62,7 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     valid_until: Annotated[Time | None, doc("After this, a pass or a warn counts as unverified.")] = None
     removed: Annotated[bool, doc("An earlier version had it, and its history is kept.")] = False
     bounds: Annotated[list[float], doc("The values in `expected` that are in the unit of `observed`.")] = []
-    unit: Annotated[Unit | None, doc("Of `observed`.")] = None
+    unit: Annotated[Unit | None, doc("Of `observed`. A run gives it only beside `periods` or `segment`.")] = None
     reads: Annotated[list[str], doc("The contract's other suites whose tables it reads.")] = []
 
     @property
@@ -125,6 +125,9 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         group_count=outcome.group_count if broken else 0,
         periods=[*outcome.broken_periods[:MAX_LISTED]],
         period_count=len(outcome.broken_periods),
+        files=[*outcome.files],
+        segment=outcome.segment,
+        unit=check.unit if outcome.broken_periods or outcome.segment else None,
     )
 
 

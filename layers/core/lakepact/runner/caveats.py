@@ -16,7 +16,10 @@ from lakepact.words import listed
 def compared_columns(contract: Contract) -> frozenset[str]:
     """Of all its checks, due or not, so that checks run reads a table the same way and can reuse the cache."""
     checks = (check for suite in contract.suites for check in suite.checks.values())
-    return frozenset(name for check in checks for name in check.compared_columns)
+    # Rounded to the millisecond, the last instant of a day would fall in the next.
+    periods = (suite.object.period for suite in contract.suites if suite.object.settings.text("period"))
+    compared = [name for check in checks for name in check.compared_columns]
+    return frozenset([*compared, *(period.lineage[0].column.lower() for period in periods if period)])
 
 
 def with_caveats(check: Check, outcome: Outcome, tables: Sequence[Table]) -> tuple[Outcome, bool]:

@@ -9,6 +9,7 @@ from lakepact.results.groups import TOO_MANY_GROUPS
 from lakepact.results.masking import engine_message
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import PartitionCounts
+from lakepact.runner.breakdown import break_down
 from lakepact.runner.cache import CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.plan import Plan, PlannedCheck
@@ -55,6 +56,10 @@ def execute(plan: Plan, tracker: CostTracker) -> Execution:
     for clause_id, check in plan.checks.items():
         result = _measure(check, from_scans.get(clause_id, RequestResult()), cache, tracker)
         results[clause_id] = _with_samples(check, result, cache, tracker)
+    outcomes = {clause_id: result.outcome for clause_id, result in results.items()}
+    for clause_id, found in break_down(plan, outcomes, scanned.results, cache, tracker).items():
+        own = {**results[clause_id].cache_entries, **found.cache_entries}
+        results[clause_id] = replace(results[clause_id], outcome=found.measurement, cache_entries=own)
     entries = {clause_id: result.cache_entries for clause_id, result in results.items() if scanned.is_listing_complete}
     results |= {clause_id: CheckResult(outcome) for clause_id, outcome in plan.from_metadata.items()}
     return Execution(results, entries, len(scanned.partitions_read))
@@ -73,7 +78,8 @@ def _with_late_samples(
     plan: Plan, scanned: Mapping[str, RequestResult], tracker: CostTracker
 ) -> Mapping[str, RequestResult]:
     """Where a second scan is free, samples are taken only of the broken checks, from only the offending rows."""
-    requests, conditions, totals = {}, [], {name: result.rows[0] for name, result in scanned.items() if result.rows}
+    requests, conditions = {}, []
+    totals = {name: result.rows[0] for name, result in scanned.items() if result.rows and name in plan.checks}
     for clause_id, total in totals.items():
         check = plan.checks[clause_id]
         query = check.metric_query

@@ -11,10 +11,13 @@ from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.verdicts import broken_thresholds
 from lakepact.runner.cache import Entries, StateCache
 from lakepact.runner.cost import PlannedQuery, query_over
+from lakepact.runner.period_counts import PeriodRequests, periods_to_show
 from lakepact.runner.scan_plan import ScanPlan, plan_request, plan_scans, scan_query
+from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
 from lakepact.sql.builder import Sql
 from lakepact.sql.metric_query import MetricQuery, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.builders import metric_query_for
+from lakepact.sql.periods import Periods
 from lakepact.sql.rows import Rows
 from lakepact.sql.scan import ScanRequest
 from lakepact.sql.table import Table
@@ -29,6 +32,12 @@ class PlannedCheck:
     metric_query: ScanAggregates | StandaloneQuery
     inputs: Sequence[Rows]  # the objects that it reads. For a scan, its own is first
     spare_entries: Entries = field(default_factory=dict)  # of the cache: unused in this run, but worth keeping
+    by_period: PeriodRequests | None = None  # if it counts rows, and they have periods
+
+    @property
+    def offenders(self) -> RowTest | OffendersQuery | None:
+        """None unless it counts rows. A rule with `groupBy` counts groups."""
+        return None if self.check.group_by else self.metric_query.offenders
 
     @property
     def tables(self) -> list[Table]:
@@ -52,6 +61,7 @@ class Plan:
     checks: Mapping[str, PlannedCheck]
     scans: ScanPlan
     cache: StateCache
+    periods: Periods | None = None
 
     def certain_queries(self) -> list[PlannedQuery]:
         standalone = [
@@ -75,6 +85,10 @@ class Plan:
                 if later and not self._is_cached(check, later):
                     queries.append(check.query(later, purpose, passes))
         return queries
+
+    def may_be_broken(self, check: PlannedCheck) -> bool:
+        found = self._cached_outcome(check)
+        return not isinstance(found, Measurement) or check.is_broken_by(found)
 
     def reused(self) -> list[str]:
         """The clauses that need no scan."""
@@ -119,12 +133,24 @@ def plan_checks(
     found = {key: _plan_check(key, check, rows, open_rows, arrivals_until) for key, check in checks.items()}
     planned = {key: _as_cached(check, cache) for key, check in found.items() if isinstance(check, PlannedCheck)}
     from_metadata = {key: outcome for key, outcome in found.items() if not isinstance(outcome, PlannedCheck)}
-    requests = {
-        key: _scan_request(check, check.metric_query)
-        for key, check in planned.items()
-        if isinstance(check.metric_query, ScanAggregates)
-    }
-    return Plan(rows, from_metadata, planned, plan_scans(rows, requests, cache), cache)
+    if periods := periods_to_show(rows):
+        planned = {key: _by_period(check, periods) for key, check in planned.items()}
+    requests: dict[str, ScanRequest] = {}
+    for key, check in planned.items():  # side by side, so that a scan which is too long splits them together
+        if isinstance(check.metric_query, ScanAggregates):
+            requests[key] = _scan_request(check, check.metric_query)
+        requests |= check.by_period.for_first_scan() if check.by_period else {}
+    return Plan(rows, from_metadata, planned, plan_scans(rows, requests, cache), cache, periods)
+
+
+def _by_period(check: PlannedCheck, periods: Periods) -> PlannedCheck:
+    if check.offenders is None:
+        return check
+    query = check.metric_query
+    if isinstance(check.offenders, OffendersQuery):  # which gives the samples too
+        query = replace(query, samples=None)
+    requests = PeriodRequests(check.clause_id, check.check, query, check.offenders, periods, check.tables[1:])
+    return replace(check, metric_query=query, by_period=requests)
 
 
 def _plan_check(

@@ -56,7 +56,7 @@ def execute_scans(plan: ScanPlan, tracker: CostTracker, *, retries: bool = True)
     found = scanner.run(plan.whole_table_scans(found.waiting), found)
     if found.limit is None:
         return found
-    if all(result.rows is None for result in found.results.values()):
+    if all(result.rows is None or plan.requests[name].request.is_optional for name, result in found.results.items()):
         raise found.limit
     return found.failed(found.waiting, found.limit)
 
@@ -156,6 +156,8 @@ class _Scanner:
         names = [*scan.requests]
         if failure.stops_every_query and not failure.is_out_of_resources:
             return found.failed(names, failure) if scan.joined else _stopped(failure, found)
+        if optional := [name for name in names if scan.requests[name].is_optional]:
+            return self._optional_last(scan, optional, failure, found)
         rules = [name for name in names if scan.requests[name].is_user_sql]
         if 0 < len(rules) < len(names):
             return self.run([scan.of([name for name in names if name not in rules]), scan.of(rules)], found)
@@ -172,6 +174,15 @@ class _Scanner:
         if half := len(names) // 2:
             return self.run([scan.of(names[:half]), scan.of(names[half:])], found)
         return self.run([scan.unpartitioned()], found) if scan.listing and not rules else found.failed(names, failure)
+
+    def _optional_last(self, scan: Scan, optional: list[str], failure: QueryFailed, found: ScanResults) -> ScanResults:
+        if not (required := [name for name in scan.requests if name not in optional]):
+            return found.failed(optional, failure)
+        found = self.run([scan.of(required)], found)
+        failed = {name for name, result in found.results.items() if result.failure}
+        doomed = [name for name in optional if scan.requests[name].fails_with in failed]
+        rest = [name for name in optional if name not in doomed]
+        return self.run([scan.of(rest)] if rest else [], found.failed(doomed, failure))
 
 
 def _stopped(failure: QueryFailed, found: ScanResults) -> ScanResults:

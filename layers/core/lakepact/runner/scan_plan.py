@@ -165,7 +165,9 @@ def scan_query(scan: Scan) -> PlannedQuery:
         return None if own is None or others is None else own + others
 
     partitions = f" {counted(len(scan.only), 'partition')}" if scan.only else ""
-    return PlannedQuery(scan.query, f"scanning{partitions} for {counted(len(scan.requests), 'check')}", max_bytes)
+    checks = sum(not request.is_optional for request in scan.requests.values())
+    purpose = counted(checks, "check") if checks else "counts by period"
+    return PlannedQuery(scan.query, f"scanning{partitions} for {purpose}", max_bytes)
 
 
 def constants_query(constants: Sequence[Sql]) -> PlannedQuery:

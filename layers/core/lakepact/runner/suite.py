@@ -15,6 +15,7 @@ from lakepact.results.masking import plan_without_sensitive_folders, without_sen
 from lakepact.results.measurement import Measurement, Unmeasured
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
+from lakepact.runner.breakdown import possible_breakdowns
 from lakepact.runner.cache import save_cache
 from lakepact.runner.caveats import compared_columns, with_caveats
 from lakepact.runner.context import RunContext
@@ -115,11 +116,12 @@ def _budget_obstacle(plan: Plan, engine: Engine) -> str | None:
 
 def _explained(suite: Suite, engine: Engine, plan: Plan) -> SuitePlan:
     table, certain, is_billed = plan.rows.table, plan.certain_queries(), engine.capabilities.is_billed
+    budget, obstacle = budget_of(suite.object, engine), _budget_obstacle(plan, engine)
+    breakdowns = possible_breakdowns(plan, CostTracker(engine, budget, lambda _: None))
     queries = [
         ExplainedQuery(query.sql.text, query.purpose, at < len(certain), query.max_bytes() if is_billed else None)
-        for at, query in enumerate([*certain, *plan.possible_queries()])
+        for at, query in enumerate([*certain, *plan.possible_queries(), *breakdowns])
     ]
-    budget, obstacle = budget_of(suite.object, engine), _budget_obstacle(plan, engine)
     return SuitePlan(
         suite.name, table.label, engine.name, table.snapshot, queries, plan.reused(), is_billed, budget, obstacle
     )

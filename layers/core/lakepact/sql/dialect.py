@@ -77,6 +77,9 @@ class Dialect(Protocol):
 
     def struct(self, values: Sequence[Sql], of: ColumnType) -> Sql: ...
 
+    def counts_of(self, value: Sql) -> Sql:
+        """An aggregate: a JSON object of how often each value comes, by its text. Null is left out."""
+
     def json_text(self, value: Sql) -> Sql:
         """Of an array of text."""
 

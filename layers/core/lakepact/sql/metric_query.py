@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakepact.results.measurement import Outcome, Sample
+from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
 from lakepact.sql.builder import Sql
 
 Row = Sequence[Any]
@@ -27,6 +28,7 @@ class StandaloneQuery:
     read: Callable[[Sequence[Row]], Outcome]
     samples: SampleQuery | None = None
     offends: Sql | None = None  # as in ScanAggregates
+    offenders: OffendersQuery | None = None  # as in ScanAggregates
     is_sensitive: bool = False  # its answer may be a sensitive value, so it is never stored
     passes: int = 1  # how often it reads a table, for each time that its text names the table
 
@@ -76,6 +78,7 @@ class ScanAggregates:
     # True in each offending row of the table. It may use a window or a subquery, so pass it through `select`.
     # Every metric that counts rows has one, except for duplicates and orphans among the items of arrays and maps.
     offends: Sql | None = None
+    offenders: RowTest | OffendersQuery | None = None  # how to count them by period
     time_dependence: TimeDependence | None = None
     is_sensitive: bool = False
     late_samples: Sql | None = None  # takes the last aggregate's place in a second scan, if the check is broken

@@ -56,7 +56,14 @@ def value_text(rows: Rows, fields: Sequence[Field], texts: Sequence[str | None])
     )
 
 
-def _decoded(entry: str) -> list[str | None]:
+def encoded(rows: Rows, texts: Sequence[Sql]) -> Sql:
+    """In hex, which sorts as the texts do. The engines escape JSON differently, and so would sort it apart."""
+    null = string(_NULL)
+    coded = (null if text == NO_TEXT else sql("coalesce({}, {})", rows.dialect.hex_of(text), null) for text in texts)
+    return sql("concat_ws(',', {})", joined(coded))
+
+
+def decoded(entry: str) -> list[str | None]:
     return [None if part == _NULL else bytes.fromhex(part).decode(errors="replace") for part in entry.split(",")]
 
 
@@ -77,24 +84,22 @@ class Sampler:
         return smallest(self._rows, when(offends, self.entry()))
 
     def entry(self, about_row: Sequence[Sql] = ()) -> Sql:
-        """In hex, which sorts as the text does. The engines escape JSON differently, and so would sort it apart.
+        """A query that has passed what is about the row through a subquery gives its names there."""
+        return encoded(self._rows, [*(about_row or self.about_row), *self.values])
 
-        A query that has passed what is about the row through a subquery gives its names there.
-        """
-        parts = [*(about_row or self.about_row), *self.values]
-        coded = (
-            string(_NULL)
-            if part == NO_TEXT
-            else sql("coalesce({}, {})", self._rows.dialect.hex_of(part), string(_NULL))
-            for part in parts
-        )
-        return sql("concat_ws(',', {})", joined(coded))
+    @property
+    def shows_values(self) -> bool:
+        return not all(field.holds_sensitive for field in self._fields)
+
+    def value(self) -> Sql:
+        """Equal in the rows whose samples show the same value."""
+        return encoded(self._rows, self.values) if self.shows_values else string("")
 
     def read(self, entries: str | None) -> tuple[Sample, ...]:
-        samples = (self._sample(*_decoded(entry)) for entry in json.loads(entries or "null") or ())
-        return tuple(sample for sample in samples if sample)
+        return tuple(filter(None, map(self.sample, json.loads(entries or "null") or ())))
 
-    def _sample(self, file: str | None, line: str | None, *texts: str | None) -> Sample:
+    def sample(self, entry: str) -> Sample:
+        file, line, *texts = decoded(entry)
         sample, count = Sample(), len(self._keys)
         if self._fields:
             sample["value"] = value_text(self._rows, self._fields, texts[count:])

@@ -36,6 +36,8 @@ class ScanRequest:
     other_tables: Sequence[Table] = ()  # that `joined` reads
     is_user_sql: bool = False  # so it is the first suspect when a scan fails
     is_sensitive: bool = False  # if its values or its keys may be. Nothing of it is then stored
+    is_optional: bool = False  # no verdict depends on it, so no effort is spent on finding why it failed
+    fails_with: str | None = None  # the request whose expressions an optional one repeats
     may_store: Callable[[Row], bool] = lambda _: True  # given one group's aggregates
     max_rows: int | None = None  # for keys that may have many values: it gets its own scan, which fails past this
 

@@ -88,5 +88,8 @@ class TrinoDialect:
     def struct(self, values: Sequence[Sql], of: ColumnType) -> Sql:
         return sql("CAST(ROW({}) AS {})", joined(values), self.type_name(of))
 
+    def counts_of(self, value: Sql) -> Sql:
+        return self.json_text(sql("transform_keys(histogram({}), (_k, _v) -> CAST(_k AS VARCHAR))", value))
+
     def json_text(self, value: Sql) -> Sql:
         return sql("json_format(CAST({} AS JSON))", value)

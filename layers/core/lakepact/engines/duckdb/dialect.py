@@ -93,5 +93,8 @@ class DuckDbDialect:
         pairs = zip(of.parts, values, strict=True)
         return sql("struct_pack({})", joined(sql("{} := {}", identifier(name), value) for (name, _), value in pairs))
 
+    def counts_of(self, value: Sql) -> Sql:
+        return self.json_text(sql("histogram({})", value))
+
     def json_text(self, value: Sql) -> Sql:
         return sql("CAST(to_json({}) AS VARCHAR)", value)

@@ -8,6 +8,7 @@ from functools import partial
 from lakepact.checks import metrics
 from lakepact.model.types import FLOATS
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample
+from lakepact.sql.breakdown.offenders import OffendersQuery
 from lakepact.sql.builder import (
     FALSE,
     TRUE,
@@ -28,11 +29,12 @@ from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.key_ranges import Ends, are_apart, ends_of
 from lakepact.sql.metrics.registry import QueryContext, builds
 from lakepact.sql.rows import Rows, every_element
-from lakepact.sql.samples import elements_query_to_copy, masked, query_to_copy, value_text
+from lakepact.sql.samples import decoded, elements_query_to_copy, encoded, masked, query_to_copy, value_text
 from lakepact.sql.values.numbers import identity_of
 from lakepact.sql.values.reading import NO_TEXT, Value
 from lakepact.words import counted, listed
 
+_MOST_COPIES = 10**15 - 1  # a count taken from this has a fixed width, and sorts the largest first
 _SIGNED = ("integer", "bigint")
 _BITS_PER_ROW, _MOST_BITS = 64, 2**29  # each of DuckDB's threads holds a copy of the bits, which cannot spill
 
@@ -72,7 +74,8 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
         [masked(rows, field, value.shown) for field, value in zip(fields, values, strict=True)], "s"
     )
     key_columns, key_names = aliased([key, *context.group_keys], "k")
-    keyed = rows.select([*key_columns, sql("{} AS lacks", lacks_part), *shown], any_of(has_key, lacks_part))
+    about_key, is_keyed = [*key_columns, sql("{} AS lacks", lacks_part), *shown], any_of(has_key, lacks_part)
+    keyed, offenders = rows.select(about_key, is_keyed), _later_copies(rows, metric, about_key, shown_names, is_keyed)
     groups = sql(
         "SELECT count(*) AS copies, {0} FROM ({1}) GROUP BY {2}, lacks HAVING count(*) > 1 OR lacks",
         joined(sql("min({0}) AS {0}", shown_name) for shown_name in shown_names),
@@ -110,7 +113,7 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
     if metric.counts_every_copy:
         totals = rows.select([rows.count(), rows.count(has_key)])
         query = sql("SELECT (SELECT coalesce(sum(copies), 0) FROM ({})), 0, * FROM ({})", groups, totals)
-        return StandaloneQuery(query, lambda found: measured(*map(int, found[0])), samples, offends)
+        return StandaloneQuery(query, lambda found: measured(*map(int, found[0])), samples, offends, offenders)
     distinct = sql("count(DISTINCT {})", rows.filtered(when(has_key, key) if len(values) > 1 else key))
     aggregates = [distinct, rows.count(lacks_part), rows.count(), rows.count(has_key)]
     ranged = [value for field, value in zip(fields, values, strict=True) if not field.holds_sensitive]
@@ -121,8 +124,37 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
     if rows.table.is_large_and_columnar and not context.group_keys and all(map(_hashes_alike, values)):
         is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
         in_two_passes = _without_distinct_count(rows, aggregates[1:], read, key, has_key, is_integer=is_integer)
-        return replace(in_two_passes, state=state, samples=samples, offends=offends)
-    return ScanAggregates(aggregates, read, state if ranges else None, samples, offends)
+        return replace(in_two_passes, state=state, samples=samples, offends=offends, offenders=offenders)
+    return ScanAggregates(aggregates, read, state if ranges else None, samples, offends, offenders)
+
+
+def _later_copies(
+    rows: Rows, metric: metrics.Duplicates, about_key: list[Sql], shown_names: list[Sql], is_keyed: Sql
+) -> OffendersQuery:
+    """A key's first copy is the one in the earliest period, and in the first file of that."""
+
+    def select(some: Rows, period: Sql, file: Sql) -> Sql:
+        numbered = sql(
+            "SELECT _period, _file, lacks, count(*) OVER (PARTITION BY k0, lacks) AS copies, {}, "
+            "row_number() OVER (PARTITION BY k0, lacks ORDER BY _period NULLS LAST, _file) AS nth FROM ({})",
+            joined(sql("min({0}) OVER (PARTITION BY k0, lacks) AS {0}", name) for name in shown_names),
+            some.select([*about_key, sql("{} AS _period, {} AS _file", period, file)], is_keyed),
+        )
+        entry = encoded(rows, [sql("CAST({} - copies AS VARCHAR)", _MOST_COPIES), *shown_names])
+        template = "SELECT _period, _file, {} AS _entry FROM ({}) WHERE lacks OR {} > 1"
+        return sql(
+            template, when(sql("nth = copies"), entry), numbered, sql("copies" if metric.counts_every_copy else "nth")
+        )
+
+    def sample(entry: str) -> Sample:
+        fewer, *texts = decoded(entry)
+        return Sample(value=value_text(rows, metric.fields, texts), copies=_MOST_COPIES - int(fewer or 0))
+
+    def has_offenders(state: Row) -> bool:
+        distinct_keys, nulls, _, keyed_rows, *_ = state
+        return bool(nulls or keyed_rows > distinct_keys)
+
+    return OffendersQuery(rows, select, sample, has_offenders)
 
 
 def _state(counts: list[Sql], ranges: list[Ends]) -> MetricState:

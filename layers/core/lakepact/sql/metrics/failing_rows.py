@@ -13,6 +13,7 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.model.user_sql import UserSql
 from lakepact.results.measurement import Measurement, Outcome
+from lakepact.sql.breakdown.offenders import RowTest
 from lakepact.sql.builder import FALSE, TRUE, Sql, all_of, is_null, is_set, named, negated, sql
 from lakepact.sql.merging import first_samples, state_of
 from lakepact.sql.metric_query import MetricQuery, MetricState, Row, ScanAggregates, StandaloneQuery
@@ -50,7 +51,8 @@ def counting_offenders(rows: Rows, offends: Sql, shown: Shown, what: str, consid
     # Where bytes are free, samples wait for a second scan, which only a broken check needs.
     now, later = (samples, None) if rows.dialect.prefers_one_scan else (NO_TEXT, samples)
     state = state_of([*counts, now], [sum, sum, sum, first_samples])
-    return ScanAggregates(state.aggregates, read, state, offends=is_offender, late_samples=later)
+    test = RowTest(rows, is_offender, sampler, considered)
+    return ScanAggregates(state.aggregates, read, state, offends=is_offender, offenders=test, late_samples=later)
 
 
 @builds(metrics.Offenders)

@@ -8,6 +8,7 @@ from lakepact.checks.metrics import Orphans
 from lakepact.errors import CannotVerify
 from lakepact.model.types import FLOATS, TIME, TIMESTAMP
 from lakepact.results.measurement import Measurement, Outcome
+from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
 from lakepact.sql.builder import (
     TRUE,
     Sql,
@@ -29,7 +30,7 @@ from lakepact.sql.metrics.registry import QueryContext, builds
 from lakepact.sql.rows import Rows, every_element
 from lakepact.sql.samples import Sampler, elements_query_to_copy, query_to_copy, smallest
 from lakepact.sql.values.numbers import common_decimal, number_key
-from lakepact.sql.values.reading import Value
+from lakepact.sql.values.reading import NO_TEXT, Value
 from lakepact.sql.values.timestamps import NO_DIGITS, instant_key
 from lakepact.words import listed
 
@@ -54,8 +55,11 @@ def orphans(metric: Orphans, context: QueryContext) -> MetricQuery:
         if lasting_keys:
             key_of = partial(_join_key, rows, other=theirs[0])
             to_copy = elements_query_to_copy(rows, first, key_of, lambda key: _is_not_in_parent([key], lasting_keys))
+        offenders = partial(_in_elements, metric, theirs[0], parent_keys, sampler)
+        template = "SELECT count(*), ({}), {} FROM ({})"
+        query = sql(template, rows.select([rows.count()]), smallest(rows, sql("_entry")), offenders(rows))
         return StandaloneQuery(
-            _in_elements(rows, metric, theirs[0], parent_keys, sampler), lambda found: read(found[0])
+            query, lambda found: read(found[0]), offenders=OffendersQuery(rows, offenders, sampler.sample)
         )
     sampler = Sampler(rows, [(field, value.shown) for field, value in zip(metric.fields, mine, strict=True)])
     keys = [_join_key(rows, value, other) for value, other in zip(mine, theirs, strict=True)]
@@ -66,7 +70,8 @@ def orphans(metric: Orphans, context: QueryContext) -> MetricQuery:
     aggregates = [count_where(is_orphan), rows.count(), sampler.aggregate(is_orphan)]
     state = state_of(aggregates, [sum, sum, first_samples])
     offends = all_of(rows.is_counted, has_key, _is_not_in_parent(keys, parent_keys))
-    return ScanAggregates(aggregates, read, state, offends=offends, joined=_joined_to_parent(rows, keys, parent_keys))
+    test, with_parent = RowTest(rows, is_orphan, sampler), _joined_to_parent(rows, keys, parent_keys)
+    return ScanAggregates(aggregates, read, state, offends=offends, offenders=test, joined=with_parent)
 
 
 def _is_not_in_parent(keys: list[Sql], parent_keys: Sql) -> Sql:
@@ -122,8 +127,16 @@ def _joined_to_parent(rows: Rows, keys: list[Sql], parent_keys: Sql) -> Sql:
     )
 
 
-def _in_elements(rows: Rows, metric: Orphans, theirs: Value, parent_keys: Sql, sampler: Sampler) -> Sql:
-    """A row counts once, however many of its values are orphans."""
+def _in_elements(
+    metric: Orphans,
+    theirs: Value,
+    parent_keys: Sql,
+    sampler: Sampler,
+    rows: Rows,
+    period: Sql = NO_TEXT,
+    file: Sql = NO_TEXT,
+) -> Sql:
+    """One row for each offender, however many of its values are orphans."""
     field = metric.fields[0]
     keys = rows.collect(field, lambda value: _join_key(rows, value, theirs))
     texts = rows.collect(field, lambda value: when(is_set(value.typed), value.shown))
@@ -131,16 +144,13 @@ def _in_elements(rows: Rows, metric: Orphans, theirs: Value, parent_keys: Sql, s
     arrays = sql("row_number() OVER () AS _row, {} AS _keys, {} AS _texts", keys, texts)
     elements = sql(
         "SELECT *, _keys[_at] AS _key, _texts[_at] AS _text FROM ({}) CROSS JOIN UNNEST({}) AS u(_at)",
-        rows.select([arrays, *about_columns]),
+        rows.select([arrays, *about_columns, sql("{} AS _period, {} AS _file", period, file)]),
         rows.dialect.positions(sql("_keys")),
     )
-    per_row = sql(
-        "SELECT min({}) AS _entry FROM ({}) AS child LEFT JOIN ({}) AS parent ON _key = parent.k0 "
-        "WHERE _text IS NOT NULL AND parent.k0 IS NULL GROUP BY _row",
+    return sql(
+        "SELECT _period, _file, min({}) AS _entry FROM ({}) AS child LEFT JOIN ({}) AS parent ON _key = parent.k0 "
+        "WHERE _text IS NOT NULL AND parent.k0 IS NULL GROUP BY _row, _period, _file",
         sampler.entry(about),
         elements,
         parent_keys,
-    )
-    return sql(
-        "SELECT count(*), ({}), {} FROM ({})", rows.select([rows.count()]), smallest(rows, sql("_entry")), per_row
     )

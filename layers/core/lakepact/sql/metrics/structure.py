@@ -13,6 +13,7 @@ from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, Standalo
 from lakepact.sql.metrics.failing_rows import counting_offenders
 from lakepact.sql.metrics.parse_hints import declared, hint
 from lakepact.sql.metrics.registry import QueryContext, builds
+from lakepact.sql.periods import periods_of
 from lakepact.sql.rows import AbsentColumn, offending
 from lakepact.sql.values.reading import is_from_text, is_parsed
 from lakepact.words import counted, listed
@@ -91,6 +92,19 @@ def unregistered_partitions(metric: metrics.UnregisteredPartitions, context: Que
     samples = tuple(Sample(file=folder) for folder in folders[:MAX_SAMPLES])
     finding = f"{counted(len(folders), 'folder')} with files outside every registered partition{fix}"
     return Measurement(finding, Fraction(len(folders)), samples=samples)
+
+
+@builds(metrics.HasPeriod)
+def has_period(metric: metrics.HasPeriod, context: QueryContext) -> MetricQuery:
+    try:
+        periods = periods_of(context.rows)
+    except CannotVerify as why:
+        raise CannotVerify(f"its period cannot be used: {why}") from None
+    if periods is None:
+        raise CannotVerify("it has a lakepact.grain but no date partition; name a column as its lakepact.period")
+    return Measurement.yes_or_no(
+        f"each row's {periods.calendar.grain} comes from {listed(periods.columns)}", holds=True
+    )
 
 
 @builds(metrics.ColumnPresent)

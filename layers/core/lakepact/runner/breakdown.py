@@ -1,0 +1,260 @@
+"""Say where each broken check's offenders are: in which periods, files and segment.
+
+None of this can change a verdict. A query that fails, or that would cost too much, only leaves its part out.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from lakepact.engines.engine import QueryFailed
+from lakepact.results.breakdowns import BrokenFile, BrokenPeriod, Segment
+from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample
+from lakepact.results.verdicts import broken_thresholds
+from lakepact.runner.cache import CachedPartitions, CachedRows, Entries, StateCache
+from lakepact.runner.cost import CostTracker, PlannedQuery
+from lakepact.runner.period_counts import PeriodRequests
+from lakepact.runner.plan import Plan, PlannedCheck
+from lakepact.runner.scan_execution import execute_scans
+from lakepact.runner.scan_plan import RequestResult, States, merge_states, plan_scans
+from lakepact.runner.tracing import TRACED_PERIODS, Extent, Trace, TraceRequest, possible_traces, trace
+from lakepact.sql.breakdown.by_period import (
+    Period,
+    PeriodOffenders,
+    offenders_query,
+    read_counts,
+    read_offenders,
+    read_offenders_query,
+)
+from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
+from lakepact.sql.breakdown.tracing import MAX_FILES
+from lakepact.sql.periods import Periods
+from lakepact.words import number
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """A check's measurement with what was learned of its offenders, and the cache entries that went into that."""
+
+    measurement: Measurement
+    cache_entries: Entries = field(default_factory=dict)
+
+
+def break_down(
+    plan: Plan,
+    outcomes: Mapping[str, Outcome],
+    scanned: Mapping[str, RequestResult],
+    cache: StateCache,
+    tracker: CostTracker,
+) -> dict[str, Breakdown]:
+    """By clause id, for the checks that count rows and were measured."""
+    measured = {
+        clause_id: outcome
+        for clause_id, outcome in outcomes.items()
+        if plan.checks[clause_id].offenders and isinstance(outcome, Measurement)
+    }
+    broken = [key for key, found in measured.items() if found.value and plan.checks[key].is_broken_by(found)]
+    scanned = {**scanned, **_counted_late(plan, broken, tracker)}
+    entries = {key: _entries_of(plan.checks[key], scanned) for key in measured}
+    by_period: dict[str, PeriodOffenders] = {}
+    for clause_id in broken:
+        found, more = _offenders_by_period(plan, plan.checks[clause_id], scanned, cache, tracker)
+        entries[clause_id] |= more
+        by_period |= {clause_id: found} if found else {}
+    requests = {
+        clause_id: request
+        for clause_id in broken
+        if (request := _trace_request(plan, plan.checks[clause_id], measured[clause_id], by_period, scanned))
+    }
+    traces = trace(plan.rows, plan.periods, requests, cache, tracker)
+    breakdowns = {}
+    for clause_id, measurement in measured.items():
+        check, traced = plan.checks[clause_id], traces.get(clause_id, Trace())
+        if check.by_period and clause_id in by_period:
+            measurement = _with_periods(check.by_period, measurement, by_period[clause_id], traced, scanned)
+        elif check.by_period and not check.is_broken_by(measurement):
+            measurement = _with_warning_of_dilution(check.by_period, measurement, scanned)
+        if traced.segment:
+            column, value, offenders, rows = traced.segment
+            segment = Segment(column=column, value=value, observed=_observed(check, offenders, rows), rows=rows)
+            measurement = replace(measurement, segment=segment)
+        breakdowns[clause_id] = Breakdown(measurement, {**entries[clause_id], **traced.cache_entries})
+    return breakdowns
+
+
+def possible_breakdowns(plan: Plan, tracker: CostTracker) -> list[PlannedQuery]:
+    """The queries that follow if checks are broken. Which periods they will read is not known yet."""
+    queries, traced = [], {}
+    for clause_id, check in plan.checks.items():
+        if not (check.offenders and plan.may_be_broken(check)):
+            continue
+        if isinstance(check.offenders, RowTest):
+            traced[clause_id] = check
+        elif plan.periods:
+            queries.append(
+                check.query(offenders_query(check.offenders, check.offenders.rows, plan.periods), "sampling")
+            )
+    return [*queries, *possible_traces(plan.rows, plan.periods, traced, tracker)]
+
+
+def _counted_late(plan: Plan, broken: Iterable[str], tracker: CostTracker) -> Mapping[str, RequestResult]:
+    """Where a second scan is free, only broken checks are counted by period."""
+    if plan.rows.dialect.prefers_one_scan:
+        return {}
+    wanted = (counts.requests() for clause_id in broken if (counts := plan.checks[clause_id].by_period))
+    requests = {name: request for own in wanted for name, request in own.items()}
+    with suppress(QueryFailed):
+        return execute_scans(plan_scans(plan.rows, requests, StateCache()), tracker, retries=False).results
+    return {}
+
+
+def _entries_of(check: PlannedCheck, scanned: Mapping[str, RequestResult]) -> dict[str, CachedRows | CachedPartitions]:
+    names = check.by_period.for_first_scan() if check.by_period else ()
+    return {key: entry for name in names for key, entry in scanned[name].cache_entries.items()}
+
+
+def _offenders_by_period(
+    plan: Plan, check: PlannedCheck, scanned: Mapping[str, RequestResult], cache: StateCache, tracker: CostTracker
+) -> tuple[PeriodOffenders | None, Entries]:
+    counts, offenders = check.by_period, check.offenders
+    if counts is None or offenders is None:
+        return None, {}
+    if isinstance(offenders, RowTest):
+        found = scanned.get(counts.offenders_name, RequestResult()).rows
+        return read_offenders(offenders, counts.periods, found[0]) if found else None, {}
+    extent = _extent_of_offenders(plan, check.clause_id, offenders, scanned)
+    query = offenders_query(offenders, extent.narrow(offenders.rows), counts.periods)
+    key, planned = extent.cache_key(cache, [query], check.tables), check.query(query, "sampling")
+    try:
+        entry = cache.rows(key) or CachedRows(
+            tracker.execute(replace(planned, max_bytes=extent.size) if extent.partitions else planned)
+        )
+    except QueryFailed:
+        return None, {}
+    return read_offenders_query(offenders, counts.periods, entry.rows), {key: entry} if key else {}
+
+
+def _extent_of_offenders(
+    plan: Plan, clause_id: str, offenders: OffendersQuery, scanned: Mapping[str, RequestResult]
+) -> Extent:
+    states, has_offenders = _states(plan, clause_id, scanned), offenders.has_offenders
+    if not (states and has_offenders and merge_states(plan.scans.requests[clause_id].request, states)):
+        return Extent(plan.rows.table)
+    return Extent.of(plan.rows.table, {version for version, rows in states.items() if any(map(has_offenders, rows))})
+
+
+def _states(plan: Plan, name: str, scanned: Mapping[str, RequestResult]) -> States | None:
+    """A request's state in each partition of the table as it is now, if all are known."""
+    planned = plan.scans.requests.get(name)
+    entry = scanned[name].cache_entries.get(planned.states_key or "") if planned else None
+    if not isinstance(entry, CachedPartitions) or not (listing := plan.rows.table.partition_listing()):
+        return None
+    versions = [partition.version for partition in listing.partitions]
+    return {version: entry.states[version] for version in versions} if entry.states.keys() >= {*versions} else None
+
+
+def _trace_request(
+    plan: Plan,
+    check: PlannedCheck,
+    measurement: Measurement,
+    by_period: Mapping[str, PeriodOffenders],
+    scanned: Mapping[str, RequestResult],
+) -> TraceRequest | None:
+    table, counts = plan.rows.table, check.by_period
+    if not isinstance(check.offenders, RowTest):
+        return None
+    if counts is None:
+        return TraceRequest(check, {None: Extent(table)}, measurement.rows)
+    if check.clause_id not in by_period or not (rows := counts.rows_in(scanned)):
+        return None
+    newest = _newest_first(counts.periods, by_period[check.clause_id].counts)[:TRACED_PERIODS]
+    held = {
+        version: read_counts(counts.periods, row)
+        for version, state in (_states(plan, counts.rows_name, scanned) or {}).items()
+        for row in state
+    }
+    extents = {period: Extent.of(table, {version for version in held if held[version][period]}) for period in newest}
+    return TraceRequest(check, extents, rows[newest[0]]) if newest else None
+
+
+def _with_periods(
+    counts: PeriodRequests,
+    measurement: Measurement,
+    offenders: PeriodOffenders,
+    traced: Trace,
+    scanned: Mapping[str, RequestResult],
+) -> Measurement:
+    newest, rows = _newest_first(counts.periods, offenders.counts), counts.rows_in(scanned)
+    if rows is None:
+        return measurement
+    periods = [
+        BrokenPeriod(
+            period=period, observed=_observed(counts, offenders.counts[period], rows[period]), rows=rows[period]
+        )
+        for period in newest
+    ]
+    by_file = offenders.files | traced.files
+    files = [
+        BrokenFile(period=period, file=file, offenders=count)
+        for period in newest[:TRACED_PERIODS]
+        for file, count in sorted(by_file.get(period, {}).items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_FILES]
+    ]
+    samples = measurement.samples if counts.query.samples else _samples(counts.offenders, newest, offenders, traced)
+    return replace(measurement, broken_periods=(*periods,), files=(*files,), samples=samples)
+
+
+def _samples(
+    test: RowTest | OffendersQuery, newest: Sequence[Period], offenders: PeriodOffenders, traced: Trace
+) -> tuple[Sample, ...]:
+    """Where there are values to show, each comes once, from the newest period that has it. Otherwise they are rows."""
+    has_values = isinstance(test, RowTest) and test.sampler.shows_values
+    samples: list[Sample] = []
+    for period in newest[:MAX_SAMPLES]:
+        own = [sample.copy() for of, sample in offenders.samples if of == period and sample]
+        if has_values and period in traced.samples:
+            own = traced.samples[period]
+        elif has_values and len(own) == offenders.counts[period]:
+            copies = Counter(sample.get("value") for sample in own)
+            for sample in own:
+                sample["count"] = copies[sample.get("value")]
+            own.sort(key=lambda sample: -sample["count"])
+        for sample in own:
+            if not (has_values and any(sample.get("value") == shown.get("value") for shown in samples)):
+                samples.append(sample if period is None else {**sample, "period": period})
+    return tuple(samples[:MAX_SAMPLES])
+
+
+def _with_warning_of_dilution(
+    counts: PeriodRequests, measurement: Measurement, scanned: Mapping[str, RequestResult]
+) -> Measurement:
+    """A share that passes on the whole table may do so only because older periods dilute the newest."""
+    found, periods = scanned.get(counts.offenders_name, RequestResult()).rows, counts.periods
+    rows, considered = counts.rows_in(scanned), counts.considered_in(scanned)
+    if not (found and rows and considered and (named := [*filter(None, _newest_first(periods, rows))])):
+        return measurement
+    as_of, of = counts.offenders.rows.as_of, counts.offenders.rows.object
+    newest = next((period for period in named if periods.calendar.start(period) <= as_of), named[0])
+    alone = Measurement("", Fraction(read_counts(periods, found[0])[newest]), rows[newest], considered[newest])
+    if not (limits := [limit for limit in broken_thresholds(counts.check, alone) if limit.share_of]):
+        return measurement
+    whole = alone.rows if limits[0].share_of == "rows" else alone.considered
+    share = number(100 * (alone.value or Fraction(0)) / (whole or 1))
+    names = [(of.period or of.column(column)).path for column in periods.columns]
+    group_by = names[0] if len(names) == 1 else f"[{', '.join(names)}]"
+    note = (
+        f"the newest {periods.calendar.grain}, {newest}, would fail on its own, at {share}%; "
+        f"add `groupBy: {group_by}` to judge each {periods.calendar.grain}"
+    )
+    return replace(measurement, note="; ".join(filter(None, [measurement.note, note])))
+
+
+def _newest_first(periods: Periods, counts: Iterable[Period]) -> list[Period]:
+    found = [*counts]
+    return [*sorted(filter(None, found), key=periods.calendar.start, reverse=True), *[None] * (None in found)]
+
+
+def _observed(of: PlannedCheck | PeriodRequests, offenders: int, rows: int) -> int | float:
+    value = Fraction(100 * offenders, rows) if of.check.in_percent and rows else Fraction(offenders)
+    return int(value) if value.denominator == 1 else float(value)
