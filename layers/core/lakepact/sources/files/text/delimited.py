@@ -100,41 +100,56 @@ class DelimitedFile:
         if any("\n" in cell for cell in self.header.written):
             deque(self._records(head, self._refuse_in_header), maxlen=0)
 
-    def _records(self, lines: Iterable[str], on_bad_line: OnBadLine) -> Iterator[Record]:
+    def _records(
+        self, lines: Iterable[str], on_bad_line: OnBadLine, after: int = 0, more: Iterator[list[str]] | None = None
+    ) -> Iterator[Record]:
         strays = None if self._is_quote_stated else StrayQuotes(self.delimiter, self.header)
-        return records(lines, self.delimiter, self.quote, on_bad_line, strays, is_spaced=self.is_spaced)
+        return records(
+            lines, self.delimiter, self.quote, on_bad_line, strays, is_spaced=self.is_spaced, after=after, more=more
+        )
 
     def _refuse_in_header(self, line: int, cause: str, _: str = "") -> None:
         if line == self.header.line:
             raise CannotVerify(f"the header of {self.file.name}, on line {line:,}, {cause}")
 
     def rows(self, on_bad_line: OnBadLine) -> Iterator[tuple[int, Sequence[str]]]:
+        blanks = BlankLines(self.header)
+        with as_text(self.file, self.encoding, keeps_line_ends=True) as text:
+            yield from self.rows_among(_with_line_feeds(lines_of(text, self.file)), blanks, on_bad_line)
+        self.empty_rows = blanks.skipped()
+
+    def rows_among(
+        self,
+        lines: Iterable[str],
+        blanks: BlankLines,
+        on_bad_line: OnBadLine,
+        *,
+        after: int = 0,
+        more: Iterator[list[str]] | None = None,
+    ) -> Iterator[tuple[int, Sequence[str]]]:
+        """The lines may be a part of the file, as for `records`."""
         header, width = self.header, len(self.header.names)
-        blanks = BlankLines(header)
 
         def below_header(line: int, cause: str, text: str = "") -> None:
             if line > header.line:
                 on_bad_line(line, cause, text)
 
-        with as_text(self.file, self.encoding, keeps_line_ends=True) as text:
-            lines = _with_line_feeds(lines_of(text, self.file))
-            for line, cells in self._records(lines, below_header):
-                if line in header.misplaced:
-                    on_bad_line(line, header.misplaced[line], as_line(cells, self.delimiter))
-                if line <= header.line:
-                    continue
-                if is_blank(cells) and not (width == 1 and cells == [""]):  # a lone "" is a null wherever it is
-                    blanks.add(line, cells)
-                    continue
-                if blanks.are_waiting:
-                    yield from blanks.before_row()
-                if len(cells) not in header.widths or (row := header.cells_of(cells)) is None:
-                    on_bad_line(line, header.fault_of(cells), as_line(cells, self.delimiter))
-                elif header.is_repeated_in(row):
-                    on_bad_line(line, REPEATED_HEADER, as_line(cells, self.delimiter))
-                else:
-                    yield line, row
-        self.empty_rows = blanks.skipped()
+        for line, cells in self._records(lines, below_header, after, more):
+            if line in header.misplaced:
+                on_bad_line(line, header.misplaced[line], as_line(cells, self.delimiter))
+            if line <= header.line:
+                continue
+            if is_blank(cells) and not (width == 1 and cells == [""]):  # a lone "" is a null wherever it is
+                blanks.add(line, cells)
+                continue
+            if blanks.are_waiting:
+                yield from blanks.before_row()
+            if len(cells) not in header.widths or (row := header.cells_of(cells)) is None:
+                on_bad_line(line, header.fault_of(cells), as_line(cells, self.delimiter))
+            elif header.is_repeated_in(row):
+                on_bad_line(line, REPEATED_HEADER, as_line(cells, self.delimiter))
+            else:
+                yield line, row
 
 
 def _is_spaced(table: str, delimiter: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
 from lakepact.sources.files.opening import MAX_LINE
@@ -59,10 +60,15 @@ def records(
     strays: StrayQuotes | None = None,
     *,
     is_spaced: bool = False,
+    after: int = 0,
+    more: Iterator[list[str]] | None = None,
 ) -> Iterator[Record]:
-    """After a quote that is never closed, reading goes on at the next line, so that it swallows no row."""
+    """After a quote that is never closed, reading goes on at the next line, so that it swallows no row.
+
+    Lines that are a part of a file follow the line `after`, and `more` gives the next parts when a quote runs on.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    waiting, source, line = deque[str](), iter(lines), 0
+    waiting, source, line = deque[str](), iter(lines), after
     never_closed = 0  # a quote left open by a line before this one would run into the same fault as an earlier did
     while (text := waiting.popleft() if waiting else next(source, None)) is not None:
         line += 1
@@ -71,7 +77,7 @@ def records(
             yield line, [cell.lstrip(" ") for cell in cells] if is_spaced else cells
             continue
         taken = [text]
-        feed = [text] if line < never_closed else _feeding(taken, waiting, source)
+        feed = [text] if line < never_closed else _feeding(taken, waiting, source, more)
         try:
             cells = next(
                 csv.reader(feed, delimiter=delimiter, quotechar=quote, skipinitialspace=is_spaced, strict=True)
@@ -93,10 +99,16 @@ def records(
         line += len(taken) - 1
 
 
-def _feeding(taken: list[str], waiting: deque[str], source: Iterator[str]) -> Iterator[str]:
+def _feeding(
+    taken: list[str], waiting: deque[str], source: Iterator[str], more: Iterator[list[str]] | None
+) -> Iterator[str]:
     yield taken[0]
     size = len(taken[0])
-    while size < MAX_LINE and (text := waiting.popleft() if waiting else next(source, None)) is not None:
-        taken.append(text)
-        size += len(text)
-        yield text
+    while size < MAX_LINE:
+        if not waiting:
+            waiting.extend([*islice(source, 1)] or (next(more, ()) if more else ()))
+        if not waiting:
+            return
+        taken.append(waiting.popleft())
+        size += len(taken[-1])
+        yield taken[-1]

@@ -95,8 +95,13 @@ def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, pat
         if shape.kind != "scalar" or (has_cells and shape.field and shape.field.date_format)
     }
     with bad_line_log(path, names_files=len(grids) > 1) as log:
-        direct = None if wrapped else direct_rows(grids, [*names], path.parent)
-        reader, paths = direct or (_staged_rows(grids, shapes, wrapped, path, log), [path])
+        copies = path.with_name(f"{path.name}-copies")
+        direct = None if wrapped else direct_rows(grids, [*names], copies, lambda file: partial(log.add, file))
+    if direct:
+        reader, paths = direct.relation, direct.paths
+    else:
+        with bad_line_log(path, names_files=len(grids) > 1) as log:
+            reader, paths = _staged_rows(grids, shapes, wrapped, path, log), [path]
     # Error cells show only as the rows are read, and a column of plain text cannot mark them.
     if with_errors := {name for grid in grids if isinstance(grid, Workbook) for name in grid.columns_with_errors}:
         wrapped |= with_errors & fields.keys()
@@ -119,7 +124,7 @@ def stage_grids(grids: Sequence[DelimitedFile | Workbook], of: SchemaObject, pat
             log.result(),
             titles=sum(grid.header.titles for grid in grids),
             empty_rows=sum(grid.empty_rows for grid in grids),
-            may_span_lines=not direct and any(isinstance(grid, DelimitedFile) for grid in grids),
+            may_span_lines=direct.may_span_lines if direct else any(isinstance(grid, DelimitedFile) for grid in grids),
         ),
         text=identifier("text") if wrapped else None,
         lasting_reader=lasting_reader(grids[0]) if is_plain else None,

@@ -1,16 +1,15 @@
-"""Prove that a CSV file is so plain that every reader takes it alike: one row on each line, and no line to skip.
+"""Prove that a block of a CSV file is so plain that every reader takes it alike: whole rows, and no line to skip.
 
-Only delimiters, quotes and line ends are looked at, a block at a time, so it costs a fraction of parsing the file.
+Only delimiters, quotes and line ends are looked at, so it costs a fraction of parsing the block.
 """
 
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
-from typing import IO
+from dataclasses import dataclass
+from io import BufferedReader
 
 import duckdb
 
@@ -19,7 +18,7 @@ from lakepact.sources.files.text.headers import Header
 from lakepact.sources.files.text.quoting import records
 from lakepact.sql.builder import sql, string
 
-BLOCK = 1 << 19  # bytes. It stays in the processor's cache, and no line that DuckDB is given is over twice as long
+BLOCK = 1 << 19  # bytes. It stays in the processor's cache, and DuckDB takes a row three times as long
 
 _THREADS = min(4, os.cpu_count() or 1)
 _BLANKS = " \t\r\x1a\u00a0"
@@ -28,102 +27,134 @@ _BLANKS = " \t\r\x1a\u00a0"
 Connect = Callable[[], duckdb.DuckDBPyConnection]
 
 
-class _NotPlain(Exception):
-    pass
+class NeedsStaging(Exception):
+    """The file cannot be taken block by block."""
 
 
-def plain_line_end(path: Path, delimiter: str, quote: str | None, header: Header, connect: Connect) -> str | None:
-    """The file's one kind of line end; None unless it is UTF-8, and all below the header are whole rows."""
-    # DuckDB refuses the pattern for a file of very many columns. Such a file is staged, like any that is not plain.
-    with path.open("rb") as file, suppress(_NotPlain, UnicodeDecodeError, duckdb.Error):
-        head = [file.readline(BLOCK) for _ in range(header.line)]
-        line_end = b"\r\n" if head[0].endswith(b"\r\n") else b"\n"
-        _require(all(line.endswith(line_end) for line in head))
-        grammar = _Grammar(connect, delimiter, quote, line_end, header)
-        grammar.check_head(b"".join(head))
-        with ThreadPoolExecutor(_THREADS) as pool:  # DuckDB lets go of the interpreter's lock
-            started = deque[Future[None]]()
-            for block in _blocks(file, line_end, may_end_blank=len(header.names) > 1):
-                started.append(pool.submit(grammar.check_rows, block))
-                if len(started) > 2 * _THREADS:
-                    started.popleft().result()
-            for future in started:
-                future.result()
-        return line_end.decode()
-    return None
+@dataclass(frozen=True)
+class Block:
+    """Whole lines. What is known of them holds only if no quote is open where they start."""
+
+    text: bytes
+    is_well_formed: bool
+    has_quoted_breaks: bool = False
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise _NotPlain
-
-
-def _blocks(file: IO[bytes], line_end: bytes, *, may_end_blank: bool) -> Iterator[bytes]:
-    """Of whole lines. In a file of one column, DuckDB would take the empty lines that end it for nulls."""
-    while block := file.read(BLOCK) + (rest := file.readline(BLOCK)):
-        _require(len(rest) < BLOCK)
-        if not block.endswith(b"\n"):
-            _require(not block.endswith(b"\r"))
-            block += line_end
-        if may_end_blank and block.endswith(2 * line_end):
-            _require(not file.read(1))
-            rows = block.rstrip(b"\r\n")
-            _require(not block[len(rows) :].replace(line_end, b""))
-            block = rows + line_end
-        yield block
-
-
-class _Grammar:
-    """Of a plain file's lines. Its checks take whole lines, and raise _NotPlain or UnicodeDecodeError."""
+class Grammar:
+    """Of a well-formed file with this header."""
 
     def __init__(self, connect: Connect, delimiter: str, quote: str | None, line_end: bytes, header: Header) -> None:
-        self._connect, self._header = connect, header
-        self._delimiter, self._quote, self._line_end = delimiter, quote, line_end
-        self._other_bytes = bytes(set(range(256)) - set(f"{delimiter}{quote or ''}\r\n\0".encode()))
-        self._blank_line = re.compile(b"\n[%s]*+\n" % re.escape(f"{_BLANKS}{delimiter}{quote or ''}".encode()))
+        self._connect, self._header, self._width = connect, header, len(header.names)
+        self._delimiter, self._quote, self.line_end = delimiter.encode(), (quote or "").encode(), line_end
+        self._other_bytes = bytes(set(range(256)) - set(self._delimiter + self._quote + b"\r\n\0"))
+        words = {word for name in header.written for word in re.findall(rb"\w+", name.encode().lower())}
+        self._words = sorted(words, key=len, reverse=True)
+        self._letters = {bytes([letter]) for word in self._words for letter in word}
+        blanks, signs = re.escape(_BLANKS.replace(delimiter, "").encode()), re.escape(self._delimiter + self._quote)
+        # Among whole rows of several columns, a line with no delimiter and no quote lies inside a value.
+        first_sign = b"[%s]*+[%s]" % (blanks, signs) if self._width > 1 else b""
+        self._blank_row = re.compile(b"\n%s[%s%s]*+\n" % (first_sign, blanks, signs))
         comma, mark, end = map(literal_pattern, (delimiter, quote or "", line_end.decode()))
+        unquoted = rf"[^{comma}{mark}\r\n\x00]*"
         # A quote opens at the start of a field and closes at its end, or is one of a doubled pair.
-        quoted = rf"|(?:{mark}[^{mark}\r\n\x00]*{mark})+" if quote else ""
-        field = rf"(?:[^{comma}{mark}\r\n\x00]*{quoted})"
-        self._any_lines = f"(?:{field}(?:{comma}{field})*{end})*"
-        self._whole_rows = f"(?:{comma.join([field] * len(header.names))}{end})*"
+        on_one_line = rf"(?:{unquoted}|(?:{mark}[^{mark}\r\n\x00]*{mark})+)" if quote else unquoted
+        field = rf"(?:{unquoted}|(?:{mark}(?:[^{mark}\r\x00]|{end})*{mark})+)"
+        self._any_lines = f"(?:{on_one_line}(?:{comma}{on_one_line})*{end})*"
+        self._whole_rows = f"(?:{comma.join([field] * self._width)}{end})*"
+        self._row = re.compile(rf"(?:[^{mark}\n]++|{mark}[^{mark}]*+{mark})*+\n".encode()) if quote else None
 
-    def check_head(self, block: bytes) -> None:
-        _require(re.fullmatch(self._any_lines, block.decode()))
+    def allows_head(self, lines: list[bytes]) -> bool:
+        """The header and the lines above it."""
+        are_whole = all(line.endswith(self.line_end) for line in lines)
+        return are_whole and re.fullmatch(self._any_lines, b"".join(lines).decode()) is not None
 
-    def check_rows(self, block: bytes) -> None:
-        if self._quote and self._quote.encode() in block:
-            self._check_quoted_rows(block)
+    def cut(self, file: BufferedReader) -> Iterator[bytes]:
+        """Into whole lines, and outside quotes where that is within reach."""
+        while text := file.read(BLOCK) + _rest_of_line(file):
+            if self._seems_open(text):
+                text += self._rest_of_quote(file)
+            text += b"" if text.endswith(b"\n") else self.line_end
+            # In a file of one column, the empty lines that end it may be nulls.
+            if self._width > 1 and not file.peek(1):
+                rows = text.rstrip(b"\r\n")
+                if not text[len(rows) :].replace(self.line_end, b""):
+                    text = rows and rows + self.line_end
+            if text:
+                yield text
+
+    def _rest_of_quote(self, file: BufferedReader) -> bytes:
+        rest = bytearray()
+        while len(rest) < BLOCK // 2 and (line := _rest_of_line(file)):
+            rest += line
+            if self._quote in line and not self._seems_open(line):
+                break
+        return bytes(rest)
+
+    def _seems_open(self, text: bytes) -> bool:
+        """Judged by the last quote alone. Counting quotes would be wrong for ever after a stray one."""
+        after = text.rfind(self._quote) + 1 if self._quote else 0
+        return after > 0 and text[after : after + 1] not in self._delimiter + b"\r\n"
+
+    def judge_each(self, texts: Iterable[bytes]) -> Iterator[Block]:
+        with ThreadPoolExecutor(_THREADS) as pool:  # DuckDB lets go of the interpreter's lock
+            started = deque[Future[Block]]()
+            for text in texts:
+                started.append(pool.submit(self._judge, text))
+                if len(started) > 2 * _THREADS:
+                    yield started.popleft().result()
+            yield from (future.result() for future in started)
+
+    def _judge(self, text: bytes) -> Block:
+        """Raises UnicodeDecodeError unless it is UTF-8."""
+        signs, open_lines = text.translate(None, self._other_bytes), list[bytes]()
+        if self._quote and self._quote in signs:
+            lines = signs.split(b"\n")
+            odd = {line for line in set(lines) if line.count(self._quote) % 2}
+            open_lines = [*filter(odd.__contains__, lines)] if odd else []
+            are_rows = self._are_quoted_rows(text) and not self._may_have_stray_quotes(open_lines)
         else:
-            self._check_unquoted_rows(block)
-        _require(not self._blank_line.search(b"\n" + block))
-        suspects = _lines_with_every_name(block, self._header)
-        for _, cells in records(suspects, self._delimiter, self._quote, lambda *_: None):
-            _require(not (cells and self._header.is_repeated_in(cells)))
+            are_rows = self._are_unquoted_rows(text, signs)
+        has_breaks = bool(open_lines)
+        is_well_formed = are_rows and not (self._may_have_blank_row(text) or self._repeats_header(text, has_breaks))
+        return Block(text, is_well_formed, has_breaks)
 
-    def _check_unquoted_rows(self, block: bytes) -> None:
+    def _are_unquoted_rows(self, text: bytes, signs: bytes) -> bool:
         """With its values deleted, each row must be the same. That is several times as fast as the pattern."""
-        if not block.isascii():
-            block.decode()
-        empty_row = self._delimiter.encode() * (len(self._header.names) - 1) + self._line_end
-        separators = block.translate(None, self._other_bytes)
-        rows = len(separators) // len(empty_row)
-        _require(separators == empty_row * rows)
-        _require(self._line_end == b"\n" or block.count(self._line_end) == rows)
+        if not text.isascii():
+            text.decode()
+        empty_row = self._delimiter * (self._width - 1) + self.line_end
+        rows = len(signs) // len(empty_row)
+        return signs == empty_row * rows and (self.line_end == b"\n" or text.count(self.line_end) == rows)
 
-    def _check_quoted_rows(self, block: bytes) -> None:
+    def _are_quoted_rows(self, text: bytes) -> bool:
         query = sql("SELECT regexp_full_match(?, {})", string(self._whole_rows))
         with self._connect().cursor() as cursor:
-            _require(cursor.execute(query.text, [block.decode()]).fetchall() == [(True,)])
+            return cursor.execute(query.text, [text.decode()]).fetchall() == [(True,)]
+
+    def _may_have_stray_quotes(self, open_lines: list[bytes]) -> bool:
+        """Whether the first and the last line of some row each have enough delimiters to be a row alone."""
+        full = {line for line in set(open_lines) if line.count(self._delimiter) >= self._width - 1}
+        return bool(full) and any(map(full.issuperset, zip(open_lines[::2], open_lines[1::2], strict=False)))
+
+    def _may_have_blank_row(self, text: bytes) -> bool:
+        return bool(self._blank_row.match(b"\n" + text[: text.index(b"\n") + 1]) or self._blank_row.search(text))
+
+    def _repeats_header(self, text: bytes, has_quoted_breaks: bool) -> bool:
+        """Most blocks lack some letter or some name altogether, which is quick to see."""
+        if not all(letter in text or letter.upper() in text for letter in self._letters):
+            return False
+        lowered = text.lower()
+        if not all(word in lowered for word in self._words):
+            return False
+        rows = self._row.findall(text) if self._row and has_quoted_breaks else text.splitlines(keepends=True)
+        for word in self._words:
+            rows = [row for row in rows if word in row.lower()]
+        texts = (row.replace(self.line_end, b"\n").decode() for row in rows)
+        found = records(texts, self._delimiter.decode(), self._quote.decode() or None, lambda *_: None)
+        return any(cells and self._header.is_repeated_in(cells) for _, cells in found)
 
 
-def _lines_with_every_name(block: bytes, header: Header) -> list[str]:
-    """Those that could repeat the header. Most blocks lack some name altogether, which is quick to see."""
-    words = {word for name in header.written for word in re.findall(rb"\w+", name.encode().lower())}
-    lowered, words_by_length = block.lower(), sorted(words, key=len, reverse=True)
-    if not all(word in lowered for word in words_by_length):
-        return []
-    lines = block.splitlines()
-    for word in words_by_length:
-        lines = [line for line in lines if word in line.lower()]
-    return [f"{line.decode()}\n" for line in lines]
+def _rest_of_line(file: BufferedReader) -> bytes:
+    if len(line := file.readline(BLOCK)) == BLOCK:
+        raise NeedsStaging
+    return line
