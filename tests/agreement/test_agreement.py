@@ -22,14 +22,14 @@ from tests.support.contracts import Results, compiled
 from tests.support.engines import SCRATCH, OnDuckDb
 
 
-def for_each_example(check, count, phases):
+def for_each_example(check, count, phases, strategy=examples):
     """One run for each seed, since a longer run follows each example with near copies that cost as much."""
     first = int(os.environ.get("LAKEPACT_SEED", 0))
     for number in range(first, first + int(os.environ.get("LAKEPACT_EXAMPLES", count))):
 
         @seed(number)
         @settings(max_examples=2, phases=phases, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-        @given(st.just(number), st.none() | examples())  # a run begins with the simplest value, so None goes first
+        @given(st.just(number), st.none() | strategy())  # a run begins with the simplest value, so None goes first
         def run(example_seed, example):
             if example:
                 check(example)
