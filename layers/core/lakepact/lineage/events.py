@@ -112,6 +112,12 @@ def gated(report: GateReport, source: Name, written: Sequence[tuple[Name, str | 
     return replace(ended, job_facets=query, outputs=outputs)
 
 
+def also_reading(update: RunUpdate, versions: Mapping[Name, str | None]) -> RunUpdate:
+    known = {(dataset.namespace, dataset.name) for dataset in update.inputs}
+    more = [InputDataset(*name, facets=_version(version)) for name, version in versions.items() if name not in known]
+    return replace(update, inputs=[*update.inputs, *more])
+
+
 def _ended(report: CheckReport, inputs: list[InputDataset]) -> RunUpdate:
     counts = tally(clause.state for clause in report.clauses)
     result = ResultFacet(contract=identity(report.contract), state=report.state, counts=counts)

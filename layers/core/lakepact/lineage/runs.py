@@ -20,6 +20,7 @@ from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import Target
 from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.results.reports import CheckReport
+from lakepact.runner.contract import objects_read_by
 from lakepact.sources.source import Sources
 
 
@@ -32,12 +33,24 @@ class LineageRun:
         suites = self.contract.suites
         names = {suite.name: self._name(targets.get(suite.object, suite.object.target)) for suite in suites}
         self.result = events.checked(report, {suite: name for suite, name in names.items() if name})
+        self.result = events.also_reading(self.result, self._other_tables(report, targets))
 
     def gated(self, report: GateReport, source: str, releases: Path) -> None:
         written = [(self._at(str(releases)), report.release.id if report.release else None)]
         if report.iceberg and report.iceberg.is_new:
             written.append((self._at(report.iceberg.location), report.iceberg.snapshot_id))
         self.result = events.gated(report, self._at(source), written)
+        self.result = events.also_reading(self.result, self._other_tables(report.checks, {}))
+
+    def _other_tables(self, report: CheckReport, targets: Mapping[SchemaObject, Target]) -> dict[Name, str | None]:
+        """Those that its relationships and queries read, each with its version."""
+        read = {label: snapshot for run in report.runs for label, snapshot in run.also_read.items()}
+        others = (targets.get(other, other.target) for other in objects_read_by(self.contract))
+        return {
+            name: snapshot.id if (snapshot := read[target.label]) else None
+            for target in others
+            if target.label in read and (name := self._name(target))
+        }
 
     def _name(self, target: Target) -> Name | None:
         """Follows OpenLineage's naming conventions, so that other tools give the same data the same name."""
@@ -50,7 +63,7 @@ class LineageRun:
 
     def _at(self, location: str) -> Name:
         scheme, is_remote, rest = location.removeprefix("file://").partition("://")
-        keys = sensitive_keys(suite.object for suite in self.contract.suites)
+        keys = sensitive_keys(objects_read_by(self.contract))
         if not is_remote:
             return Name("file", masked_path(Path(os.path.normpath(Path(scheme).absolute())).as_posix(), keys))
         bucket, _, key = rest.partition("/")

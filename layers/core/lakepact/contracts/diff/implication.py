@@ -56,27 +56,23 @@ def implies(one: Signed, other: Signed) -> bool:
 
 
 def _holds_for_parts(one: Signed, other: Signed) -> bool:
-    """Whether what `one` promises of its rows, or of each group, also holds for each part that `other` judges.
+    """Whether what `one` promises of its rows or its groups carries over to those that `other` judges.
 
-    Only a ceiling on offending rows does: a part has no more of them than the whole, though it may have a larger share.
+    Only a ceiling on offending rows does. A part has no more of them than the whole, though its share may be larger.
+    The whole has no larger share than its worst part, though a key may repeat across parts.
     """
     own, theirs = one.check, other.check
     if not (own.metric.counts_rows and all(map(_is_ceiling, [*own.thresholds, *theirs.thresholds]))):
         return False
-    if own.where and not set(one.signer.conditions(own.where)) <= set(other.signer.conditions(theirs.where)):
-        return False
-    allows_none = all(threshold.values[0] == 0 for threshold in own.thresholds)
-    are_groups_finer = {*map(one.signer.sign, own.group_by)} <= {*map(other.signer.sign, theirs.group_by)}
-    if not allows_none:
-        return are_groups_finer and not any(threshold.share_of for threshold in own.thresholds)
-    # With no offender in any group there is none at all, but a key may repeat across groups.
-    return are_groups_finer or not isinstance(own.metric, metrics.Duplicates)
-
-
-def _as_warning(check: Check) -> Check:
-    """All that a check is sure to do about data that has accepted offenders."""
-    thresholds = tuple(replace(threshold, severity=None) for threshold in check.thresholds)
-    return replace(check, severity="warn", thresholds=thresholds)
+    conditions, their_conditions = {*one.signer.conditions(own.where)}, {*other.signer.conditions(theirs.where)}
+    keys, their_keys = {*map(one.signer.sign, own.group_by)}, {*map(other.signer.sign, theirs.group_by)}
+    adds_up = not isinstance(own.metric, metrics.Duplicates)
+    if all(threshold.values[0] == 0 for threshold in own.thresholds):
+        return conditions <= their_conditions and (keys <= their_keys or adds_up)
+    if all(threshold.share_of for threshold in own.thresholds):
+        return conditions == their_conditions and (keys == their_keys or (keys > their_keys and adds_up))
+    is_a_count = not any(threshold.share_of for threshold in own.thresholds)
+    return is_a_count and conditions <= their_conditions and keys <= their_keys
 
 
 def _in_units_of(other: Signed, one: Signed) -> Signed:

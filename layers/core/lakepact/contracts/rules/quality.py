@@ -75,6 +75,8 @@ def _check(rule: Rule, schedule: Schedule | None) -> Check:
     if build is None:
         raise NotEnforced("it is prose, which no engine can run")
     check, dimension = build(rule), node.get("dimension").text
+    if key := next((key for key in SCOPE_KEYS if key in node.members), None):
+        raise CannotRun(f"`{key}` is not read here; put it in a metric's `arguments`, or a lakepact `implementation`")
     return replace(
         check,
         dimension=_DIMENSIONS.get(dimension, dimension) or check.dimension,
