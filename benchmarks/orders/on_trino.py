@@ -91,6 +91,16 @@ class Bench:
         server = {"type": "athena", "schema": self.name, "stagingDir": f"s3://{self.name}/results/"}
         return workload.contract(server, table, unique_number=unique_number) | {"id": f"{table}-{unique_number}"}
 
+    def grouped_contract(self, table: str) -> dict[str, Any]:
+        """With two more rules, which judge each day alone."""
+        contract = self.contract(table, unique_number=False)
+        (orders,) = contract["schema"]
+        rules = [
+            {"metric": "rowCount", "mustBeGreaterThan": 0, "arguments": {"groupBy": "day"}},
+            {"type": "custom", "engine": "lakepact", "implementation": {"predicate": "quantity > 0", "groupBy": "day"}},
+        ]
+        return contract | {"id": f"{table}-grouped", "schema": [orders | {"quality": [*orders["quality"], *rules]}]}
+
     def peer_bytes(self, program: str, table: str, url: str) -> float:
         """It talks to Trino itself, so Trino's own record of its queries is read."""
         address, user = urlsplit(url), f"{self.name}{table}"
@@ -156,6 +166,7 @@ def partitioned_tables(bench: Bench, report: Report, days: int, rows_per_day: in
     first = {table: bench.check(bench.contract(table)) for table in kinds}
     for table in kinds:
         bench.check(bench.contract(table, unique_number=False))
+        bench.check(bench.grouped_contract(table))
     bench.load("hive", root, [*new.iterdir()])
     bench.query(f"INSERT INTO {iceberg} SELECT {selected} FROM {bench.name}.hive WHERE {is_new}")
     for table, kind in kinds.items():
@@ -164,6 +175,8 @@ def partitioned_tables(bench: Bench, report: Report, days: int, rows_per_day: in
         against(report, f"{kind}: one new day on {days}", 0.25, bench.check(bench.contract(table)), floor)
         without = bench.check(bench.contract(table, unique_number=False))
         against(report, f"{kind}: the same, without `order_no`'s uniqueness", 0.02, without, floor)
+        grouped = bench.check(bench.grouped_contract(table))
+        against(report, f"{kind}: the same, with two rules grouped by day", 0.02, grouped, floor)
     shutil.rmtree(root)
 
 

@@ -76,7 +76,7 @@ def write_shops(**more):
     Path("shops/shops.csv").write_text("code,closed,owner\na,false,SECRET-A\nb,true,SECRET-B\n")
     people = [{"name": "people", "properties": [{"name": "id", "classification": "pii"}]}]
     Path("shops/people.yaml").write_text(contract_text(id="people", schema=people))
-    owner = {"name": "owner", "relationships": [{"to": "people.yaml#people.id"}]}
+    owner = {"name": "owner", "relationships": [{"to": "people.yaml#schema/people/properties/id"}]}
     shops = {"name": "shops", "properties": [{"name": "code"}, {"name": "closed", "logicalType": "boolean"}, owner]}
     server = {"server": "dev", "type": "local", "path": "shops.csv", "format": "csv"}
     Path("shops/a.yaml").write_text(contract_text(id="shops", schema=[shops | more], servers=[server]))
@@ -106,7 +106,7 @@ def test_a_bare_name_finds_the_contract_that_a_relationship_leads_to():
     write_shops()
     rule = {"id": "closed", "type": "sql", "query": "SELECT count(*) FROM shops WHERE closed", "mustBe": 0}
     assert 'name another contract\'s object with its file, as "shops.odcs.yaml#shops"' in check(rule).output
-    related = check(rule, relationships=[{"from": "t.shop", "to": "shops/a.yaml#shops.code"}])
+    related = check(rule, relationships=[{"from": "schema/t/properties/shop", "to": "shops/a.yaml#schema/shops/properties/code"}])
     assert "the query returned 1; expected 0" in related.output
 
 

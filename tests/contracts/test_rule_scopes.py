@@ -88,7 +88,7 @@ def legacy(*rules):
 def test_an_export_of_a_legacy_contract_keeps_them():
     scope = {"where": "a <> 0", "groupBy": "day"}
     contract = legacy(
-        {"type": "library", "metric": "nullValues", "mustBe": 0, "arguments": scope},
+        {"type": "library", "rule": "nullValues", "mustBe": 0, "arguments": scope},
         {"type": "custom", "engine": "lakepact", "implementation": {"predicate": "a > 0", "nulls": "pass", **scope}},
     )
     checks = reimported(contract, CompileContext()).suites[0].checks.values()

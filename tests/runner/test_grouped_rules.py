@@ -69,6 +69,17 @@ def test_other_keys_get_one_more_scan_which_also_reads_only_the_new_day(lake, da
     assert groups_of(results, rules) == {"volume": [("a", 4, 4)], "nulls": [("a", 1, 4)]}
 
 
+def test_the_budget_counts_the_scan_of_another_key(lake, days):
+    def state(rule):
+        budget = settings(extraColumns="allow", budget=0.00007)  # Athena's least charge, once and not twice
+        return lake.check(shape({"r": rule}) | {"customProperties": budget})["t:r"].state
+
+    assert state(ours(metric="rowCount", mustBe=2, groupBy="dt")) == "pass"
+    assert state(ours(metric="nullValues", column="who", groupBy="shop")) == "pass"  # the rest is cached
+    days("2026-06-12", "(5, 'a', 'SECRET-C')")
+    assert state(ours(metric="nullValues", column="who", groupBy="shop")) == "unverified"
+
+
 def test_a_sensitive_key_is_not_stored(lake, days):
     rules = {"once": ours(metric="rowCount", mustBe=1, groupBy="who")}
     assert groups_of(lake.check(shape(rules)), rules) == {"once": [("(masked)", 3, 3)]}

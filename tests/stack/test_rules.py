@@ -14,8 +14,8 @@ def send_child(stack, shop):
     )
 
 
-def parents(shop, table):
-    return shop.contract({"physicalName": table, "properties": [{"name": "id"}]}, id="parents")
+def parents(shop, table, **top):
+    return shop.contract({"physicalName": table, "properties": [{"name": "id"}]}, **{"id": "parents", **top})
 
 
 def verdict(stack):
@@ -30,9 +30,9 @@ def test_a_query_follows_the_other_contract_as_it_arrives_and_changes(stack, sho
     assert verdict(stack) == ("unverified", None)
     stack.send("contracts/other/parents.yaml", parents(shop, "few"))
     assert verdict(stack) == ("unverified", None)
-    stack.send("contracts/sales/parents.yaml", parents(shop, "few").replace("id: parents", "id: ours"))
+    stack.send("contracts/sales/parents.yaml", parents(shop, "few", id="ours"))
     assert verdict(stack) == ("fail", 1)
-    stack.send("contracts/sales/parents.yaml", parents(shop, "more").replace("id: parents", "id: ours"))
+    stack.send("contracts/sales/parents.yaml", parents(shop, "more", id="ours", version="2.0.0"))
     assert verdict(stack) == ("pass", 0)
 
 
@@ -51,3 +51,5 @@ def test_a_grouped_clause_is_published_as_a_count_of_groups(stack, shop):
     clause = stack.clauses("case")["t:r"]
     assert [clause[key] for key in ("observed", "unit", "bounds", "group_unit")] == [1, "groups", [0], "percent"]
     assert clause["groups"] == [{"key": {"id": None}, "observed": 100, "rows": 1}]
+    kept_for_good = [stack.stores.results.read(key) for key in stack.stores.results.keys("runs/")]
+    assert [b'"groups"' in run for run in kept_for_good] == [False]

@@ -96,7 +96,8 @@ def _without_values(content: Json, kind: ResultKind) -> Json:
         return {key: value for key, value in column.items() if key not in ("min", "max")}
 
     def without_samples(clause: Json) -> Json:
-        return clause | {"samples": [], "reason": clause["reason"] and without_examples(clause["reason"])}
+        kept = {key: value for key, value in clause.items() if key not in ("groups", "segment")}
+        return kept | {"samples": [], "reason": clause["reason"] and without_examples(clause["reason"])}
 
     if kind == "profile":
         return content | {"columns": [*map(without_range, content["columns"])]}

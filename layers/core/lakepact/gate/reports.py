@@ -24,7 +24,7 @@ from lakepact.gate.records import (
 )
 from lakepact.model.timestamps import iso
 from lakepact.results.failed_rows import FailedRowsFile
-from lakepact.results.masking import without_examples
+from lakepact.results.masking import without_values
 from lakepact.results.reports import CheckReport
 from lakepact.results.verdicts import ClauseResult
 from lakepact.sql.table import Table
@@ -106,9 +106,8 @@ class GateReport:
             reason, samples = clause.reason, clause.samples
             if clause.id in self.quarantining and samples and clause.state in ("pass", "warn"):
                 reason, samples = f"its {clause.observed:,} offending rows are for quarantine", []
-            if not with_samples:
-                reason, samples = reason and without_examples(reason), []
-            return structs.replace(clause, reason=reason, samples=samples, query=None)
+            kept = structs.replace(clause, reason=reason, samples=samples, query=None)
+            return kept if with_samples else without_values(kept)
 
         record = self.record()
         runs = [structs.replace(run, queries=[]) for run in record.suites]

@@ -166,6 +166,13 @@ def _with_result(clause: ClauseResult, latest: _LatestResult, histories: Mapping
         assurance=result.assurance,
         samples=result.samples,
         query=result.query,
+        periods=result.periods,
+        period_count=result.period_count,
+        files=result.files,
+        segment=result.segment,
+        groups=result.groups,
+        group_count=result.group_count,
+        findings=result.findings,
         accepted=result.accepted,
         reused_from=result.reused_from,
     )

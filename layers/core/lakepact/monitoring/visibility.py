@@ -219,7 +219,7 @@ class SharedObjects:
 
     def _clause(self, clause: ClauseResult) -> ClauseResult:
         if clause.id in self._reading_hidden or self._names.are_in([clause.promise, clause.query]):
-            clause = replace(clause, query=None, reads=[], samples=[])
+            clause = replace(clause, query=None, reads=[], samples=[], files=[], segment=None, groups=[], findings=[])
         return replace(
             clause,
             id=self._names.clause_id(clause.id),

@@ -35,8 +35,9 @@ def without_examples(reason: str) -> str:
 
 
 def without_values(result: ClauseResult) -> ClauseResult:
-    """A result that may be kept for good: it has no samples, and its reason quotes no value."""
-    return structs.replace(result, samples=[], reason=result.reason and without_examples(result.reason))
+    """A result that may be kept for good: it has no samples, groups or segment, and its reason quotes no value."""
+    reason = result.reason and without_examples(result.reason)
+    return structs.replace(result, samples=[], groups=[], segment=None, reason=reason)
 
 
 def sensitive_keys(objects: Iterable[SchemaObject]) -> set[str]:

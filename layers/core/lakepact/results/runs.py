@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from lakepact.model.timestamps import iso
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Time, Versioned, doc
+from lakepact.results.breakdowns import BrokenGroup, Segment
 from lakepact.results.measurement import Sample
 from lakepact.results.verdicts import ClauseResult, Counts, OverallState, overall, tally
 
@@ -75,6 +76,8 @@ class RunSamples(Versioned, frozen=True, kw_only=True):
 
     samples: dict[str, list[Sample]]
     reasons: Annotated[dict[str, str], doc("Those that quote values, in full.")]
+    groups: Annotated[dict[str, list[BrokenGroup]], NOT_REQUIRED] = {}
+    segments: Annotated[dict[str, Segment], NOT_REQUIRED] = {}
 
 
 @dataclass(frozen=True)

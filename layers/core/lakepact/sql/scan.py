@@ -109,7 +109,7 @@ class Scan:
 
         result, width = ScanResult({}, {}), len(self._partition_keys)
         for name, request in self.requests.items():
-            keys = [*map(named, request.group_by)]
+            keys = [*map(_as_column, request.group_by)]
             if self._computes_aggregates(request):
                 result.rows[name] = selected(keys, request.aggregates)
             if self.listing and request.state:
@@ -176,7 +176,7 @@ class Scan:
 
     def _needs(self, request: ScanRequest) -> list[tuple[_GroupingSet, Sql]]:
         """Each aggregate that the request needs computed, with the keys to group it by."""
-        keys = frozenset(map(named, request.group_by))
+        keys = frozenset(map(_as_column, request.group_by))
         state = request.state.aggregates if self.listing and request.state else ()
         final = request.aggregates if self._computes_aggregates(request) else ()
         by_partition = keys.union(self._partition_keys)
@@ -202,16 +202,21 @@ class Scan:
     @cached_property
     def _partition_keys(self) -> list[Sql]:
         has_state = any(request.state for request in self.requests.values())
-        return [named(key.value) for key in self.listing.keys] if self.listing and has_state else []
+        return [_as_column(key.value) for key in self.listing.keys] if self.listing and has_state else []
 
     @cached_property
     def _keys(self) -> list[Sql]:
-        requested = (named(key) for request in self.requests.values() for key in request.group_by)
+        requested = (_as_column(key) for request in self.requests.values() for key in request.group_by)
         return list(dict.fromkeys([*self._partition_keys, *requested]))
 
     @cached_property
     def _where(self) -> Sql:
         return all_of(self.listing.filter_for(self.only) if self.listing and self.only else TRUE, self.rows.in_slice)
+
+
+def _as_column(key: Sql) -> Sql:
+    """Trino's grouping() takes only the names of columns."""
+    return named(sql("({})", key) if " " in key.text and "(" not in key.text else key)
 
 
 def _as_text(key: Sql) -> Sql:

@@ -149,6 +149,8 @@ class _Attempt:
                 replace(
                     clause,
                     samples=values.samples.get(clause.id, []),
+                    groups=values.groups.get(clause.id, []),
+                    segment=values.segments.get(clause.id),
                     reason=values.reasons.get(clause.id, clause.reason),
                 )
                 for clause in run.clauses

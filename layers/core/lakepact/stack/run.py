@@ -119,11 +119,14 @@ def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -
 
 
 def _store(stack: Stack, run_key: str, record: RunRecord) -> Json:
-    """Samples, and the values that reasons quote, are data. So they are kept apart, where they expire."""
+    """Samples, groups, segments and the values that reasons quote, are data. So they are kept apart, where they expire."""
     lasting = [*map(without_values, record.clauses)]
     samples = {clause.id: clause.samples for clause in record.clauses if clause.samples}
     pairs = zip(record.clauses, lasting, strict=True)
     reasons = {full.id: full.reason for full, cut in pairs if full.reason and full.reason != cut.reason}
-    if samples or reasons:
-        stack.results.write_json_once(samples_key(run_key), to_json(RunSamples(samples=samples, reasons=reasons)))
+    groups = {clause.id: clause.groups for clause in record.clauses if clause.groups}
+    segments = {clause.id: clause.segment for clause in record.clauses if clause.segment}
+    if samples or reasons or groups or segments:
+        values = RunSamples(samples=samples, reasons=reasons, groups=groups, segments=segments)
+        stack.results.write_json_once(samples_key(run_key), to_json(values))
     return stack.results.write_json_once(run_key, to_json(structs.replace(record, clauses=lasting)))
