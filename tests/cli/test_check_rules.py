@@ -31,7 +31,7 @@ def check(*rules, arguments=(), **more):
 def test_broken_groups_are_a_table_in_text_and_in_junit():
     table = ["shop     observed  rows", "\\x1b[2J      100%     1", "b        33.3333%     3"]
     assert "\n".join(" " * 14 + line for line in table) in check(SHARE).output
-    junit = ElementTree.fromstring(check(SHARE, arguments=["--format", "junit"]).stdout)  # noqa: S314
+    junit = ElementTree.fromstring(check(SHARE, arguments=["--format", "junit"]).stdout)
     assert junit.find("*/*/failure").text.splitlines()[:3] == table
     valid("check", check(SHARE, arguments=["--format", "json"]).json)
 
@@ -106,7 +106,9 @@ def test_a_bare_name_finds_the_contract_that_a_relationship_leads_to():
     write_shops()
     rule = {"id": "closed", "type": "sql", "query": "SELECT count(*) FROM shops WHERE closed", "mustBe": 0}
     assert 'name another contract\'s object with its file, as "shops.odcs.yaml#shops"' in check(rule).output
-    related = check(rule, relationships=[{"from": "schema/t/properties/shop", "to": "shops/a.yaml#schema/shops/properties/code"}])
+    related = check(
+        rule, relationships=[{"from": "schema/t/properties/shop", "to": "shops/a.yaml#schema/shops/properties/code"}]
+    )
     assert "the query returned 1; expected 0" in related.output
 
 

@@ -76,8 +76,8 @@ class RunSamples(Versioned, frozen=True, kw_only=True):
 
     samples: dict[str, list[Sample]]
     reasons: Annotated[dict[str, str], doc("Those that quote values, in full.")]
-    groups: Annotated[dict[str, list[BrokenGroup]], NOT_REQUIRED] = {}
-    segments: Annotated[dict[str, Segment], NOT_REQUIRED] = {}
+    groups: Annotated[dict[str, list[BrokenGroup]], NOT_REQUIRED] = {}  # noqa: RUF012 - msgspec copies it
+    segments: Annotated[dict[str, Segment], NOT_REQUIRED] = {}  # noqa: RUF012 - msgspec copies it
 
 
 @dataclass(frozen=True)

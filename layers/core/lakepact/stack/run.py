@@ -119,7 +119,7 @@ def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -
 
 
 def _store(stack: Stack, run_key: str, record: RunRecord) -> Json:
-    """Samples, groups, segments and the values that reasons quote, are data. So they are kept apart, where they expire."""
+    """Samples, groups, segments and the values in reasons are data. So they are kept apart, where they expire."""
     lasting = [*map(without_values, record.clauses)]
     samples = {clause.id: clause.samples for clause in record.clauses if clause.samples}
     pairs = zip(record.clauses, lasting, strict=True)

@@ -75,6 +75,12 @@ def _holds_for_parts(one: Signed, other: Signed) -> bool:
     return is_a_count and conditions <= their_conditions and keys <= their_keys
 
 
+def _as_warning(check: Check) -> Check:
+    """All that a check is sure to do about data that has accepted offenders."""
+    thresholds = tuple(replace(threshold, severity=None) for threshold in check.thresholds)
+    return replace(check, severity="warn", thresholds=thresholds)
+
+
 def _in_units_of(other: Signed, one: Signed) -> Signed:
     """Converts freshness thresholds between hours and calendar months, rounding to the larger age."""
     own, theirs = one.check.metric, other.check.metric

@@ -14,10 +14,9 @@ MAX_KEYS = 10
 
 def scoped(check: Check, rule: Rule, written: Node) -> Check:
     """`written` is the map that may hold the keys."""
-    where, group_by = written.get("where"), written.get("groupBy")
-    if where.value is not None:
-        check = _with_where(check, rule, where)
-    return check if group_by.value is None else _with_groups(check, rule, group_by)
+    if "where" in written.members:
+        check = _with_where(check, rule, written.get("where"))
+    return _with_groups(check, rule, written.get("groupBy")) if "groupBy" in written.members else check
 
 
 def _with_groups(check: Check, rule: Rule, group_by: Node) -> Check:
