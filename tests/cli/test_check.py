@@ -65,7 +65,7 @@ def test_a_contract_with_no_check_is_not_green():
     ("arguments", "cause"),
     [
         (["nowhere.yaml", "good.csv"], "nowhere.yaml cannot be read"),
-        ([".", "good.csv"], "cannot be read"),
+        ([".", "good.csv"], "good.csv is not a folder"),
         (["c.yaml", "tt=good.csv"], "no object 'tt'"),
         (["c.yaml", "good.csv", "--as-of", "yesterday"], "not ISO 8601"),
         (["c.yaml", "--var", "DB"], "NAME=VALUE"),

@@ -32,6 +32,10 @@ def assigned(assignments: list[str] | None) -> dict[str, str]:
     return dict(text.split("=", 1) for text in assignments or ())
 
 
+def all_variables(assignments: list[str] | None) -> dict[str, str]:
+    return {**os.environ, **assigned(assignments)}
+
+
 def accepted_contract(
     contract: Path,
     server: str | None,
@@ -41,8 +45,7 @@ def accepted_contract(
     suite_files: list[Path] | None = None,
     where: str | None = None,
 ) -> Contract:
-    all_variables = {**os.environ, **assigned(variables)}
-    return accept_file(contract, server, all_variables, suite_files or [], strict=strict, where=where)
+    return accept_file(contract, server, all_variables(variables), suite_files or [], strict=strict, where=where)
 
 
 def memory_in_bytes(size: str) -> int:

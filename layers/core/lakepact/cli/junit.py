@@ -1,6 +1,7 @@
 """Reports as JUnit XML, for a CI system: a failure for what broke, an error for what could not be verified."""
 
 import json
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lakepact.cli.breakdown_text import breakdown_lines
@@ -17,6 +18,25 @@ _TAGS = {
 
 
 def check_as_junit(report: CheckReport) -> str:
+    return _document([_checked(report)])
+
+
+def refusal_as_junit(report: LintReport) -> str:
+    return _document([_refused(report, "lakepact")])
+
+
+def folder_as_junit(reports: Iterable[CheckReport | LintReport]) -> str:
+    return _document(
+        [
+            _checked(report)
+            if isinstance(report, CheckReport)
+            else _refused(report, printable(report.document.source if report.document else "lakepact"))
+            for report in reports
+        ]
+    )
+
+
+def _checked(report: CheckReport) -> Element:
     name = printable(report.contract.id)
     suite = Element("testsuite", name=name)
     for clause in [clause for clause in report.clauses if clause.state != "metadata"]:
@@ -33,21 +53,21 @@ def check_as_junit(report: CheckReport) -> str:
         SubElement(
             SubElement(suite, "testcase", classname=name, name="contract"), "error", message="nothing was checked"
         )
-    return _document(suite)
+    return suite
 
 
-def refusal_as_junit(report: LintReport) -> str:
-    suite = Element("testsuite", name="lakepact")
-    error = SubElement(SubElement(suite, "testcase", classname="lakepact", name="contract"), "error", message="refused")
+def _refused(report: LintReport, name: str) -> Element:
+    suite = Element("testsuite", name=name)
+    error = SubElement(SubElement(suite, "testcase", classname=name, name="contract"), "error", message="refused")
     error.text = "\n".join(printable(str(diagnostic)) for diagnostic in report.diagnostics)
-    return _document(suite)
+    return suite
 
 
-def _document(suite: Element) -> str:
-    counts = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-    totals = {"tests": str(len(suite)), **{key: str(len(suite.findall(f"*/{tag}"))) for key, tag in counts.items()}}
-    suite.attrib |= totals
-    root = Element("testsuites", totals)
-    root.append(suite)
+def _document(suites: list[Element]) -> str:
+    root = Element("testsuites")
+    root.extend(suites)
+    paths = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for holder in [*suites, root]:
+        holder.attrib |= {key: str(len(holder.findall(f".//{tag}"))) for key, tag in paths.items()}
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root).decode("ascii")

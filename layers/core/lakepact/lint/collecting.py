@@ -38,12 +38,16 @@ def collect(paths: Sequence[Path], server: str | None, variables: Mapping[str, s
     """A file that is named must be a document. In a folder, other files are skipped."""
 
     def compile_context(loaded: DocumentFile) -> CompileContext:
-        servers = loaded.document.root.get("servers") if loaded.document.root else None
-        names = [*servers.members, *(item.get("server").text for item in servers.items)] if servers else []
-        return compile_context_of(Path(loaded.document.source), server if server in names else None, variables)
+        own_server = server if server in server_names(loaded.document) else None
+        return compile_context_of(Path(loaded.document.source), own_server, variables)
 
     documents = {file.resolve(): loaded for path in paths for file, loaded in _documents_in(path)}
     return lint_files(list(documents.values()), compile_context)
+
+
+def server_names(document: Document) -> list[str]:
+    servers = document.root.get("servers") if document.root else None
+    return [*servers.members, *(item.get("server").text for item in servers.items)] if servers else []
 
 
 def lint_files(

@@ -11,6 +11,7 @@ from lakepact.runner.contract import objects_read_by
 from lakepact.words import did_you_mean, listed
 
 # A path, with the object that it is for if the caller said.
+Targets = dict[SchemaObject, Target]
 DataArgument = tuple[str | None, str]
 
 

@@ -12,19 +12,20 @@ import typer
 
 from lakepact.api import as_of_time
 from lakepact.cli import UNVERIFIED
-from lakepact.cli.arguments import accepted_contract, data_arguments, memory_in_bytes
+from lakepact.cli.arguments import accepted_contract, all_variables, data_arguments, memory_in_bytes
 from lakepact.cli.junit import check_as_junit
 from lakepact.cli.lineage import lineage_events
 from lakepact.cli.options import AsOf, LineageTo, ScratchDatabase, ServerName, Strict, SuiteFiles, Variables
 from lakepact.cli.output import exit_code, print_json, refusals_reported, spinner
 from lakepact.cli.text import print_check, print_explanation
+from lakepact.contracts.compiler import Contract
 from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import Refused
 from lakepact.results.explanations import Explanation
 from lakepact.results.reports import CheckReport
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract, explain_contract, require_snapshots
-from lakepact.runner.data_arguments import assign_data
+from lakepact.runner.data_arguments import Targets, assign_data
 from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 from lakepact.words import printable
@@ -37,7 +38,7 @@ class CheckFormat(StrEnum):
 
 
 def command(
-    contract: Annotated[Path, typer.Argument(metavar="CONTRACT")],
+    contract: Annotated[Path, typer.Argument(metavar="CONTRACT", help="A file, or a folder of contracts.")],
     data: Annotated[
         list[str] | None, typer.Argument(metavar="[[OBJECT=]PATH]...", help="Files, folders or globs.")
     ] = None,
@@ -67,38 +68,52 @@ def command(
     ] = None,
     scratch_database: ScratchDatabase = None,
 ) -> None:
-    """Check files against a contract. With no path, check the contract's server, and wait for the answer."""
-    with refusals_reported(output):
-        accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files, where=where)
-        targets = assign_data(accepted, data_arguments(data or [], accepted))
-        athena = AthenaOptions(scratch_database=scratch_database, snapshot_ids=tuple(snapshots or ()))
+    """Check files against a contract, or against a folder of them. With no path, check the contract's server."""
+    athena = AthenaOptions(scratch_database=scratch_database, snapshot_ids=tuple(snapshots or ()))
 
-        @contextmanager
-        def run_context() -> Iterator[RunContext]:
-            with (
-                Sources(athena, None if memory_limit is None else memory_in_bytes(memory_limit)) as sources,
-                spinner() as progress,
-            ):
-                moment, store = as_of_time(as_of), FolderStore.of_user()
-                context = RunContext(sources, moment, as_of is not None, targets, progress, store, full)
-                require_snapshots(accepted, context, athena.snapshot_ids)
-                yield context
+    @contextmanager
+    def run_context(accepted: Contract, targets: Targets) -> Iterator[RunContext]:
+        with Sources(athena, memory) as sources, spinner() as progress:
+            context = RunContext(sources, moment, as_of is not None, targets, progress, FolderStore.of_user(), full)
+            require_snapshots(accepted, context, athena.snapshot_ids)
+            yield context
 
+    def run(accepted: Contract, targets: Targets) -> CheckReport | Explanation:
         if explain:
-            if out or output == CheckFormat.JUNIT:
-                raise Refused(f"--explain checks nothing, so it has no result for {'--out' if out else 'JUnit'}")
-            with run_context() as context:
-                explanation = explain_contract(accepted, context)
-            _print_explanation(explanation, output)
-            raise typer.Exit(0 if explanation.would_start else UNVERIFIED)
+            with run_context(accepted, targets) as context:
+                return explain_contract(accepted, context)
         add_to_dashboard = _dashboard_at(out)
-        with lineage_events(lineage, accepted, f"{accepted.id}.check") as events, run_context() as context:
+        with (
+            lineage_events(lineage, accepted, f"{accepted.id}.check") as events,
+            run_context(accepted, targets) as context,
+        ):
             report = check_contract(accepted, context)
             if events:
                 events.checked(report, targets)
         add_to_dashboard(report)
-    _print_report(report, output)
-    raise typer.Exit(exit_code(report.state))
+        return report
+
+    with refusals_reported(output):
+        moment, memory = as_of_time(as_of), None if memory_limit is None else memory_in_bytes(memory_limit)
+        if explain and (out or output == CheckFormat.JUNIT):
+            raise Refused(f"--explain checks nothing, so it has no result for {'--out' if out else 'JUnit'}")
+        if contract.is_dir():
+            from lakepact.cli.folder_check import run_all
+            from lakepact.lint.folders import contracts_in
+
+            if snapshots:
+                raise Refused(f"--snapshot is for one contract, and {contract} is a folder")
+            found = contracts_in(
+                contract, server, all_variables(variables), suite_files or [], strict=strict, where=where
+            )
+            raise typer.Exit(run_all(found, data or [], run, output))
+        accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files, where=where)
+        outcome = run(accepted, assign_data(accepted, data_arguments(data or [], accepted)))
+    if isinstance(outcome, Explanation):
+        _print_explanation(outcome, output)
+        raise typer.Exit(0 if outcome.would_start else UNVERIFIED)
+    _print_report(outcome, output)
+    raise typer.Exit(exit_code(outcome.state))
 
 
 def _print_report(report: CheckReport, output: CheckFormat) -> None:
