@@ -17,6 +17,7 @@ nav:
   - Check data:
       - checking.md
       - results.md
+      - periods.md
       - python.md
       - profiles.md
       - cost.md

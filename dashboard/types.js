@@ -412,6 +412,7 @@
  * @property {number} [period_count]
  * @property {BrokenFile[]} [files]
  * @property {Segment} [segment]
+ * @property {true} [newest_period_fails]
  * @property {BrokenGroup[]} [groups]
  * @property {number} [group_count]
  * @property {"epoch_seconds" | "groups" | "hours" | "months" | "percent"} [group_unit]

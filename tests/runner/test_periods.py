@@ -4,6 +4,7 @@ import pytest
 
 from lakepact.errors import Refused
 from lakepact.records import to_json
+from tests.support.commands import lakepact
 from tests.support.contracts import compiled, contract_text, settings
 from tests.support.engines import write_parquet
 
@@ -219,6 +220,31 @@ def test_in_many_rows_a_column_with_many_values_is_ruled_out_first(on_duckdb):
         "rows": 50000,
     }
     assert '"who" AS "_c' not in results.report.runs[0].queries[-1]
+
+
+def test_a_folder_that_is_named_after_a_sensitive_value_is_masked(engine, tmp_path):
+    files = {f"dt=2026-06-01/who=SECRET{n}/a.parquet": f"SELECT nullif({n}, 2) AS n FROM range(3)" for n in (1, 2)}
+    results = engine.check(contract(N, {"name": "who", "classification": "pii"}), t=folder_of(tmp_path, files))
+    assert periods(results, "t.n:required") == [("2026-06-01", 3, 6)]
+    assert "SECRET" not in str(to_json(results.report.record()))
+
+
+def test_on_athena_so_is_a_folder_that_may_be(lake):
+    lake.table("n int, who string", "dt date")
+    for folder, value in (("SECRET", "NULL::INT"), ("other", "1")):
+        lake.put_parquet(f"t/dt=2026-06-01/{folder}/a.parquet", f"SELECT {value} AS n, 'x' AS who FROM range(3)")
+    lake.partition("t/dt=2026-06-01", "2026-06-01")
+    found = lake.check({"properties": [N, {"name": "who", "classification": "pii"}]})["t.n:required"]
+    assert [found.segment.value, *(one.file for one in found.files)] == ["dt=2026-06-01/(masked)/a.parquet"] * 2
+
+
+def test_a_share_that_history_dilutes_is_noted_in_text_and_in_junit(tmp_path):
+    rule = {"id": "known", "metric": "nullValues", "unit": "percent", "mustBeLessThan": 50}
+    (tmp_path / "c.yaml").write_text(contract(DAY, {"name": "x", "quality": [rule]}, period="day"))
+    (tmp_path / "t.csv").write_text("day,x\n2026-06-01,1\n2026-06-01,1\n2026-06-02,\n")
+    for output in ("text", "junit"):
+        done = lakepact("check", str(tmp_path / "c.yaml"), str(tmp_path / "t.csv"), "--format", output)
+        assert (done.exit_code, "2026-06-02, would fail on its own, at 100%" in done.stdout) == (0, True)
 
 
 @pytest.mark.parametrize("in_folders", [False, True])

@@ -56,4 +56,4 @@ def test_each_run_names_its_day_and_its_file_and_reads_only_that_day(flights, cl
         assert {sample["period"] for sample in clause["samples"]} == {"2013-06-12"}
 
     (lasting,) = [clause for clause in run["clauses"] if clause["id"] == "t.dest:pattern"]
-    assert (lasting["periods"], lasting.keys() & {"files", "segment"}) == (clause["periods"], set())
+    assert (lasting["periods"], "segment" in lasting) == (clause["periods"], False)

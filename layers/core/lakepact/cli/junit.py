@@ -49,6 +49,8 @@ def _checked(report: CheckReport) -> Element:
             detail.text = "\n".join([*places, *samples]) or None
         elif clause.state == "warn":
             SubElement(case, "system-out").text = "\n".join([f"warning: {reason}", *places])
+        elif clause.newest_period_fails:
+            SubElement(case, "system-out").text = f"note: {reason}"
     if report.state == "unverified" and suite.find("*/error") is None:
         SubElement(
             SubElement(suite, "testcase", classname=name, name="contract"), "error", message="nothing was checked"

@@ -125,6 +125,10 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
         for sample in first.samples:
             say(_INDENT, (f"  {_sample(sample)}", "dim"))
         say()
+    for clause in (clause for clause in clauses if clause.newest_period_fails):
+        say(badge("note"), (clause.id, "bold"))
+        say(_INDENT, clause.reason or "")
+        say()
 
 
 def _line_of(clause: ClauseResult) -> str:

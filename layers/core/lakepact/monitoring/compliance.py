@@ -170,6 +170,7 @@ def _with_result(clause: ClauseResult, latest: _LatestResult, histories: Mapping
         period_count=result.period_count,
         files=result.files,
         segment=result.segment,
+        newest_period_fails=result.newest_period_fails,
         groups=result.groups,
         group_count=result.group_count,
         findings=result.findings,

@@ -95,8 +95,8 @@ def masked_delivery_key(delivery_key: str, keys: set[str]) -> str:
 class FolderMask:
     """A table partitioned by a sensitive column has that column's values in its folder names. This hides them."""
 
-    def __init__(self, objects: Iterable[SchemaObject], target: str | None = None) -> None:
-        self.keys, self._target = sensitive_keys(objects), target or ""
+    def __init__(self, objects: Iterable[SchemaObject], target: str | None = None, engine: str | None = None) -> None:
+        self.keys, self._target, self._is_on_athena = sensitive_keys(objects), target or "", engine == "athena"
         spellings = "|".join(re.escape(spelling) for key in self.keys for spelling in (key, quote(key, safe="")))
         start = rf"(?<![\w%])({spellings or '(?!)'})=(?!=|{re.escape(MASK)})"
         # Only a slash tells where a name with spaces ends. What stands in “ ” is the contract's own text.
@@ -105,6 +105,13 @@ class FolderMask:
 
     def path(self, path: str) -> str:
         return masked_path(path, self.keys)
+
+    def file(self, file: str) -> str:
+        """Athena names a row's file from its table's folder, or whole if it lies elsewhere."""
+        if not self._is_on_athena:
+            return self.path(file)
+        bucket = re.match(r"\w+://[^/]+/", file)
+        return masked_folders(file, bucket[0] if bucket else "", self.keys, keeps_dates=True)
 
     def reason(self, reason: str) -> str:
         reason = reason.replace(self._target, self.path(self._target))
@@ -120,13 +127,15 @@ class FolderMask:
             if "file" in sample:
                 sample["file"] = self.path(sample["file"])
         query = None if self._folder_in_sql.search(result.query or "") else result.query
-        return structs.replace(
-            result, reason=result.reason and self.reason(result.reason), samples=samples, query=query
-        )
+        files, segment = [structs.replace(one, file=self.file(one.file)) for one in result.files], result.segment
+        if segment and segment.column is None and segment.value:
+            segment = structs.replace(segment, value=self.file(segment.value))
+        reason = result.reason and self.reason(result.reason)
+        return structs.replace(result, reason=reason, samples=samples, query=query, files=files, segment=segment)
 
 
 def without_sensitive_folders(run: SuiteRun, objects: Iterable[SchemaObject]) -> SuiteRun:
-    mask = FolderMask(objects, run.target)
+    mask = FolderMask(objects, run.target, run.engine)
     if not mask.keys:
         return run
     return replace(

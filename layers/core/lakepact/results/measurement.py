@@ -40,6 +40,7 @@ class Measurement:
     broken_periods: tuple[BrokenPeriod, ...] = ()  # all that have offenders or a broken group, newest first
     files: tuple[BrokenFile, ...] = ()
     segment: Segment | None = None
+    newest_period_fails: bool = False  # though the whole table passes
     highest: Fraction | None = None  # of any group
 
     @staticmethod

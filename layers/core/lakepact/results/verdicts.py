@@ -46,6 +46,7 @@ class ClauseResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     period_count: Annotated[Count, doc("How many periods have offenders, listed or not.")] = 0
     files: Annotated[list[BrokenFile], doc("Those with the most offenders, in each of the newest broken periods.")] = []
     segment: Segment | None = None
+    newest_period_fails: Annotated[bool, doc("It passes only because older periods dilute the newest.")] = False
     groups: Annotated[list[BrokenGroup], Meta(max_length=MAX_LISTED), doc("Those that break, worst first.")] = []
     group_count: Annotated[Count, doc("How many groups break, listed or not.")] = 0
     group_unit: Annotated[Unit | None, doc("Of each group's `observed`.")] = None
@@ -127,6 +128,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         period_count=len(outcome.broken_periods),
         files=[*outcome.files],
         segment=outcome.segment,
+        newest_period_fails=outcome.newest_period_fails,
         unit=check.unit if outcome.broken_periods or outcome.segment else None,
     )
 
