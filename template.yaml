@@ -29,6 +29,12 @@ Parameters:
     Default: 1000000000000
     MinValue: 10000000
     Description: Athena cancels a query that scans more, and its checks are unverified. The default is 1 TB, or 5 dollars.
+  RepeatPagesAfterMinutes:
+    Type: Number
+    Default: 60
+    MinValue: 0
+    MaxValue: 1440
+    Description: A page that nobody has acknowledged is sent again after this long. 0 never sends one again.
   KmsKeyArn:
     Type: String
     Default: ""
@@ -96,6 +102,7 @@ Globals:
         LAKE_DATABASES: !Join [",", !Ref LakeDatabases]
         LAKE_BUCKETS: !Join [",", !Ref LakeBuckets]
         MAX_CONCURRENT_RUNS: !Ref MaxConcurrentRuns
+        REPEAT_PAGES_AFTER_MINUTES: !Ref RepeatPagesAfterMinutes
         VARIABLES: !Ref Variables
 
 Resources:
@@ -252,7 +259,7 @@ Resources:
         detail-type: [Object Created, Object Deleted]
         detail:
           bucket: {name: [!Ref InboxBucket]}
-          object: {key: [{prefix: contracts/}, {prefix: triggers/}, teams.yaml]}
+          object: {key: [{prefix: contracts/}, {prefix: triggers/}, {prefix: responses/}, teams.yaml]}
       Targets: [{Id: queue, Arn: !GetAtt IngestQueue.Arn}]
 
   IngestQueuePolicy:
@@ -307,6 +314,7 @@ Resources:
               Resource:
                 - !Sub ${InboxBucket.Arn}/contracts/*
                 - !Sub ${InboxBucket.Arn}/triggers/*
+                - !Sub ${InboxBucket.Arn}/responses/*
                 - !Sub ${InboxBucket.Arn}/teams.yaml
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject]
@@ -732,7 +740,7 @@ Resources:
             - Effect: Allow
               Action: [dynamodb:PutItem, dynamodb:DeleteItem]
               Resource: !GetAtt Registry.Arn
-            - {Effect: Allow, Action: sqs:ChangeMessageVisibility, Resource: !GetAtt PublishQueue.Arn}
+            - {Effect: Allow, Action: [sqs:SendMessage, sqs:ChangeMessageVisibility], Resource: !GetAtt PublishQueue.Arn}
             - {Effect: Allow, Action: sns:Publish, Resource: !Ref Alerts}
             - Effect: Allow
               Action: events:PutEvents
@@ -850,6 +858,7 @@ Resources:
               - !Sub ${InboxBucket.Arn}/contracts/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${InboxBucket.Arn}/deliveries/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${InboxBucket.Arn}/triggers/${!aws:PrincipalTag/lakepact-team}/*
+              - !Sub ${InboxBucket.Arn}/responses/${!aws:PrincipalTag/lakepact-team}/*
           - Effect: Allow
             Action: s3:ListBucket
             Resource: !GetAtt InboxBucket.Arn
@@ -858,6 +867,7 @@ Resources:
                 s3:prefix:
                   - contracts/${aws:PrincipalTag/lakepact-team}/*
                   - deliveries/${aws:PrincipalTag/lakepact-team}/*
+                  - responses/${aws:PrincipalTag/lakepact-team}/*
           # Each folder is named, since a * before the team would also match another team's file of that name.
           - Effect: Allow
             Action: s3:GetObject
@@ -865,6 +875,7 @@ Resources:
               - !Sub ${ResultsBucket.Arn}/receipts/contracts/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${ResultsBucket.Arn}/receipts/deliveries/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${ResultsBucket.Arn}/receipts/triggers/${!aws:PrincipalTag/lakepact-team}/*
+              - !Sub ${ResultsBucket.Arn}/receipts/responses/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${ResultsBucket.Arn}/runs/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${ResultsBucket.Arn}/samples/${!aws:PrincipalTag/lakepact-team}/*
               - !Sub ${ResultsBucket.Arn}/profiles/${!aws:PrincipalTag/lakepact-team}/*
@@ -880,6 +891,7 @@ Resources:
                   - receipts/contracts/${aws:PrincipalTag/lakepact-team}/*
                   - receipts/deliveries/${aws:PrincipalTag/lakepact-team}/*
                   - receipts/triggers/${aws:PrincipalTag/lakepact-team}/*
+                  - receipts/responses/${aws:PrincipalTag/lakepact-team}/*
                   - runs/${aws:PrincipalTag/lakepact-team}/*
                   - profiles/${aws:PrincipalTag/lakepact-team}/*
                   - compliance/contracts/${aws:PrincipalTag/lakepact-team}/*

@@ -95,6 +95,7 @@
  * @property {string | null} clause
  * @property {"critical" | "fail" | "warn"} severity
  * @property {string} summary
+ * @property {string[]} [details]
  */
 
 /**
@@ -138,6 +139,7 @@
  * @property {UpstreamIncident | null} upstream
  * @property {string | null} muted
  * @property {Response[]} responses
+ * @property {string[]} [watched]
  */
 
 /**

@@ -19,7 +19,7 @@ from lakepact.evidence.report_records import FrozenReport, Reproduction
 from lakepact.formats import Json
 from lakepact.gate.records import GateRecord, LatestPointer, Manifest
 from lakepact.lineage.events import ResultFacet
-from lakepact.monitoring import alerts, history, incidents, models
+from lakepact.monitoring import alerts, history, incidents, models, table_log
 from lakepact.products.impact import ImpactRecord
 from lakepact.products.records import Graph
 from lakepact.pull_requests.folder_diff import FolderDiffRecord
@@ -136,7 +136,13 @@ PUBLISHED = [
         "A contract's open incidents and its last 100 closed ones, under incidents/ in the results bucket.",
         incidents.IncidentLog,
     ),
-    Published("alert", "alert", "The detail of an Incident event. SNS gets its text.", alerts.Alert),
+    Published(
+        "table-incidents",
+        "table incidents",
+        "A table's incidents and what each team was told of them, under incidents/ in the results bucket.",
+        table_log.TableLog,
+    ),
+    Published("alert", "alert", "The detail of an Incident event.", alerts.Alert),
     Published(
         "versions",
         "versions",

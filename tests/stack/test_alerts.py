@@ -15,7 +15,10 @@ def with_nulls(shop, count):
 
 
 def events_of(listener):
-    return [alert["event"] for alert in listener.alerts()]
+    """With one clause broken at a time, people and programs hear the same."""
+    events = [alert["event"] for alert in listener.alerts()]
+    assert [message["event"] for message in listener.messages()] == events
+    return events
 
 
 def test_a_failure_is_announced_once_again_when_markedly_worse_and_when_it_ends(stack, shop):
@@ -59,11 +62,11 @@ def test_subscribers_filter_by_team_and_a_warning_pages_nobody(stack, shop):
     for version, severity in [("1.0.0", "warn"), ("1.0.1", "critical")]:
         column = {"name": "id", "required": True, "customProperties": settings(severity=severity)}
         stack.send(FILE, shop.contract([column], version=version))
-    assert [(alert["event"], alert["severity"]) for alert in sales.alerts()] == [
+    assert [(alert["event"], alert["severity"]) for alert in sales.messages()] == [
         ("opened", "warn"),
         ("worse", "critical"),
     ]
-    assert (events_of(pager), events_of(web)) == (["worse"], [])
+    assert ([message["event"] for message in pager.messages()], web.messages()) == (["worse"], [])
 
 
 def test_a_draft_alerts_nobody_until_it_is_active(stack, shop):
@@ -100,8 +103,8 @@ def test_a_suite_that_stays_unverified_alerts_and_closes_no_incident(stack, shop
     else:
         travel(monkeypatch, seconds=2)  # runs are told apart by their times, in whole seconds
         stack.check_again()
-    (alert,) = listener.alerts()
-    assert (alert["kind"], alert["urgency"]) == ("unverified", "notify")
+    (alert,), (message,) = listener.alerts(), [new for new in listener.messages() if new["repeat"] == "0"]
+    assert (alert["kind"], alert["urgency"], message["urgency"]) == ("unverified", "notify", "notify")
     assert stack.incidents("case") == [("t.id:required", True), ("unverified", True)]
     shop.fill("SELECT 1 AS id")
     stack.check_again()
@@ -113,7 +116,9 @@ def test_an_alert_quotes_no_data(stack, shop):
     shop.fill("SELECT 'Trondheim' AS id")
     stack.send(FILE, shop.contract(REQUIRED))
     assert "Trondheim" in str(stack.clauses("case")["t.id:type"])
-    assert "Trondheim" not in str([listener.alerts(), stack.runs(), stack.compliance("case")["incidents"]])
+    assert "Trondheim" not in str(
+        [listener.alerts(), listener.messages(), stack.runs(), stack.compliance("case")["incidents"]]
+    )
 
 
 @pytest.fixture
@@ -150,6 +155,7 @@ def test_a_feed_whose_latest_release_has_gone_stale_is_announced(stack, feed, mo
     travel(monkeypatch, hours=5)
     stack.sweep()
     assert [(alert["kind"], alert["clause"]) for alert in listener.alerts()] == [("stale_feed", "sla:latency")]
+    assert "case: sla:latency is stale (fail)" in listener.messages()[0]["text"]
     stack.send(*feed("b", 1))
     assert events_of(listener) == ["resolved"]
 
@@ -181,7 +187,7 @@ def test_a_delivery_too_large_to_gate_is_announced_without_its_sensitive_folder(
     (alert,) = listener.alerts()
     assert "stage it as a table" in alert["summary"]
     latest = stack.stores.releases.read_json("releases/sales/case/t/latest.json")
-    assert "SECRET" not in str([receipts, alert, latest, stack.index()])
+    assert "SECRET" not in str([receipts, alert, listener.messages(), latest, stack.index()])
 
     stack.delete(f"{folder}/b.csv")
     stack.sweep(full=True)
@@ -205,8 +211,8 @@ def test_a_table_that_breaks_in_every_column_does_not_flood_its_people(stack, sh
     shop.fill(f"SELECT {', '.join(f'NULL::INT AS {name}' for name in names)}")
     stack.send(FILE, shop.contract([{"name": name, "required": True} for name in names]))
     texts = [new["Message"] for new in topic.news()]
-    assert (len(texts), len(bus.news()), len(stack.incidents("case"))) == (20, 23, 23)
-    assert sum("for 3 more clauses of t" in text for text in texts) == 1
+    assert (len(texts), len(bus.news()), len(stack.incidents("case"))) == (1, 23, 23)
+    assert "- and 18 more clauses, of case" in texts[0]
 
 
 def test_a_clause_that_can_no_longer_be_enforced_is_not_resolved(stack, shop):

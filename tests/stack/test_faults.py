@@ -65,6 +65,7 @@ def state_of(stack, listener, receipt):
         "alerts": {
             alert["id"]: (alert["event"], alert["products"]) for alert in listener.alerts()
         },  # a repeat has the same id
+        "messages": {message["id"]: (message["event"], message["urgency"]) for message in listener.messages()},
         "held": [*stores.table.items("leases#queries"), *stores.activity.going(KEY, stores.now())],
     }
 

@@ -21,12 +21,12 @@ PAGE_SIZES = {"Query": "Limit", "ListObjectsV2": "MaxKeys", "GetTables": "MaxRes
 PORTS = {
     MemoryBucket: (["get", "keys", "history", "versions", "open_version"], ["write", "write_if"]),
     MemoryTable: (["get", "items"], ["put", "delete"]),
-    MemoryQueue: ([], ["send", "send_all"]),
+    MemoryQueue: ([], ["send", "send_later", "send_all"]),
     MemoryChannel: ([], ["emit", "publish"]),
     MemoryScheduler: (["names", "request_of"], ["create", "delete"]),
 }
 # These only pass a call on to a port, so a fault belongs to the line that called them.
-STORES = {"activity", "leases", "published", "publishing", "registry", "releases", "schedules"}
+STORES = {"activity", "leases", "published", "publishing", "registry", "releases", "response_store", "schedules"}
 
 
 def intercept_calls(stack, monkeypatch, around):

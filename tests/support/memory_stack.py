@@ -17,7 +17,7 @@ from lakepact.local.functions import QueueFunction
 from lakepact.local.template import Template, variables_of
 from lakepact.model.timestamps import iso
 from lakepact.stack.messages import encoded
-from lakepact.stack.ports import Stack, StackSettings
+from lakepact.stack.ports import LONGEST_DELAY, Stack, StackSettings
 from lakepact.stack.schedules import SCHEDULED_TIME
 from lakepact.storage.memory import MemoryBucket, MemoryTable
 from tests.support.stacks import DrivenStack
@@ -29,9 +29,14 @@ MAX_MESSAGE_BYTES = 256 * 1024  # of an event, and of a message to a topic
 class MemoryQueue:
     def __init__(self):
         self.messages, self.dead_letters, self.max_attempts = deque(), [], 5
+        self.delayed = []
 
     def send(self, request):
         self.add(encoded(request))
+
+    def send_later(self, request, delay):
+        assert delay <= LONGEST_DELAY
+        self.delayed.append((Stack.now() + delay, encoded(request)))
 
     def send_all(self, requests):
         return len([self.add(encoded(request)) for request in requests])
@@ -43,6 +48,9 @@ class MemoryQueue:
         )
 
     def take(self, count=None):
+        for entry in [entry for entry in self.delayed if entry[0] <= Stack.now()]:
+            self.delayed.remove(entry)
+            self.add(entry[1])
         taken = [self.messages.popleft() for _ in list(self.messages)[:count]]
         for message in taken:
             message["Attributes"]["ApproximateReceiveCount"] += 1
@@ -134,7 +142,7 @@ class Inbox(MemoryBucket):
     def _add_version(self, key, body, metadata):
         version_id = super()._add_version(key, body, metadata)
         event = json.dumps({"detail": {"object": {"key": key, "version-id": version_id}}})
-        if key.startswith(("contracts/", "triggers/")) or key == "teams.yaml":
+        if key.startswith(("contracts/", "triggers/", "responses/")) or key == "teams.yaml":
             self._ingest.add(event)
         elif key.startswith("deliveries/") and body is not None:
             self._gate.add(event)

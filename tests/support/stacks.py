@@ -49,16 +49,22 @@ class Listener:
 
 
 class AlertListener:
-    def __init__(self, topic, bus, is_filtered):
-        self._topic, self._bus, self._is_filtered = topic, bus, is_filtered
+    """Each method returns what has come since it was last called."""
+
+    def __init__(self, topic, bus):
+        self._topic, self._bus = topic, bus
 
     def alerts(self):
-        """Those that the topic has passed on since this was last called, as EventBridge has them."""
-        whole = {new["detail"]["id"]: valid("alert", new["detail"]) for new in self._bus.news()}
-        heard = [(new["MessageAttributes"]["id"]["Value"], new["Message"]) for new in self._topic.news()]
-        assert self._is_filtered or {alert_id for alert_id, _ in heard} == whole.keys()
-        assert [text for _, text in heard] == [whole[alert_id]["text"] for alert_id, _ in heard]
-        return [whole[alert_id] for alert_id, _ in heard]
+        """The events, of which there is one for each clause."""
+        return [valid("alert", new["detail"]) for new in self._bus.news()]
+
+    def messages(self):
+        """What the topic passed on to people: each one's attributes, and its `text`."""
+        return [
+            {name: attribute["Value"] for name, attribute in new["MessageAttributes"].items()}
+            | {"text": new["Message"]}
+            for new in self._topic.news()
+        ]
 
 
 def drained(sqs, url):
@@ -110,7 +116,7 @@ class DrivenStack(LocalStack):
         return bool(waiting)
 
     def listen(self, **filters):
-        return AlertListener(self.on_topic(**filters), self.on_bus("Incident"), bool(filters))
+        return AlertListener(self.on_topic(**filters), self.on_bus("Incident"))
 
     def receipt(self, key):
         return self.stores.results.read_json(receipt_key(key, self.stores.inbox.history(key)[-1].id))

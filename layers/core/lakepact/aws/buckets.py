@@ -64,6 +64,9 @@ class S3Bucket(VersionedBucket):
     def upload(self, key: str, body: bytes, metadata: dict[str, str]) -> str | None:
         return self._put(key, body, Metadata=metadata)
 
+    def delete(self, key: str) -> None:
+        self._s3.delete_object(Bucket=self.name, Key=key)
+
     def history(self, key: str) -> list[ObjectVersion]:
         # S3 lists uploads and deletions apart, each newest first, with times in whole seconds.
         # Within one second, only IsLatest says how the two lists interleave.

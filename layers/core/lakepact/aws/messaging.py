@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from itertools import islice
+from math import ceil
 from typing import Any
 
 from lakepact.formats import Json
@@ -22,6 +24,10 @@ class SqsQueue(Queue):
 
     def send(self, request: Request) -> None:
         self._sqs.send_message(QueueUrl=self._url, MessageBody=encoded(request))
+
+    def send_later(self, request: Request, delay: timedelta) -> None:
+        seconds = max(ceil(delay.total_seconds()), 0)
+        self._sqs.send_message(QueueUrl=self._url, MessageBody=encoded(request), DelaySeconds=seconds)
 
     def send_all(self, requests: Iterable[Request]) -> int:
         remaining, sent = iter(requests), 0

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from lakepact.checks.check import SEVERITIES
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.monitoring.incident_records import LISTED_CLAUSES, LISTED_PERIODS, BrokenClause, ObjectIncident, rank
@@ -60,5 +62,5 @@ def _incident(
         contract=contract.id,
         suite=suite.name,
         owner=contract.owner,
-        clauses=[clause for clause, _ in broken[:LISTED_CLAUSES]],
+        clauses=[replace(clause, details=found.details_of(periods)) for clause, found in broken[:LISTED_CLAUSES]],
     )

@@ -1,6 +1,6 @@
-"""Turn the events in an outbox into alerts: one for each event, and a message to people for some of them."""
+"""The event that programs get about one clause's incident. People get one message for a whole load."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Literal
@@ -9,16 +9,18 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lakepact.monitoring.incidents import IncidentEvent
+from lakepact.checks.check import Severity
+from lakepact.monitoring.incidents import Event, IncidentEvent
 from lakepact.monitoring.models import Channel
 from lakepact.records import Versioned, doc, recast
-from lakepact.words import counted, listed, number, printable, shortened
+from lakepact.results.paths import contract_href
+from lakepact.words import listed, number, printable, shortened
 
-# An alert that is too large for SNS would hold up all those behind it.
+# An alert that is too large to send would hold up all those behind it.
 MAX_PRODUCTS, MAX_CHANNELS, MAX_TEXT_LENGTH = 25, 5, 300
-MAX_SIMILAR_MESSAGES = 20
+NO_LONGER_CHECKED = "Its contract or clause was removed or switched off, so the data may still be wrong."
 
-_HEADLINE_ENDINGS = {
+HEADLINE_ENDINGS = {
     "clause": "",
     "unverified": " is not being verified",
     "delivery": " had a delivery blocked",
@@ -47,17 +49,6 @@ class Alert(IncidentEvent, Versioned, frozen=True, kw_only=True):
     headline: str = ""
     text: Annotated[str, doc("The whole alert in words.")] = ""
 
-    @property
-    def attributes(self) -> dict[str, str]:
-        """What a subscription can filter on."""
-        return {
-            "team": self.team,
-            "severity": self.severity,
-            "urgency": self.urgency,
-            "event": self.event,
-            "id": self.id,
-        }
-
 
 @dataclass(frozen=True)
 class AlertContext:
@@ -68,71 +59,60 @@ class AlertContext:
     owner: str | None
     support: Sequence[Channel]
     products: Sequence[AffectedProduct]
-    page: str | None  # the contract's address on the dashboard
+    dashboard_url: str
+    after_upstream: Collection[str]  # the groups that follow from an incident upstream
 
 
-def alerts_for(outbox: Sequence[IncidentEvent], context: AlertContext) -> Iterator[tuple[Alert, bool]]:
-    """Yields an alert for each event, and whether to send it to people as well as to programs.
-
-    A whole table can break at once, so people get only the first few of a group. The last of those counts the rest.
-    """
-    groups: dict[tuple[str, ...], list[str]] = {}
-    for event in outbox:
-        groups.setdefault(_group_of(event), []).append(event.id)
-    for event in outbox:
-        group = groups[_group_of(event)]
-        announced = group[:MAX_SIMILAR_MESSAGES]
-        unannounced = len(group) - len(announced) if event.id == announced[-1] else 0
-        yield _alert(event, context, unannounced), event.id in announced
-
-
-def _group_of(event: IncidentEvent) -> tuple[str, ...]:
-    return (event.at, event.suite, event.event, event.severity) if event.kind == "clause" else (event.id,)
-
-
-def _alert(event: IncidentEvent, context: AlertContext, unannounced: int) -> Alert:
-    query = f"?clause={quote(event.clause, safe='')}" if event.clause and len(event.clause) < MAX_TEXT_LENGTH else ""
+def alert_for(event: IncidentEvent, context: AlertContext) -> Alert:
+    is_page = event.severity != "warn" and event.kind != "unverified" and event.group not in context.after_upstream
     alert = recast(
         event,
         Alert,
         contract=context.contract,
-        suite=_cut(event.suite),
-        clause=event.clause and _cut(event.clause),
-        urgency="page" if event.severity != "warn" and event.kind != "unverified" else "notify",
+        suite=cut(event.suite),
+        clause=event.clause and cut(event.clause),
+        urgency="page" if is_page else "notify",
         team=context.team,
-        owner=context.owner and _cut(context.owner),
+        owner=context.owner and cut(context.owner),
         support=[
-            Channel(name=_cut(channel.name), url=channel.url and _cut(channel.url))
+            Channel(name=cut(channel.name), url=channel.url and cut(channel.url))
             for channel in context.support[:MAX_CHANNELS]
         ],
         products=[
-            AffectedProduct(id=_cut(product.id), name=product.name and _cut(product.name))
+            AffectedProduct(id=cut(product.id), name=product.name and cut(product.name))
             for product in context.products[:MAX_PRODUCTS]
         ],
-        link=context.page and context.page + query,
+        link=contract_link(context.dashboard_url, context.team, context.contract.id, event.clause),
     )
     headline = _headline(alert)
-    return replace(alert, headline=headline, text="\n".join(map(printable, [headline, *_lines(alert, unannounced)])))
+    return replace(alert, headline=headline, text="\n".join(map(printable, [headline, *_lines(alert)])))
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     return shortened(text, MAX_TEXT_LENGTH)
 
 
+def contract_link(dashboard_url: str, team: str, contract_id: str, clause_id: str | None) -> str | None:
+    if not dashboard_url:
+        return None
+    query = f"?clause={quote(clause_id, safe='')}" if clause_id and len(clause_id) < MAX_TEXT_LENGTH else ""
+    return f"{dashboard_url.rstrip('/')}/#/{contract_href(team, contract_id).removesuffix('.json')}{query}"
+
+
+def state_in_words(event: Event, severity: Severity) -> str:
+    words = {"opened": severity, "worse": f"worse, {severity}", "resolved": "resolved", "closed": "no longer checked"}
+    return words[event]
+
+
 def _headline(alert: Alert) -> str:
-    state = {
-        "opened": alert.severity,
-        "worse": f"worse, {alert.severity}",
-        "resolved": "resolved",
-        "closed": "no longer checked",
-    }[alert.event]
-    what = f"{alert.clause or alert.suite}{_HEADLINE_ENDINGS[alert.kind]}"
+    state = state_in_words(alert.event, alert.severity)
+    what = f"{alert.clause or alert.suite}{HEADLINE_ENDINGS[alert.kind]}"
     return printable(f"{shortened(alert.contract.id)}: {shortened(what, 200)} ({state})")
 
 
-def _lines(alert: Alert, unannounced: int) -> Iterator[str]:
+def _lines(alert: Alert) -> Iterator[str]:
     if alert.event == "closed":
-        yield "Its contract or clause was removed or switched off, so the data may still be wrong."
+        yield NO_LONGER_CHECKED
     if alert.event in ("resolved", "closed"):
         yield f"Open from {alert.opened_at} to {alert.at}. It was: {alert.summary}"
     else:
@@ -141,8 +121,8 @@ def _lines(alert: Alert, unannounced: int) -> Iterator[str]:
         elif alert.expected:
             yield f"Expected: {alert.expected}"
         yield alert.summary
-    if unannounced:
-        yield f"The same goes for {counted(unannounced, 'more clause')} of {alert.suite}, not announced one by one"
+        if alert.periods:
+            yield f"In: {listed(alert.periods)}"
     yield f"Owner: {alert.owner or 'none is named'} (team {alert.team})"
     if alert.support:
         yield f"Support: {listed([' '.join(filter(None, (channel.name, channel.url))) for channel in alert.support])}"

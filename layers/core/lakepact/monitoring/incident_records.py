@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lakepact.checks.check import SEVERITIES, Severity
-from lakepact.records import Count, Time, doc
+from lakepact.records import NOT_REQUIRED, Count, Time, doc
 from lakepact.results.breakdowns import Segment
 
 LISTED_CLAUSES = 20
@@ -24,6 +24,9 @@ class BrokenClause(Struct, frozen=True, kw_only=True):
     clause: Annotated[str | None, doc("Null if it is about the whole object, as a blocked delivery is.")]
     severity: Severity
     summary: str
+    details: Annotated[
+        list[str], doc("This load's worst periods, groups or findings of the watch, in words."), NOT_REQUIRED
+    ] = []
 
 
 class ReachedProduct(Struct, frozen=True, kw_only=True):
@@ -62,7 +65,7 @@ class _Incident(Struct, frozen=True, kw_only=True):
     opened_at: Time
     closed_at: Time | None
     periods: Annotated[list[str], doc("Those that the load broke, newest first, and at most ten.")]
-    file: Annotated[str | None, doc("The file with the most offenders, or the delivery that was blocked.")]
+    file: Annotated[str | None, doc("The file with the most offenders.")]
     segment: Segment | None
     clause_count: Count
     products: Annotated[list[ReachedProduct], doc("Those downstream, as far as the reader may see them.")]
@@ -79,6 +82,7 @@ class ObjectIncident(_Incident, frozen=True, kw_only=True):
     upstream: UpstreamIncident | None = None
     muted: Annotated[str | None, doc("Why it sends no alert.")] = None
     responses: Annotated[list[Response], doc("The team's acknowledgements and snoozes, oldest first.")] = []
+    watched: Annotated[list[str], doc("The periods in which the watch found something."), NOT_REQUIRED] = []
 
 
 class TableIncident(_Incident, frozen=True, kw_only=True):

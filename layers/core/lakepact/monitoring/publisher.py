@@ -59,7 +59,7 @@ class Publisher:
     ) -> None:
         """`find_version` takes a fingerprint. A run with another `definition` is redacted as it enters history."""
         self._files, self._team, self.contract = files, team, contract
-        self._find_version, self._definition = find_version, definition
+        self._find_version, self.definition = find_version, definition
         self.fingerprint, self.redaction = contract.document.fingerprint, Redaction(contract)
         self._versions = {self.fingerprint: EarlierVersion.of(contract, Renames())}
 
@@ -125,7 +125,7 @@ class Publisher:
         for run in runs:
             version = self._version(run.contract.fingerprint)
             run_now = with_new_ids(run, version.renames.clauses)
-            if run.definition != self._definition:
+            if run.definition != self.definition:
                 run_now = self.redaction.earlier_run(run_now)
             history = with_former_ids(with_run(history, run_now, version.checks), version.renames.clauses)
             history = self.redaction.marked(history)

@@ -56,13 +56,17 @@ class Redaction:
         """For a record that does not say which columns were sensitive when it was written."""
         if not self.sensitive:
             return part
-        clauses = [replace(broken, summary=self.text(broken.summary, (), broken.clause)) for broken in part.clauses]
+        clauses = [
+            replace(broken, summary=self.text(broken.summary, (), broken.clause), details=[]) for broken in part.clauses
+        ]
         return replace(part, clauses=clauses, periods=[], file=None, segment=None, upstream=None)
 
     def incident_log(self, log: IncidentLog) -> IncidentLog:
         was_sensitive = log.sensitive or ()
         incidents = [self.incident(incident, was_sensitive) for incident in log.incidents]
         outbox = [self.incident(event, was_sensitive) for event in log.outbox]
+        if self._newly_sensitive(was_sensitive):
+            incidents, outbox = [*map(_without_places, incidents)], [replace(event, periods=[]) for event in outbox]
         return self.marked(replace(log, incidents=incidents, outbox=outbox))
 
     def history(self, history: History) -> History:
@@ -95,6 +99,14 @@ class Redaction:
         if check := self._checks.get(clause_id or ""):
             recorded = [*(recorded or ()), *check.metric.shown_columns]
         return recorded is None or not columns.isdisjoint(recorded) or ANY_COLUMN in recorded
+
+
+def _without_places(incident: Incident) -> Incident:
+    """A period, a file's name and a segment may each be a value of the column. The next run finds them again."""
+    loads = incident.loads and [
+        replace(load, periods=[], file=None, segment=None, details=[]) for load in incident.loads
+    ]
+    return replace(incident, loads=loads)
 
 
 def _without_values(clause: ClauseHistory) -> ClauseHistory:

@@ -84,7 +84,12 @@ def _shared_incident(part: ObjectIncident, names: HiddenNames, text: Callable[[B
     return replace(
         part,
         clauses=[
-            replace(broken, clause=broken.clause and names.clause_id(broken.clause), summary=text(broken))
+            replace(
+                broken,
+                clause=broken.clause and names.clause_id(broken.clause),
+                summary=text(broken),
+                details=broken.details if text(broken) == broken.summary else [],
+            )
             for broken in part.clauses
         ],
         upstream=None,

@@ -88,6 +88,21 @@ def downstream(graph: Graph, contract_id: str) -> list[Dependent]:
     return [*reached.values()]
 
 
+def feeding(graph: Graph, contract_ids: Collection[str]) -> set[str]:
+    """The ids of the contracts upstream of these. One that is downstream too, as in a cycle, is left out."""
+    sources = defaultdict(list)
+    for edge in graph.edges:
+        for target in [edge.target] if edge.kind == "relationship" else edge.feeds or ():
+            sources[target].append(edge.source)
+    found, queue = set[str](), [node_key("contract", contract_id) for contract_id in contract_ids]
+    while queue:
+        new = set(sources[queue.pop()]) - found
+        found |= new
+        queue += new
+    found -= {dependent.node.key for contract_id in contract_ids for dependent in downstream(graph, contract_id)}
+    return {key.partition(":")[2] for key in found}.difference(contract_ids)
+
+
 def affected_products(graph: Graph, contract_id: str) -> list[ProductNode]:
     """The products that an alert names: those that publish the contract, then those downstream. None is retired."""
     key = node_key("contract", contract_id)

@@ -23,6 +23,7 @@ class ContractSummary(Struct, frozen=True, kw_only=True):
     name: str | None = None
     team: str | None = None
     references: list[str] = []  # the ids of the contracts that its relationships lead to
+    tables: dict[str, str] = {}  # in a stack, the table id of each object that it checks on a schedule
 
 
 class Member(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from lakepact.monitoring.feeds import Blocked, LatestRelease, StoredDelivery
 from lakepact.records import decode
 from lakepact.results.paths import digest, safe
 from lakepact.stack.keys import ContractKey
+from lakepact.stack.messages import PublishRequest
 from lakepact.storage.table import Item, Table
 
 ABANDONED_AFTER = timedelta(hours=6)  # longer than any run is given
@@ -32,7 +33,25 @@ class ActiveRun:
     until: datetime
 
 
-_Kind = TypeVar("_Kind", LatestRun, LatestRelease, Blocked)
+@dataclass(frozen=True)
+class Waiter:
+    """A contract whose message is held until another's suite has a newer run than `run_id`."""
+
+    team: str
+    contract_id: str
+    suite: str
+    run_id: str
+
+    @property
+    def request(self) -> PublishRequest:
+        return PublishRequest(self.team, self.contract_id)
+
+    @property
+    def sort_key(self) -> str:
+        return f"waiter#{safe(self.suite)}#{ContractKey(self.team, self.contract_id).path}"
+
+
+_Kind = TypeVar("_Kind", LatestRun, LatestRelease, Blocked, Waiter)
 
 
 def _as(kind: type[_Kind], item: Item) -> _Kind:
@@ -72,6 +91,16 @@ class Activity:
         """Oldest first, and of suites and schedules that have gone too."""
         runs = [_as(LatestRun, item) for item in self._table.items(key.partition, "latest#")]
         return sorted(runs, key=lambda run: run.started)
+
+    def add_waiter(self, key: ContractKey, waiter: Waiter, until: datetime) -> None:
+        self._table.put(key.partition, waiter.sort_key, vars(waiter) | {"expires": int(until.timestamp())})
+
+    def waiters(self, key: ContractKey) -> list[Waiter]:
+        return [_as(Waiter, item) for item in self._table.items(key.partition, "waiter#")]
+
+    def forget_waiter(self, key: ContractKey, waiter: Waiter) -> None:
+        """Unless it has meanwhile begun to wait for a later run."""
+        self._table.delete(key.partition, waiter.sort_key, if_any=[("run_id", "eq", waiter.run_id)])
 
     def note_delivery(self, key: ContractKey, suite: str, name: str, order: str, summary: Item) -> None:
         pk, item = key.partition, {"order": order, "summary": json.dumps(summary)}

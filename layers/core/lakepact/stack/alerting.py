@@ -1,19 +1,19 @@
-"""Keep a contract's incidents in step with its compliance, and send their alerts."""
+"""Keep a contract's incidents in step with its compliance, and send their events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
+from itertools import takewhile
 
 from msgspec import structs
 
-from lakepact.monitoring.alerts import AffectedProduct, AlertContext, AlertedContract, alerts_for
+from lakepact.monitoring.alerts import AlertContext, alert_for
 from lakepact.monitoring.feeds import Blocked, LatestRelease
 from lakepact.monitoring.incidents import IncidentLog, reviewed
-from lakepact.monitoring.models import Compliance
 from lakepact.monitoring.publisher import Publisher
 from lakepact.monitoring.record_store import RecordStore
 from lakepact.monitoring.violations import Assessment, assess
-from lakepact.products.graph import affected_products, graph_of
 from lakepact.records import to_json
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.leases import Leases
@@ -33,7 +33,7 @@ def read_incidents(stack: Stack, key: ContractKey) -> IncidentLog:
 
 
 def review_incidents(stack: Stack, key: ContractKey, publisher: Publisher) -> tuple[IncidentLog, Assessment]:
-    """Works from the published compliance, which may be newer than the one that the caller wrote."""
+    """Works from the published compliance, which may be newer than the caller's."""
     now, assessment, redaction = stack.now(), Assessment(), publisher.redaction
 
     def review(stored: IncidentLog | None) -> IncidentLog | None:
@@ -43,13 +43,15 @@ def review_incidents(stack: Stack, key: ContractKey, publisher: Publisher) -> tu
             raise Superseded(f"{key.path} has changed")
         releases = [_current_release(release, publisher) for release in stack.activity.releases(key)]
         blocked = [_current_blocked(delivery, publisher) for delivery in stack.activity.blocked(key)]
-        assessment = assess(publisher.contract, compliance, releases, blocked, now)
+        snoozes = stack.responses.snoozes(key, publisher.contract.suites, now)
+        assessment = assess(publisher.contract, compliance, releases, blocked, snoozes, now)
+        assessment.definition = publisher.definition
         log = stored or IncidentLog()
         before = redaction.incident_log(log.renamed(publisher.renames_since(log.fingerprint)))
         after = reviewed(before, assessment, key.path, now)
         return None if stored is None and after == before else structs.replace(after, fingerprint=publisher.fingerprint)
 
-    log = _update_log(stack, key, review)
+    log = update_incidents(stack, key, review)
     for feed in assessment.blocked_feeds.values():
         for announced in feed.violations[:-1]:
             stack.activity.forget_blocked(key, announced.seen_in)
@@ -58,33 +60,41 @@ def review_incidents(stack: Stack, key: ContractKey, publisher: Publisher) -> tu
 
 def close_incidents(stack: Stack, key: ContractKey) -> IncidentLog:
     """For a contract that was withdrawn."""
-    return _update_log(stack, key, lambda log: log and reviewed(log, Assessment(), key.path, stack.now()))
+    return update_incidents(stack, key, lambda log: log and reviewed(log, Assessment(), key.path, stack.now()))
 
 
-def send_alerts(stack: Stack, key: ContractKey, compliance: Compliance | None, message_id: str) -> None:
-    """`compliance` is None for a withdrawn contract. The lease is the message's, so a retry does not wait for it."""
-    lease, now = Leases(stack.table, f"alerts#{key.path}", 1), stack.now()
-    if not lease.take(message_id, now, now + SENDING_LEASE):
-        raise Superseded(f"the alerts of {key.path} are being sent")
-    outbox, context, sent = read_incidents(stack, key).outbox, _alert_context(stack, key, compliance), set[str]()
+def send_events(stack: Stack, key: ContractKey, context: AlertContext, message_id: str) -> None:
+    """An event that has no group yet is left, with those after it, to the function that is finding its group."""
+    sent = set[str]()
 
     def save_progress() -> None:
-        _update_log(stack, key, lambda log: log and log.without_sent(sent))
+        update_incidents(stack, key, lambda log: log and log.without_sent(sent))
 
+    with sending(stack, key.path, message_id):
+        outbox = list(takewhile(lambda event: event.group, read_incidents(stack, key).outbox))
+        try:
+            for event in outbox:
+                stack.events.emit(f"Incident {event.event.title()}", to_json(alert_for(event, context)))
+                sent.add(event.id)
+                if len(sent) % max(SAVE_EVERY, len(outbox) // MAX_SAVES) == 0:
+                    save_progress()
+        finally:
+            save_progress()
+
+
+@contextmanager
+def sending(stack: Stack, outbox: str, message_id: str) -> Iterator[None]:
+    """One function at a time empties an outbox. The lease is the message's, so a retry does not wait for it."""
+    lease, now = Leases(stack.table, f"alerts#{outbox}", 1), stack.now()
+    if not lease.take(message_id, now, now + SENDING_LEASE):
+        raise Superseded(f"the alerts of {outbox} are being sent")
     try:
-        for alert, is_for_people in alerts_for(outbox, context):
-            stack.events.emit(f"Incident {alert.event.title()}", to_json(alert))
-            if is_for_people:  # after the event, so that a failure to emit it does not page anyone twice
-                stack.alerts.publish(alert.headline, alert.text, alert.attributes)
-            sent.add(alert.id)
-            if len(sent) % max(SAVE_EVERY, len(outbox) // MAX_SAVES) == 0:
-                save_progress()
+        yield
     finally:
-        save_progress()
         lease.give_back(message_id)
 
 
-def _update_log(
+def update_incidents(
     stack: Stack, key: ContractKey, change: Callable[[IncidentLog | None], IncidentLog | None]
 ) -> IncidentLog:
     return RecordStore(stack.results).update(key.incidents, IncidentLog, change) or IncidentLog()
@@ -99,17 +109,3 @@ def _current_release(release: LatestRelease, publisher: Publisher) -> LatestRele
 def _current_blocked(blocked: Blocked, publisher: Publisher) -> Blocked:
     suite = publisher.renames_since(blocked.fingerprint).suites.get(blocked.suite, blocked.suite)
     return replace(blocked, suite=suite, summary=publisher.redaction.text(blocked.summary, blocked.sensitive))
-
-
-def _alert_context(stack: Stack, key: ContractKey, compliance: Compliance | None) -> AlertContext:
-    dashboard, affected = stack.settings.dashboard_url, []
-    if products := stack.published.product_nodes():  # with no product, the rest of the graph need not be read
-        affected = affected_products(graph_of(products, stack.published.contract_nodes()), key.id)
-    return AlertContext(
-        AlertedContract(id=key.id, version=compliance.version if compliance else None),
-        key.team,
-        owner=compliance.owner if compliance else None,
-        support=compliance.support if compliance else [],
-        products=[AffectedProduct(id=product.id, name=product.name) for product in affected],
-        page=f"{dashboard.rstrip('/')}/#/{key.href.removesuffix('.json')}" if dashboard else None,
-    )

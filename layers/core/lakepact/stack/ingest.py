@@ -14,12 +14,13 @@ from lakepact.formats import DOCUMENT_SUFFIXES
 from lakepact.lint.loading import lint
 from lakepact.model.timestamps import iso
 from lakepact.results.reports import LintReport, ledger_of
-from lakepact.stack.keys import TEAMS_FILE, TRIGGERS, ContractKey, team_of
+from lakepact.stack.keys import RESPONSES, TEAMS_FILE, TRIGGERS, ContractKey, team_of
 from lakepact.stack.messages import PublishRequest, Reminder
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import Receipt, document_receipt
 from lakepact.stack.reconcile import answer, reconcile
 from lakepact.stack.refresh import refresh
+from lakepact.stack.responses import ingest_response
 from lakepact.stack.stored_contracts import Compiler, key_of
 from lakepact.stack.teams_file import ingest_teams
 from lakepact.stack.triggers import ingest_trigger
@@ -35,6 +36,8 @@ def attend_to(stack: Stack, reminder: Reminder) -> list[Receipt]:
         return []
     if reminder.file == TEAMS_FILE:
         return ingest_teams(stack)
+    if reminder.file.startswith(RESPONSES):
+        return ingest_response(stack, reminder.file)
     return (ingest_trigger if reminder.file.startswith(TRIGGERS) else _ingest)(stack, reminder.file)
 
 

@@ -4,6 +4,7 @@ Documents and results stay in buckets, so no item of the table grows with a cont
 
 pk                           sk                              holds
 file#<key>                   upload#<S3 version id>          what an upload was, and which receipt it got
+                             response#<S3 version id>        the acknowledgement or snooze that it was
                              dependent#<contract>            a contract whose relationship leads to this file
 id#<id>, product-id#<id>     file#<key>                      a file that has claimed the id
 contract#<team>/<contract>   current                         the current version
@@ -15,6 +16,9 @@ contract#<team>/<contract>   current                         the current version
                              delivery#<suite>#<time and id>  what the gate made of a delivery
                              release#<suite>                 the latest delivery that it released
                              blocked#<time and id>           one that it blocked: the latest, and any not yet announced
+                             waiter#<suite>#<contract>       a contract whose message waits for this suite's run
+responses#<team>             ack#<incident>#<upload>         an acknowledgement
+                             snooze#<upload>                 a snooze, until it ends
 product#<team>/<product>     current                         the current version
 overview                     contract#<team>/<contract>      the summary of its compliance
                              refusal#<digest of a key>       a file whose latest upload was refused
@@ -34,6 +38,7 @@ TEAMS_FILE = "teams.yaml"  # in the inbox
 TEAMS = "teams.json"  # in the results bucket: the last one that was accepted
 TRIGGERS = "triggers/"
 DELIVERIES = "deliveries/"
+RESPONSES = "responses/"
 
 _LONGEST_IN_A_RECEIPT = 900  # bytes, of the 1,024 that a key may have
 
@@ -85,6 +90,10 @@ class ContractKey:
 
     def history_href(self, suite: str) -> str:
         return history_href(self.team, self.id, suite)
+
+
+def table_log_key(table_id: str) -> str:
+    return f"incidents/{table_id}.json"
 
 
 def samples_key(run_key: str) -> str:

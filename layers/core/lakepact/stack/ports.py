@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from lakepact.contracts.compiler import Contract
@@ -13,15 +13,21 @@ from lakepact.stack.leases import Leases
 from lakepact.stack.messages import Request, RunRequest
 from lakepact.stack.published import Published
 from lakepact.stack.registry import Registry
+from lakepact.stack.response_store import ResponseStore
 from lakepact.stack.versions import Upload
 from lakepact.storage.bucket import Bucket, VersionedBucket
 from lakepact.storage.table import Table
+
+LONGEST_DELAY = timedelta(minutes=15)  # of a message in SQS
 
 
 class Queue(Protocol):
     """A message arrives at least once, in no set order."""
 
     def send(self, request: Request) -> None: ...
+
+    def send_later(self, request: Request, delay: timedelta) -> None:
+        """The delay is at most `LONGEST_DELAY`."""
 
     def send_all(self, requests: Iterable[Request]) -> int:
         """Returns how many it sent."""
@@ -76,6 +82,7 @@ class StackSettings:
     variables: Mapping[str, str]  # for ${NAME} in a contract's server; never the function's own environment
     max_concurrent_runs: int
     dashboard_url: str
+    repeat_pages_after: timedelta  # zero for never
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "StackSettings":
@@ -90,6 +97,7 @@ class StackSettings:
             variables_in(environment["VARIABLES"]),
             int(environment["MAX_CONCURRENT_RUNS"]),
             environment.get("DASHBOARD_URL", ""),
+            timedelta(minutes=int(environment["REPEAT_PAGES_AFTER_MINUTES"])),
         )
 
 
@@ -121,6 +129,10 @@ class Stack:
     @property
     def published(self) -> Published:
         return Published(self.results, self.table)
+
+    @property
+    def responses(self) -> ResponseStore:
+        return ResponseStore(self.table)
 
     @property
     def query_leases(self) -> Leases:

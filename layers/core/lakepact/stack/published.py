@@ -17,7 +17,7 @@ from lakepact.monitoring.record_store import RecordStore
 from lakepact.products.graph import graph_of
 from lakepact.products.records import ContractSummary, Graph, NodeKind, ProductSummary
 from lakepact.records import decode, encode
-from lakepact.results.paths import digest
+from lakepact.results.paths import digest, safe
 from lakepact.stack.keys import COMPLIANCE, ContractKey
 from lakepact.storage.bucket import Bucket
 from lakepact.storage.table import Table
@@ -38,8 +38,8 @@ class Published:
     def export(self, key: ContractKey) -> Json | None:
         return self.files.read_export(key.export_href)
 
-    def summaries(self) -> list[ComplianceSummary]:
-        return self._records(_OVERVIEW, "contract#", ComplianceSummary)
+    def summaries(self, team: str | None = None) -> list[ComplianceSummary]:
+        return self._records(_OVERVIEW, _contracts_of(team), ComplianceSummary)
 
     def refusals(self) -> list[RefusedUpload]:
         return self._records(_OVERVIEW, "refusal#", RefusedUpload)
@@ -54,8 +54,8 @@ class Published:
     def product_nodes(self) -> list[ProductSummary]:
         return self._records(_GRAPH, "product#", ProductSummary)
 
-    def contract_nodes(self) -> list[ContractSummary]:
-        return self._records(_GRAPH, "contract#", ContractSummary)
+    def contract_nodes(self, team: str | None = None) -> list[ContractSummary]:
+        return self._records(_GRAPH, _contracts_of(team), ContractSummary)
 
     def graph(self) -> Graph:
         return graph_of(self.product_nodes(), self.contract_nodes())
@@ -88,6 +88,10 @@ class Published:
 
 def fits_in_graph(summary: ProductSummary) -> bool:
     return len(_compressed(summary)) <= _MAX_BODY_BYTES
+
+
+def _contracts_of(team: str | None) -> str:
+    return "contract#" if team is None else f"contract#{safe(team)}/"
 
 
 def _compressed(record: Struct) -> bytes:

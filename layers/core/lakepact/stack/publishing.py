@@ -14,6 +14,7 @@ from lakepact.monitoring.compliance import ComplianceInputs
 from lakepact.monitoring.feeds import Blocked, LatestRelease, blocked_since, expiries
 from lakepact.monitoring.gate_only import without_idle_runs
 from lakepact.monitoring.history import KEPT_DAYS
+from lakepact.monitoring.incident_records import Response
 from lakepact.monitoring.incidents import next_review
 from lakepact.monitoring.models import Compliance, DeliverySummary, RefusedUpload, WithdrawnContract
 from lakepact.monitoring.overview import refusal_of
@@ -22,13 +23,14 @@ from lakepact.monitoring.record_store import RecordStore
 from lakepact.records import encode, recast
 from lakepact.results.runs import RunRecord, RunSamples
 from lakepact.stack.activity import LatestRun
-from lakepact.stack.alerting import Superseded, close_incidents, read_incidents, review_incidents, send_alerts
+from lakepact.stack.alerting import Superseded, close_incidents, read_incidents, review_incidents
 from lakepact.stack.daily_profiles import shown_profiles
 from lakepact.stack.keys import DELIVERIES, ContractKey, receipt_keys, samples_key
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import DocumentReceipt, Receipt
 from lakepact.stack.stored_contracts import StoredContract, load, stored_contract
+from lakepact.stack.table_incidents import TableIncidents, shown_incidents
 from lakepact.stack.timeline import read_timeline
 from lakepact.storage.bucket import MAX_RACES
 from lakepact.words import shortened
@@ -76,12 +78,14 @@ class _Attempt:
             publisher.write_export("json")
         compliance, summary = publisher.publish(self._gather)
         log, assessment = review_incidents(stack, key, publisher)
-        if log.summaries() != compliance.incidents:
+        tables = TableIncidents(stack, key, compliance, assessment.objects)
+        log = tables.review(log)
+        shown = shown_incidents(stack, key, log, self._snoozes())
+        if (log.summaries(), shown) != (compliance.incidents, compliance.table_incidents):
             compliance, summary = publisher.publish(self._gather)
-        review_at = min(filter(None, [next_review(log, assessment, stack.now()), *self._run_deadlines]), default=None)
-        stack.published.set_summary(key, summary, review_at)
-        if log.outbox:
-            send_alerts(stack, key, compliance, message_id)
+        reviews = [next_review(log, assessment, stack.now()), tables.review_at, *self._run_deadlines]
+        stack.published.set_summary(key, summary, min(filter(None, reviews), default=None))
+        tables.send(log, message_id)
         return compliance
 
     def _gather(self) -> Publication:
@@ -95,6 +99,7 @@ class _Attempt:
         ended = [self._run(self._request.run)] if self._request.run else []
         counted = {id(run) for run in without_idle_runs(sorted([*current, *ended], key=lambda run: run.started))}
         releases, blocked = stack.activity.releases(key), stack.activity.blocked(key)
+        log, snoozes = read_incidents(stack, key), self._snoozes()
         inputs = ComplianceInputs(
             runs=[run for run in current if id(run) in counted],
             deliveries=list(self._deliveries([*releases, *blocked])),
@@ -102,12 +107,17 @@ class _Attempt:
             stale_at=self._stale_at(releases),
             running={run.suite for run in active},
             now=iso(stack.now()),
-            incidents=read_incidents(stack, key).summaries(),
+            incidents=log.summaries(),
+            table_incidents=shown_incidents(stack, key, log, snoozes),
+            snoozes=list(dict.fromkeys(snooze for of_object in snoozes.values() for snooze in of_object)),
             versions=[version.shown() for version in self._timeline],
             profiles=shown_profiles(stack, self._stored),
         )
         past_runs = [run for run in ended if id(run) in counted]
         return Publication(inputs, past_objects=sorted({run.suite for run in latest}), past_runs=past_runs)
+
+    def _snoozes(self) -> dict[str, list[Response]]:
+        return self._stack.responses.snoozes(self._key, self._stored.contract.suites, self._stack.now())
 
     def _current_name(self, feed: LatestRelease | Blocked) -> str:
         return self._publisher.renames_since(feed.fingerprint).suites.get(feed.suite, feed.suite)
@@ -176,8 +186,9 @@ def _withdraw(stack: Stack, key: ContractKey, message_id: str) -> None:
     for href in (key.href, key.export_href):
         stack.published.files.update_bytes(href, lambda published: published and notice)
     stack.published.set_summary(key, None, None)
-    if stack.registry.current(key) is None and close_incidents(stack, key).outbox:
-        send_alerts(stack, key, None, message_id)
+    if stack.registry.current(key) is None:
+        tables = TableIncidents(stack, key, None, {})
+        tables.send(tables.review(close_incidents(stack, key)), message_id)
 
 
 def _publish_refusal(stack: Stack, file: str) -> None:

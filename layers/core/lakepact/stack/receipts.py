@@ -10,6 +10,7 @@ from lakepact.contracts.diff.records import DiffRecord
 from lakepact.errors import Diagnostic
 from lakepact.gate.records import Release
 from lakepact.model.timestamps import iso
+from lakepact.monitoring.incident_records import Response
 from lakepact.monitoring.models import DeliveryFinding, UploadReference
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Versioned, doc, recast
 from lakepact.results.reports import ArtifactSummary, LintReport, describe_suite, identity
@@ -28,9 +29,11 @@ class Receipt(Versioned, frozen=True, kw_only=True):
 
 
 class Answer(Receipt, frozen=True, kw_only=True):
-    """The receipt of teams.yaml or of a trigger."""
+    """The receipt of teams.yaml, of a trigger or of a response."""
 
     runs: Annotated[list[str] | UnsetType, doc("Where a trigger's runs will be in the results bucket.")] = UNSET
+    response: Response | UnsetType = UNSET
+    contracts: Annotated[list[str] | UnsetType, doc("The ids of those that a response concerns.")] = UNSET
 
 
 class RegisteredSuite(Struct, frozen=True, kw_only=True):

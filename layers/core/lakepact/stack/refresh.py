@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from lakepact.model.timestamps import iso
+from lakepact.monitoring.loads import table_id_of
 from lakepact.products.summaries import contract_summary
 from lakepact.results.reports import describe_suite
 from lakepact.stack.keys import ContractKey
@@ -33,8 +36,11 @@ def _follow(stack: Stack, key: ContractKey, registered: StoredContract | None) -
         stack.registry.add_dependent(file, key.id)
     stack.registry.set_suites(key, {suite.name: describe_suite(suite) for suite in suites})
     node = contract_summary(registered.contract, key.team, registered.compile_context.sibling) if registered else None
-    stack.published.set_node("contract", key, node)
     scheduled = suites if contract and not contract.is_retired else []
+    tables = {
+        suite.name: table_id_of(suite, key.path) for suite in scheduled if suite.checks and suite.object.target.label
+    }
+    stack.published.set_node("contract", key, node and replace(node, tables=tables))
     set_schedules(stack.scheduler, key, [(suite.name, schedule) for suite in scheduled for schedule in suite.schedules])
     now = stack.now().isoformat(timespec="microseconds")
     since = stack.registry.note_definition(key, registered.definition if registered else "", now)

@@ -87,6 +87,9 @@ class Registry:
         for sk in found.keys() - wanted.keys():
             self._table.delete(pk, sk)
 
+    def targets(self, key: ContractKey) -> list[str]:
+        return [item["target"] for item in self._table.items(key.partition, "suite#") if item["target"]]
+
     def note_definition(self, key: ContractKey, definition: str, now: str) -> str:
         """Since when the contract has been defined in this way."""
         pk, item = key.partition, {"definition": definition, "since": now}

@@ -83,7 +83,8 @@ def _measure(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Js
     store, is_last = MeasurementBucket(stack.results, request.contract), now - started > GIVE_UP_AFTER
     options = AthenaOptions(run_id=request.run_key, resume_store=store, is_last_attempt=is_last)
     with open_sources(options, registered.role) as sources:
-        run_context = RunContext(sources, started, store=store)
+        expected = {suite.name: stack.responses.expected_periods(request.contract, suite)}
+        run_context = RunContext(sources, started, store=store, expected_periods=expected)
         try:
             result = run_suite(registered.contract, suite, run_context)
             if result.engine and request.schedule in (None, str(suite.schedule)) and not is_last:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from lakepact.stack.keys import DELIVERIES, TEAMS_FILE, TRIGGERS, ContractKey, is_delivery, receipt_keys
+from lakepact.stack.keys import DELIVERIES, RESPONSES, TEAMS_FILE, TRIGGERS, ContractKey, is_delivery, receipt_keys
 from lakepact.stack.messages import PublishRequest, Reminder, SweepRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.schedules import orphaned_contracts
@@ -17,6 +17,7 @@ def sweep(stack: Stack, request: SweepRequest) -> int:
     if not (request.full or request.rebuild):
         return stack.uploads.send_all(map(_of_contract, stack.published.contracts(to_review_by=stack.now())))
     files = {version.key for version in stack.inbox.versions("contracts/")}
+    files |= {version.key for version in stack.inbox.versions(RESPONSES) if stack.now() - version.at < LOOKS_BACK}
     # Whatever says that a contract exists, so that what a withdrawn one left behind is cleared away.
     contracts = {ContractKey(node.team or "", node.id) for node in stack.published.contract_nodes()}
     contracts |= set(stack.published.contracts())

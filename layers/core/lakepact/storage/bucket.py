@@ -116,6 +116,10 @@ class VersionedBucket(Bucket):
         """Returns the id of the new version, or None if versioning has been turned off."""
 
     @abstractmethod
+    def delete(self, key: str) -> None:
+        """Its earlier versions are kept."""
+
+    @abstractmethod
     def history(self, key: str) -> list[ObjectVersion]:
         """Oldest first."""
 
