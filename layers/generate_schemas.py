@@ -26,6 +26,7 @@ from lakepact.pull_requests.folder_diff import FolderDiffRecord
 from lakepact.results import explanations, profiles, reports, runs, watch
 from lakepact.stack import receipts, timeline
 from lakepact.storage.measurements import StoredState
+from lakepact.watch.history import WatchHistory
 
 FOLDER = Path(__file__).parents[1] / "schemas"
 WIDTH = 120
@@ -58,6 +59,7 @@ PUBLISHED = [
         "What a run keeps for later ones. Deleting it costs only a scan.",
         StoredState,
     ),
+    Published("watch-history", "watch history", "What the watch keeps of an object between runs.", WatchHistory),
     # Changes, products and evidence
     Published(
         "diff",

@@ -15,6 +15,7 @@ from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract
 from lakepact.runner.data_arguments import DataArgument, assign_data
 from lakepact.sources.source import Sources
+from lakepact.storage.histories import Histories
 from lakepact.storage.measurements import FolderStore
 
 SCRATCH_DATABASE = "LAKEPACT_SCRATCH_DATABASE"
@@ -48,7 +49,13 @@ def check(
     targets = assign_data(compiled, _data_arguments(data))
     with Sources(AthenaOptions(scratch_database=os.environ.get(SCRATCH_DATABASE))) as sources:
         run_context = RunContext(
-            sources, as_of_time(as_of), as_of is not None, targets, store=FolderStore.of_user(), is_full=full
+            sources,
+            as_of_time(as_of),
+            as_of is not None,
+            targets,
+            store=FolderStore.of_user(),
+            is_full=full,
+            histories=Histories.of_user(),
         )
         return CheckResult(check_contract(compiled, run_context))
 

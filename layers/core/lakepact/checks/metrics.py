@@ -23,6 +23,7 @@ from lakepact.model.fields import Field, SchemaObject
 from lakepact.model.user_sql import UserSql
 
 Unit = Literal["yes or no", "count", "number", "hours", "months", "epoch_seconds"]
+Sensitivity = Literal["low", "medium", "high"]
 Range = Literal["whole and not negative", "not negative", "any"]
 
 _RANGES: dict[Unit, Range] = {
@@ -408,6 +409,21 @@ class Freshness(Metric):
     @property
     def unit(self) -> Unit:
         return "months" if self.in_months else "hours"
+
+
+@dataclass(frozen=True)
+class Watch(TableMetric):
+    """How many things are unusual about the latest periods, runs or deliveries, given those before them."""
+
+    fields: tuple[Field, ...]
+    sensitivity: Sensitivity = "medium"
+    segments: tuple[Field, ...] = ()  # each value of these has figures of its own
+    aggregate_names: tuple[str, ...] = ()
+    aggregates: tuple[UserSql, ...] = ()  # each a query of one value
+    new_normal_after: int | None = None  # else the grain decides
+
+    unit: ClassVar[Unit] = "count"
+    compares_values = False
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ COMMANDS = {
     "init": "Draft a contract from a table or from files.",
     "lint": "Validate contracts, and list what is enforced.",
     "check": "Check files or tables against a contract.",
+    "backtest": "Show what the watch would have said of each past period.",
     "gate": "Check a delivery, then release it or block it.",
     "run": "Gate the delivery that a project file names.",
     "profile": "Profile data, and compare profiles.",

@@ -28,6 +28,7 @@ from lakepact.contracts.schedules import suite_schedule
 from lakepact.contracts.schema_clauses import add_schema_clauses, settled_objects
 from lakepact.contracts.sensitivity import pass_on_sensitivity
 from lakepact.contracts.service_levels import add_max_age, add_service_levels
+from lakepact.contracts.watch import add_watch
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, Refused
@@ -176,6 +177,7 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
                 add_rule(Rule(node, owner, of, objects, server, other_tables), ledger)
         add_relationships(of, objects, others, ledger)
         add_max_age(of, ledger)
+        add_watch(Rule(of.node, None, of, objects, server), ledger)
         add_period(of, ledger, is_alone=len(objects) == 1)
     settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
     for of in objects:

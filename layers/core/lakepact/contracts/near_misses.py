@@ -24,7 +24,7 @@ _ONLY_CHECKS -= {"classification", "pii", "references", "threshold", "implementa
 
 # Without one of these settings, less is checked.
 _CHECKING_SETTINGS = {"extraColumns", "freshnessColumn", "maxAgeHours", "maxQuarantined", "nullValues", "severity"}
-_CHECKING_SETTINGS |= {"where", "sheet", "encoding", "quote"}
+_CHECKING_SETTINGS |= {"watch", "where", "sheet", "encoding", "quote"}
 
 # Great Expectations' own, which are close to ones that are translated.
 _OTHER_EXPECTATIONS = {f"column_{metric}_to_be_between" for metric in ("median", "stdev", "quantile_values")}

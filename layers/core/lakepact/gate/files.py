@@ -21,6 +21,7 @@ from lakepact.runner.data_arguments import DataArgument, assign_data, object_nam
 from lakepact.sources.files.listing import DataFile, reading
 from lakepact.sources.files.reading import find_whole_set
 from lakepact.sources.source import Sources
+from lakepact.storage.histories import Histories
 
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # of two letters or more, since C:/ is a path
 
@@ -60,7 +61,7 @@ def gate_files(
     job.folder.refuse_inside(job.source)
     job.folder.prepare(contract.id, suite.name, team_of_file(Path(contract.document.source)), job.source)
     with Sources(memory_limit=memory_limit) as sources:
-        run_context = RunContext(sources, as_of, is_replay, targets, progress)
+        run_context = RunContext(sources, as_of, is_replay, targets, progress, histories=Histories(job.folder.watch))
         try:
             with reading(job.source):
                 files = find_whole_set([job.source], suite.object)

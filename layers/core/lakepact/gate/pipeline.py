@@ -26,9 +26,10 @@ from lakepact.results.measurement import Sample
 from lakepact.results.reports import CheckReport
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult
-from lakepact.runner.context import RunContext
+from lakepact.runner.context import GatedDelivery, RunContext
 from lakepact.runner.data_arguments import object_named
 from lakepact.runner.suite import unverified_run
+from lakepact.runner.watching import note_released
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
 from lakepact.sources.files.source import open_files
 from lakepact.sql.builder import sql, string
@@ -83,6 +84,7 @@ def gate(
     except CannotVerify as why:
         return unreadable_report(contract, suite, delivery, run_context, str(why))
     table = replace(table, snapshot=Snapshot("files", input_hash))
+    run_context = replace(run_context, delivery=GatedDelivery(short_hash(delivery.source, input_hash), delivery.order))
     row_filter = RowFilter(contract, suite, run_context)
     filtered = row_filter.filter_rows(table)
     run = filtered.run
@@ -119,7 +121,9 @@ def gate(
             file_hash(data.path),
             delivery.order,
         )
-        return replace(passed, release=_publish(manifest, store, data.path, quarantine.path, delivery))
+        release = _publish(manifest, store, data.path, quarantine.path, delivery)
+        note_released(contract, suite, run_context)
+        return replace(passed, release=release)
     except WouldChange as unstorable:
         for field, (reason, samples) in unstorable.fields.items():
             run = _with_unverified(run, suite, OfDeclaredType(field), reason, samples)

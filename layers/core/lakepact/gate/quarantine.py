@@ -76,10 +76,7 @@ class RowFilter:
         return next(key for key, check in self.suite.checks.items() if isinstance(check.metric, MalformedLines))
 
     def _on(self, table: Table) -> RunContext:
-        given, tables = self.run_context, {self.suite.object: table}
-        return RunContext(
-            given.sources, given.as_of, given.is_replay, given.targets, given.progress, open_tables=tables
-        )
+        return self.run_context.reading(self.suite.object, table)
 
     def _run(self, table: Table, only: Collection[str]) -> None:
         if only:

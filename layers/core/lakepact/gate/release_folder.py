@@ -24,6 +24,7 @@ class ReleaseFolder:
     def __init__(self, folder: Path, quarantine: Path | None = None) -> None:
         self.folder, self.releases, self.latest = folder, folder / "releases", folder / "latest.json"
         self.quarantine, self.reports = quarantine or folder / "quarantine", folder / "reports"
+        self.watch = folder / "watch"
         if Path(os.path.realpath(self.quarantine)).is_relative_to(os.path.realpath(self.releases)):
             raise Refused(f"quarantined rows cannot go under {self.releases}")
         self._team: str | None = None

@@ -91,6 +91,7 @@ SETTINGS = {
     "thousandsSeparator": _Setting(_COLUMNS, "one character, such as ','", _is_separator),
     "timezone": _Setting((*_OBJECTS, "sla", "rule"), "a zone such as Europe/Oslo", lambda node: is_timezone(node.text)),
     "viewers": _Setting(_OBJECTS, "a list of groups", _is_texts),
+    "watch": _Setting(_OBJECTS, "true, false or a map", lambda node: _is_flag(node) or isinstance(node.value, dict)),
     "where": _Setting(_OBJECTS, "a SQL row condition", lambda node: node.text.strip()),
 }
 

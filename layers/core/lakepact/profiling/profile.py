@@ -9,7 +9,6 @@ from lakepact.errors import CannotVerify
 from lakepact.formats import Json
 from lakepact.model.fields import Field
 from lakepact.model.timestamps import iso
-from lakepact.profiling.statistics import Figure, figures_of
 from lakepact.results.masking import FolderMask, without_examples
 from lakepact.results.profiles import Profile, ProfiledColumn
 from lakepact.results.reports import identity
@@ -22,6 +21,7 @@ from lakepact.runner.scan_plan import plan_scans
 from lakepact.sql.builder import all_of, sql
 from lakepact.sql.rows import Rows
 from lakepact.sql.scan import ScanRequest
+from lakepact.sql.statistics import Figure, profile_figures
 from lakepact.sql.values.reading import is_from_text, is_parsed
 
 # In one query. Trino plans a stage for each exact distinct count, and refuses a query of more than 150 stages.
@@ -107,7 +107,7 @@ def _figures_by_field(rows: Rows, fields: list[Field]) -> tuple[dict[Field, dict
     figures, reasons = {}, {}
     for field in fields:
         try:
-            figures[field] = figures_of(rows, field)
+            figures[field] = profile_figures(rows, field)
         except CannotVerify as why:
             reasons[field] = str(why)
     return figures, reasons

@@ -16,12 +16,17 @@ from lakepact.words import shortened
 
 _ENGINE_SAYS = "; the engine says: "
 _DATE = re.compile(r"\d\d?|(19|20)\d\d([-_]?\d\d){0,3}")
-_QUOTED = re.compile(rf""", such as (?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|{_ENGINE_SAYS}.*""", re.DOTALL)
+_QUOTED = re.compile(rf""", (?:such as|namely) (?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|{_ENGINE_SAYS}.*""", re.DOTALL)
 
 
 def example(value: str) -> str:
     """How a reason quotes a value of the data, so that `without_examples` finds it."""
     return f", such as {shortened(value, 40)!r}"
+
+
+def named_value(value: str) -> str:
+    """The same for a value that is no example, but the very one that is meant."""
+    return f", namely {shortened(value, 40)!r}"
 
 
 def engine_message(message: str) -> str:

@@ -8,6 +8,7 @@ from lakepact.checks.check import Threshold
 from lakepact.records import Count
 from lakepact.results.accepted import AcceptedOffenders
 from lakepact.results.breakdowns import BrokenFile, BrokenGroup, BrokenPeriod, Segment
+from lakepact.results.watch import Finding
 
 MAX_SAMPLES = 5
 MASK = "(masked)"
@@ -41,6 +42,7 @@ class Measurement:
     files: tuple[BrokenFile, ...] = ()
     segment: Segment | None = None
     newest_period_fails: bool = False  # though the whole table passes
+    findings: tuple[Finding, ...] = ()  # of the watch, newest first
     highest: Fraction | None = None  # of any group
 
     @staticmethod

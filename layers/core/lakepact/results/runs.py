@@ -12,6 +12,7 @@ from lakepact.records import NOT_REQUIRED, ContractIdentity, Time, Versioned, do
 from lakepact.results.breakdowns import BrokenGroup, Segment
 from lakepact.results.measurement import Sample
 from lakepact.results.verdicts import ClauseResult, Counts, OverallState, overall, tally
+from lakepact.results.watch import WatchCharts
 
 # Not a Literal, so that a result from an engine that a later version adds can still be read.
 EngineName = Annotated[str | None, Meta(extra_json_schema={"enum": ["athena", "duckdb", None]})]
@@ -97,6 +98,7 @@ class SuiteRun:
     reused_queries: list[str] = field(default_factory=list)  # not run, since their results were cached
     partitions: PartitionCounts | None = None  # None unless it was measured by partition
     hidden_ages: dict[str, float] = field(default_factory=dict, repr=False)  # only for a feed's deadline
+    watch: WatchCharts | None = field(default=None, repr=False)
 
     def summary(self) -> RunSummary:
         states = [clause.state for clause in self.clauses]

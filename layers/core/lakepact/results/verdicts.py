@@ -126,6 +126,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         group_count=outcome.group_count if broken else 0,
         periods=[*outcome.broken_periods[:MAX_LISTED]],
         period_count=len(outcome.broken_periods),
+        findings=[*outcome.findings[:MAX_LISTED]],
         files=[*outcome.files],
         segment=outcome.segment,
         newest_period_fails=outcome.newest_period_fails,

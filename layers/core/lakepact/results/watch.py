@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from lakepact.records import ContractIdentity, Count, Versioned, doc
 
+MAX_CATEGORIES = 100  # a column with more values than this in one period is not one of categories
+
 FigureName = Literal[
     "rows",
     "repeat",

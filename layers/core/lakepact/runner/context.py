@@ -18,7 +18,16 @@ from lakepact.sources.source import Sources
 from lakepact.sql.partitions import digest
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
+from lakepact.storage.histories import Histories
 from lakepact.storage.measurements import MeasurementStore
+
+
+@dataclass(frozen=True)
+class GatedDelivery:
+    """Tells the watch a delivery that is gated again from one that is sent again."""
+
+    id: str  # a digest of its name and its bytes
+    arrival: str
 
 
 @dataclass
@@ -35,6 +44,8 @@ class RunContext:
     open_tables: Mapping[SchemaObject, Table] = field(default_factory=dict)  # on DuckDB, in place of their targets
     # By object: the periods in which what the watch found was a real event.
     expected_periods: Mapping[str, Collection[str]] = field(default_factory=dict)
+    histories: Histories | None = None  # of the watch
+    delivery: GatedDelivery | None = None
     _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
     _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
 

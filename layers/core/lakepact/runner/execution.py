@@ -1,27 +1,33 @@
 """Execute a plan: the shared scans, then each check's own queries, then samples of what is broken."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from lakepact.engines.engine import LimitReached, QueryFailed
+from lakepact.errors import CannotVerify
 from lakepact.results.groups import TOO_MANY_GROUPS
 from lakepact.results.masking import engine_message
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import PartitionCounts
+from lakepact.results.watch import WatchCharts
 from lakepact.runner.breakdown import break_down
 from lakepact.runner.cache import CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.plan import Plan, PlannedCheck
 from lakepact.runner.scan_execution import TooManyRows, execute_scans
 from lakepact.runner.scan_plan import RequestResult, scan_query
+from lakepact.runner.watch_scan import WatchScan
 from lakepact.sql import guards
 from lakepact.sql.builder import TRUE, all_of, any_of
 from lakepact.sql.metric_query import ScanAggregates, StandaloneQuery
 from lakepact.sql.rows import Rows
 from lakepact.sql.scan import Scan, ScanRequest
 from lakepact.sql.user.views import undeclared_names
+from lakepact.watch.loads import Load
 from lakepact.words import shortened
+
+JudgeLoads = Callable[[WatchScan, Mapping[str, Load]], tuple[Outcome, WatchCharts | None]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Execution:
     results: Mapping[str, CheckResult]  # by clause id
     cache_entries: Mapping[str, Entries] | None = None  # by clause id. None leaves the cache as it is
     partitions_read: int = 0
+    charts: WatchCharts | None = None
 
     def partition_counts(self, plan: Plan) -> PartitionCounts | None:
         listing = plan.scans.listing
@@ -44,7 +51,7 @@ class Execution:
         return PartitionCounts(total=len(listing.partitions), read=self.partitions_read)
 
 
-def execute(plan: Plan, tracker: CostTracker) -> Execution:
+def execute(plan: Plan, tracker: CostTracker, judge_loads: JudgeLoads) -> Execution:
     """A query that fails makes its checks unverified. Raises Unavailable if the same run may work later."""
     try:
         scanned = execute_scans(plan.scans, tracker)
@@ -60,18 +67,36 @@ def execute(plan: Plan, tracker: CostTracker) -> Execution:
     for clause_id, found in break_down(plan, outcomes, scanned.results, cache, tracker).items():
         own = {**results[clause_id].cache_entries, **found.cache_entries}
         results[clause_id] = replace(results[clause_id], outcome=found.measurement, cache_entries=own)
+    charts = None
+    if plan.watch:
+        results[plan.watch.clause_id], charts = _watched(plan.watch, scanned.results, tracker, judge_loads)
     entries = {clause_id: result.cache_entries for clause_id, result in results.items() if scanned.is_listing_complete}
     results |= {clause_id: CheckResult(outcome) for clause_id, outcome in plan.from_metadata.items()}
-    return Execution(results, entries, len(scanned.partitions_read))
+    return Execution(results, entries, len(scanned.partitions_read), charts)
 
 
 def not_executed(plan: Plan, why: Unmeasured) -> Execution:
     """What the catalog says of a table that was not read proves nothing, so only checks that do not apply stand."""
-    results = dict.fromkeys([*plan.checks, *plan.from_metadata], CheckResult(why))
+    watch = [plan.watch.clause_id] if plan.watch else []
+    results = dict.fromkeys([*plan.checks, *watch, *plan.from_metadata], CheckResult(why))
     for clause_id, outcome in plan.from_metadata.items():
         if isinstance(outcome, Unmeasured) and outcome.state != "unverified":
             results[clause_id] = CheckResult(outcome)
     return Execution(results)
+
+
+def _watched(
+    scan: WatchScan, scanned: Mapping[str, RequestResult], tracker: CostTracker, judge_loads: JudgeLoads
+) -> tuple[CheckResult, WatchCharts | None]:
+    try:
+        outcome, charts = judge_loads(scan, scan.loads(scanned, tracker))
+    except CannotVerify as why:
+        outcome, charts = Unmeasured(str(why)), None
+    except QueryFailed as failure:
+        outcome, charts = unverified(failure, [scan.rows]), None
+    own = [scanned[name] for name in scan.parts]
+    entries = {key: entry for result in own for key, entry in result.cache_entries.items()}
+    return CheckResult(outcome, min(result.reused_from or "" for result in own) or None, entries), charts
 
 
 def _with_late_samples(

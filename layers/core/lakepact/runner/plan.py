@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from lakepact.checks.check import Check
+from lakepact.checks.metrics import Watch
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
@@ -13,6 +14,7 @@ from lakepact.runner.cache import Entries, StateCache
 from lakepact.runner.cost import PlannedQuery, query_over
 from lakepact.runner.period_counts import PeriodRequests, periods_to_show
 from lakepact.runner.scan_plan import ScanPlan, plan_request, plan_scans, scan_query
+from lakepact.runner.watch_scan import WatchScan
 from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
 from lakepact.sql.builder import Sql
 from lakepact.sql.metric_query import MetricQuery, ScanAggregates, StandaloneQuery
@@ -62,6 +64,7 @@ class Plan:
     scans: ScanPlan
     cache: StateCache
     periods: Periods | None = None
+    watch: WatchScan | None = None
 
     def certain_queries(self) -> list[PlannedQuery]:
         standalone = [
@@ -92,7 +95,7 @@ class Plan:
 
     def reused(self) -> list[str]:
         """The clauses that need no scan."""
-        return [
+        reused = [
             clause_id
             for clause_id, check in self.checks.items()
             if (
@@ -101,11 +104,15 @@ class Plan:
                 else self.scans.requests[clause_id].cached.reused_from
             )
         ]
+        if self.watch and all(self.scans.requests[name].cached.reused_from for name in self.watch.parts):
+            reused.append(self.watch.clause_id)
+        return reused
 
     def uncached_queries(self, clause_ids: Collection[str]) -> list[Sql]:
         """Those that would measure these clauses with an empty cache."""
-        scans = self.scans.whole_table_scans(clause_id for clause_id in clause_ids if clause_id in self.scans.requests)
-        queries = (self.checks[clause_id].metric_query for clause_id in clause_ids)
+        watched = self.watch.parts if self.watch and self.watch.clause_id in clause_ids else ()
+        scans = self.scans.whole_table_scans(name for name in [*clause_ids, *watched] if name in self.scans.requests)
+        queries = (self.checks[clause_id].metric_query for clause_id in clause_ids if clause_id in self.checks)
         return [
             *(scan.query for scan in scans),
             *(query.sql for query in queries if isinstance(query, StandaloneQuery)),
@@ -128,6 +135,8 @@ def plan_checks(
     open_rows: Callable[[SchemaObject], Rows],
     cache: StateCache,
     arrivals_until: datetime | None,
+    *,
+    is_delivery: bool = False,
 ) -> Plan:
     """Opens any other table that a check reads, and runs no query."""
     found = {key: _plan_check(key, check, rows, open_rows, arrivals_until) for key, check in checks.items()}
@@ -140,7 +149,24 @@ def plan_checks(
         if isinstance(check.metric_query, ScanAggregates):
             requests[key] = _scan_request(check, check.metric_query)
         requests |= check.by_period.for_first_scan() if check.by_period else {}
-    return Plan(rows, from_metadata, planned, plan_scans(rows, requests, cache), cache, periods)
+    watch = None
+    for key, metric in ((key, check.metric) for key, check in checks.items()):
+        if isinstance(metric, Watch):
+            if isinstance(scan := _plan_watch(key, metric, rows, is_delivery=is_delivery), WatchScan):
+                watch, requests = scan, requests | scan.requests
+                del from_metadata[key]
+            else:
+                from_metadata[key] = scan
+    return Plan(rows, from_metadata, planned, plan_scans(rows, requests, cache), cache, periods, watch)
+
+
+def _plan_watch(clause_id: str, metric: Watch, rows: Rows, *, is_delivery: bool) -> WatchScan | Unmeasured:
+    if rows.object.is_sliced_for_one_run:
+        return Unmeasured("--where leaves out the rows that the watch would learn from", "not_enforced")
+    try:
+        return WatchScan.of(clause_id, metric, rows, is_delivery=is_delivery)
+    except CannotVerify as why:
+        return Unmeasured(str(why))
 
 
 def _by_period(check: PlannedCheck, periods: Periods) -> PlannedCheck:

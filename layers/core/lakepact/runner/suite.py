@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from msgspec import structs
 
@@ -16,12 +17,13 @@ from lakepact.results.measurement import Measurement, Unmeasured
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
 from lakepact.runner.breakdown import possible_breakdowns
-from lakepact.runner.cache import save_cache
+from lakepact.runner.cache import StateCache, save_cache
 from lakepact.runner.caveats import compared_columns, with_caveats
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of, max_dollars
 from lakepact.runner.execution import Execution, execute, not_executed
 from lakepact.runner.plan import Plan, plan_checks
+from lakepact.runner.watching import judge_loads
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
 
@@ -39,10 +41,12 @@ def run_suite(
     budget = budget_of(suite.object, engine)
     tracker = CostTracker(engine, budget, lambda purpose: run_context.progress(f"{suite.name}: {purpose}"))
     obstacle = _budget_obstacle(plan, engine)
-    execution = not_executed(plan, Unmeasured(obstacle)) if obstacle else execute(plan, tracker)
+    watching = partial(judge_loads, contract, run_context)
+    execution = not_executed(plan, Unmeasured(obstacle)) if obstacle else execute(plan, tracker, watching)
 
     own = plan.rows.table
     inputs = {clause_id: check.tables for clause_id, check in plan.checks.items()}
+    inputs |= {plan.watch.clause_id: [own]} if plan.watch else {}
     tables = {id(table): table for read in [[own], *inputs.values()] for table in read}.values()
     changed = sorted({table.label for table in tables if tracker.queries and _has_changed(table)})
     snapshots = {table.label: None if table.label in changed else table.snapshot for table in tables}
@@ -69,6 +73,7 @@ def run_suite(
         reused_queries=[query.text for query in plan.uncached_queries(reused)],
         partitions=execution.partition_counts(plan),
         hidden_ages=hidden_ages(due.checks, {key: found.outcome for key, found in execution.results.items()}),
+        watch=execution.charts,
     )
     return without_sensitive_folders(run, _objects(contract))
 
@@ -95,17 +100,24 @@ def unverified_run(contract: Contract, suite: Suite, run_context: RunContext, re
 def _plan(contract: Contract, suite: Suite, run_context: RunContext) -> tuple[Engine, Plan]:
     """Raises CannotVerify if the object's own table cannot be opened."""
     engine = run_context.engine_for(suite.object)
-    compared = compared_columns(contract) if engine.capabilities.rounds_timestamps else frozenset()
-
-    def open_rows(schema_object: SchemaObject) -> Rows:
-        return run_context.rows(engine, schema_object, compared)
-
+    open_rows = partial(rows_of, contract, engine, run_context)
     rows = open_rows(suite.object)
-    definition = rows.table.version and rows.table.version.definition
-    apart = ["--where"] if suite.object.is_sliced_for_one_run else []  # so that it evicts nothing of the whole table
-    cache = run_context.load_cache(engine, contract.id, suite.name, rows.table.label, definition, *apart)
+    cache = cache_of(contract, rows, engine, run_context)
     arrivals_until = run_context.as_of if run_context.is_replay else None
-    return engine, plan_checks(suite.checks, rows, open_rows, cache, arrivals_until)
+    is_delivery = run_context.delivery is not None
+    return engine, plan_checks(suite.checks, rows, open_rows, cache, arrivals_until, is_delivery=is_delivery)
+
+
+def rows_of(contract: Contract, engine: Engine, run_context: RunContext, of: SchemaObject) -> Rows:
+    """As the contract's checks read them. Raises CannotVerify."""
+    compared = compared_columns(contract) if engine.capabilities.rounds_timestamps else frozenset()
+    return run_context.rows(engine, of, compared)
+
+
+def cache_of(contract: Contract, rows: Rows, engine: Engine, run_context: RunContext) -> StateCache:
+    definition = rows.table.version and rows.table.version.definition
+    apart = ["--where"] if rows.object.is_sliced_for_one_run else []  # so that it evicts nothing of the whole table
+    return run_context.load_cache(engine, contract.id, rows.object.name, rows.table.label, definition, *apart)
 
 
 def _budget_obstacle(plan: Plan, engine: Engine) -> str | None:

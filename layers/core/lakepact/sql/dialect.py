@@ -13,6 +13,8 @@ from lakepact.sql.table import TEXT
 
 Body = Callable[[Sql], Sql]
 
+CHECKSUM_RANGE = 2**48
+
 
 class Dialect(Protocol):
     name: str  # as sqlglot calls it
@@ -82,6 +84,18 @@ class Dialect(Protocol):
 
     def json_text(self, value: Sql) -> Sql:
         """Of an array of text."""
+
+    def checksum(self, value: Sql) -> Sql:
+        """An aggregate, which adds up over groups modulo CHECKSUM_RANGE. Each engine has its own hash."""
+
+    def value_counts(self, value: Sql, most: int) -> Sql:
+        """An aggregate: a JSON object of each text or BIGINT, with its count. Exact if there are fewer than `most`.
+
+        Unless the dialect `prefers_one_scan`, it holds every value in memory.
+        """
+
+    def estimated_distinct(self, value: Sql) -> Sql:
+        """An aggregate, within a factor of two."""
 
 
 def lambda_parts(array: Sql, body: Body) -> tuple[Sql, Sql]:

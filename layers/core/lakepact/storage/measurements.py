@@ -48,6 +48,11 @@ def _with_checksum(key: str, content: Json) -> Json:
     return envelope | {"content": content}  # it is plain JSON already, and may be large
 
 
+def user_folder() -> Path:
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - it never raises
+    return Path(os.environ.get(CACHE_VARIABLE) or Path(caches, "lakepact"))
+
+
 class FolderStore:
     """For the command line. A folder that cannot be read or written counts as empty."""
 
@@ -56,8 +61,7 @@ class FolderStore:
 
     @staticmethod
     def of_user() -> "FolderStore":
-        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - it never raises
-        return FolderStore(Path(os.environ.get(CACHE_VARIABLE) or Path(caches, "lakepact"), "measurements"))
+        return FolderStore(user_folder() / "measurements")
 
     def get(self, key: str) -> Json | None:
         with suppress(OSError, ValueError, RecursionError):

@@ -27,6 +27,7 @@ from lakepact.runner.context import RunContext
 from lakepact.runner.contract import check_contract, explain_contract, require_snapshots
 from lakepact.runner.data_arguments import Targets, assign_data
 from lakepact.sources.source import Sources
+from lakepact.storage.histories import Histories
 from lakepact.storage.measurements import FolderStore
 from lakepact.words import printable
 
@@ -74,7 +75,16 @@ def command(
     @contextmanager
     def run_context(accepted: Contract, targets: Targets) -> Iterator[RunContext]:
         with Sources(athena, memory) as sources, spinner() as progress:
-            context = RunContext(sources, moment, as_of is not None, targets, progress, FolderStore.of_user(), full)
+            context = RunContext(
+                sources,
+                moment,
+                as_of is not None,
+                targets,
+                progress,
+                FolderStore.of_user(),
+                full,
+                histories=Histories.of_user(),
+            )
             require_snapshots(accepted, context, athena.snapshot_ids)
             yield context
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lakepact.model.patterns import Pattern
 from lakepact.model.types import ColumnType
 from lakepact.sql.builder import Sql, joined, sql, string
-from lakepact.sql.dialect import Body, lambda_parts, shortest_exact_text, spelled_type
+from lakepact.sql.dialect import CHECKSUM_RANGE, Body, lambda_parts, shortest_exact_text, spelled_type
 
 
 class TrinoDialect:
@@ -93,3 +93,13 @@ class TrinoDialect:
 
     def json_text(self, value: Sql) -> Sql:
         return sql("json_format(CAST({} AS JSON))", value)
+
+    def checksum(self, value: Sql) -> Sql:
+        # It is a 64-bit sum of hashes, in little-endian bytes.
+        return sql("bitwise_and(from_big_endian_64(reverse(checksum({}))), {})", value, CHECKSUM_RANGE - 1)
+
+    def value_counts(self, value: Sql, most: int) -> Sql:
+        return sql("json_format(CAST(approx_most_frequent({1}, {0}, {1}) AS JSON))", value, most)
+
+    def estimated_distinct(self, value: Sql) -> Sql:
+        return sql("approx_distinct({})", value)

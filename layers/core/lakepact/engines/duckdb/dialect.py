@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lakepact.model.patterns import WORD_BOUNDARY, Pattern
 from lakepact.model.types import ColumnType
 from lakepact.sql.builder import Sql, identifier, joined, sql, string
-from lakepact.sql.dialect import Body, lambda_parts, shortest_exact_text, spelled_type
+from lakepact.sql.dialect import CHECKSUM_RANGE, Body, lambda_parts, shortest_exact_text, spelled_type
 
 
 class DuckDbDialect:
@@ -98,3 +98,12 @@ class DuckDbDialect:
 
     def json_text(self, value: Sql) -> Sql:
         return sql("CAST(to_json({}) AS VARCHAR)", value)
+
+    def checksum(self, value: Sql) -> Sql:
+        return sql("CAST(sum(hash({})) % {} AS BIGINT)", value, CHECKSUM_RANGE)
+
+    def value_counts(self, value: Sql, most: int) -> Sql:
+        return self.json_text(sql("histogram({})", value))
+
+    def estimated_distinct(self, value: Sql) -> Sql:
+        return sql("approx_count_distinct({})", value)

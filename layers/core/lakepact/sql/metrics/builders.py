@@ -4,9 +4,10 @@ from collections.abc import Callable
 from datetime import datetime
 
 from lakepact.checks.check import Check
-from lakepact.checks.metrics import QueryValue, ReturnedRows, SelectedRows, Unrunnable
+from lakepact.checks.metrics import QueryValue, ReturnedRows, SelectedRows, Unrunnable, Watch
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
+from lakepact.results.measurement import Unmeasured
 from lakepact.sql.group_keys import group_keys
 from lakepact.sql.groups import in_groups
 from lakepact.sql.metric_query import MetricQuery
@@ -67,3 +68,8 @@ def _returned_rows(metric: ReturnedRows, context: QueryContext) -> MetricQuery:
 @builds(Unrunnable)
 def _unrunnable(metric: Unrunnable, context: QueryContext) -> MetricQuery:
     raise CannotVerify(metric.reason)
+
+
+@builds(Watch)
+def _watch(metric: Watch, context: QueryContext) -> MetricQuery:
+    return Unmeasured("the watch is measured column by column, with the requests of `sql/watch.py`", "not_applicable")

@@ -1,0 +1,89 @@
+"""The figures of one load: a period of a table, a run on a table that has no period, or a delivery to the gate."""
+
+from collections.abc import Collection, Hashable, Iterator
+
+from msgspec import Struct, structs
+
+from lakepact.results.watch import MAX_CATEGORIES
+
+
+class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """As `sql/statistics.py` names them. A figure is None if the column's type, or its sensitivity, rules it out."""
+
+    values: int
+    nulls: int
+    invalid: int = 0
+    empties: int | None = None
+    zeros: int | None = None
+    negatives: int | None = None
+    fractions: int | None = None
+    capitals: int | None = None
+    lower_case: int | None = None
+    log_sum: float | None = None
+    log_squares: float | None = None
+    length_sum: int | None = None
+    length_squares: float | None = None
+    checksum: int | None = None
+    categories: dict[str, int] | None = None  # empty, though it has values, if there are too many to count
+
+    @property
+    def present(self) -> int:
+        return self.values - self.nulls - self.invalid
+
+    @property
+    def distinct(self) -> int | None:
+        """One more than MAX_CATEGORIES stands for any larger number."""
+        if self.categories is None or not self.present:
+            return None
+        return len(self.categories) or MAX_CATEGORIES + 1
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for two loads that have the same values, in any order."""
+        return self.checksum, *self._counts
+
+    @property
+    def _counts(self) -> tuple[int | None, ...]:
+        text = self.empties, self.capitals, self.lower_case, self.length_sum
+        return self.values, self.nulls, self.invalid, self.zeros, self.negatives, self.fractions, *text
+
+    def as_sensitive(self) -> "ColumnFigures":
+        revealing = "log_sum", "log_squares", "length_sum", "length_squares", "checksum", "categories"
+        return structs.replace(self, **dict.fromkeys(revealing))
+
+    def counts(self) -> Iterator[int]:
+        """Each figure that would double if every row did."""
+        yield from filter(None, self._counts)
+        yield from (self.categories or {}).values()
+
+
+class Figures(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    rows: int
+    columns: dict[str, ColumnFigures] = {}
+
+
+class Load(Figures, frozen=True, kw_only=True, omit_defaults=True):
+    period: str  # of a run or a delivery, its time
+    local_time: str  # its place in the calendar, with no zone
+    aggregates: dict[str, float] = {}
+    segments: dict[str, dict[str, Figures]] = {}  # by column, then by value
+    delivery: str | None = None  # a digest of its name and its bytes
+    arrival: str | None = None  # the same when a run or a delivery is tried again
+    is_blocked: bool = False
+
+    @property
+    def signature(self) -> Hashable:
+        return self.rows, *((name, figures.signature) for name, figures in self.columns.items())
+
+    def keeping_values_of(self, public: Collection[str]) -> "Load":
+        """A column may have been marked sensitive since its figures were stored."""
+
+        def kept(columns: dict[str, ColumnFigures]) -> dict[str, ColumnFigures]:
+            return {name: figures if name in public else figures.as_sensitive() for name, figures in columns.items()}
+
+        segments = {
+            column: {value: structs.replace(own, columns=kept(own.columns)) for value, own in values.items()}
+            for column, values in self.segments.items()
+            if column in public
+        }
+        return structs.replace(self, columns=kept(self.columns), segments=segments)
