@@ -18,6 +18,7 @@ nav:
       - checking.md
       - results.md
       - periods.md
+      - failing-rows.md
       - python.md
       - profiles.md
       - cost.md

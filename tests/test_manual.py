@@ -15,7 +15,7 @@ from tests.support.schemas import ROOT
 SCHEMAS = [each.name.removesuffix(".schema.json") for each in sorted((ROOT / "schemas").iterdir())]
 
 
-@pytest.mark.parametrize("name", ["index", "contracts", "changing", "periods", "suite-files"])
+@pytest.mark.parametrize("name", ["index", "contracts", "changing", "failing-rows", "periods", "suite-files"])
 def test_each_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_shown_files(name)

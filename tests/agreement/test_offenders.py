@@ -3,8 +3,14 @@
 import duckdb
 import pyathena
 import pytest
+import yaml
 
-from tests.support.contracts import contract_text, settings
+from lakepact.api import as_of_time
+from lakepact.engines.engine import AthenaOptions
+from lakepact.runner.context import RunContext
+from lakepact.runner.contract import check_contract
+from lakepact.sources.source import Sources
+from tests.support.contracts import AS_OF, Results, compiled, contract_text, settings
 
 ORDERS = """
 customProperties: {slice}
@@ -56,6 +62,22 @@ def test_the_query_of_a_failing_clause_returns_its_offending_rows(engine):
     queries = {key: results[key].query for key in results.not_passing}
     found = {key: query and sorted(row[0] for row in rows_of(query, engine)) for key, query in queries.items()}
     assert found == OFFENDING_IDS
+
+
+@pytest.mark.parametrize("athena_options", [AthenaOptions(), None], ids=["on Athena", "downloaded"])
+def test_every_broken_clause_of_a_glue_table_has_a_query_that_runs_on_athena(on_trino, athena_options):
+    twice = "SELECT min(id) AS id FROM {object} GROUP BY code HAVING count(*) > 1"
+    orders = yaml.safe_load(ORDERS)
+    orders["quality"].append(
+        {"id": "twice", "type": "custom", "engine": "lakepact", "implementation": {"failedRows": twice}}
+    )
+    contract = compiled(contract_text(orders))
+    with Sources(athena_options) as sources:
+        targets = {contract.suites[0].object: on_trino.load("t", ROWS)}
+        results = Results(check_contract(contract, RunContext(sources, as_of_time(AS_OF), targets=targets)))
+    assert results.report.runs[0].engine == ("athena" if athena_options else "duckdb")
+    found = {key: sorted(row[0] for row in rows_of(results[key].query, on_trino)) for key in results.not_passing}
+    assert found == OFFENDING_IDS | {"t:twice": [1]}
 
 
 @pytest.mark.parametrize(

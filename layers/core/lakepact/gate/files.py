@@ -9,6 +9,8 @@ from pathlib import Path
 
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import CannotVerify, Refused, Unavailable
+from lakepact.failed_rows.collecting import FailedRows
+from lakepact.failed_rows.destination import Destination
 from lakepact.gate.iceberg.store import IcebergStore
 from lakepact.gate.pipeline import Delivery, gate, suite_to_gate, unreadable_report
 from lakepact.gate.release_folder import ReleaseFolder
@@ -35,6 +37,7 @@ class GateJob:
     others: Sequence[DataArgument] = ()  # for the objects that its relationships and SQL rules read
     transform: UserSql | None = None
     iceberg: str | None = None  # the table to append to
+    failed_rows: Destination | None = None
 
 
 def local_path(written: str, role: str) -> str:
@@ -77,6 +80,10 @@ def gate_files(
             except Unavailable as why:  # another object's server; a stack would try again
                 report = unreadable_report(contract, suite, delivery, run_context, str(why))
             report = replace(report, iceberg=iceberg.commit if iceberg else None)
+        if job.failed_rows:
+            failed = FailedRows(contract, job.failed_rows, run_context)
+            failed.add(report.checks.runs[0], report.stages)
+            report = replace(report, failed_rows=failed.write())
     try:
         return report, job.folder.save_report(report)
     except CannotVerify as why:

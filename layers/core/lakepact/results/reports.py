@@ -164,6 +164,7 @@ class CheckResult:
 class CheckReport:
     contract: Contract
     runs: list[SuiteRun]
+    failed_rows: FailedRowsFile | None = None
     clauses: list[ClauseResult] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -181,4 +182,5 @@ class CheckReport:
             diagnostics=self.contract.warnings,
             suites=[run.summary() for run in self.runs],
             clauses=self.clauses,
+            failed_rows=self.failed_rows or UNSET,
         )

@@ -1,6 +1,6 @@
 """Run one object's checks: load the cache, plan, execute, judge, save. The result names the data that was read."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,10 +18,12 @@ from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
 from lakepact.runner.breakdown import possible_breakdowns
 from lakepact.runner.cache import StateCache, save_cache
+from lakepact.runner.catalog_queries import with_catalog_queries
 from lakepact.runner.caveats import compared_columns, with_caveats
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of, max_dollars
 from lakepact.runner.execution import Execution, execute, not_executed
+from lakepact.runner.known_offenders import possible_comparisons, with_known_offenders
 from lakepact.runner.plan import Plan, plan_checks
 from lakepact.runner.watching import judge_loads
 from lakepact.sql.rows import Rows
@@ -43,6 +45,8 @@ def run_suite(
     obstacle = _budget_obstacle(plan, engine)
     watching = partial(judge_loads, contract, run_context)
     execution = not_executed(plan, Unmeasured(obstacle)) if obstacle else execute(plan, tracker, watching)
+    execution = with_known_offenders(plan, execution, tracker)
+    execution = with_catalog_queries(plan, execution, run_context.rows_in_catalog)
 
     own = plan.rows.table
     inputs = {clause_id: check.tables for clause_id, check in plan.checks.items()}
@@ -97,10 +101,17 @@ def unverified_run(contract: Contract, suite: Suite, run_context: RunContext, re
     return without_sensitive_folders(run, [suite.object])
 
 
+def opener_of(
+    contract: Contract, suite: Suite, run_context: RunContext
+) -> tuple[Engine, Callable[[SchemaObject], Rows]]:
+    """The engine of an object's checks, and a function that opens any object on it. Both raise CannotVerify."""
+    engine = run_context.engine_for(suite.object)
+    return engine, partial(rows_of, contract, engine, run_context)
+
+
 def _plan(contract: Contract, suite: Suite, run_context: RunContext) -> tuple[Engine, Plan]:
     """Raises CannotVerify if the object's own table cannot be opened."""
-    engine = run_context.engine_for(suite.object)
-    open_rows = partial(rows_of, contract, engine, run_context)
+    engine, open_rows = opener_of(contract, suite, run_context)
     rows = open_rows(suite.object)
     cache = cache_of(contract, rows, engine, run_context)
     arrivals_until = run_context.as_of if run_context.is_replay else None
@@ -132,7 +143,7 @@ def _explained(suite: Suite, engine: Engine, plan: Plan) -> SuitePlan:
     breakdowns = possible_breakdowns(plan, CostTracker(engine, budget, lambda _: None))
     queries = [
         ExplainedQuery(query.sql.text, query.purpose, at < len(certain), query.max_bytes() if is_billed else None)
-        for at, query in enumerate([*certain, *plan.possible_queries(), *breakdowns])
+        for at, query in enumerate([*certain, *plan.possible_queries(), *breakdowns, *possible_comparisons(plan)])
     ]
     return SuitePlan(
         suite.name, table.label, engine.name, table.snapshot, queries, plan.reused(), is_billed, budget, obstacle

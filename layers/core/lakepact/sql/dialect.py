@@ -44,6 +44,9 @@ class Dialect(Protocol):
     def hex_of(self, text: Sql) -> Sql:
         """Of its UTF-8 bytes."""
 
+    def sha256(self, text: Sql) -> Sql:
+        """Of its UTF-8 bytes, in lower-case hex."""
+
     def failure(self, message: Sql) -> Sql:
         """An expression that stops the query."""
 

@@ -76,7 +76,7 @@ class ScanAggregates:
     state: MetricState | None = None  # without one, `aggregates` measure each group, but groups cannot be merged
     samples: SampleQuery | None = None
     # True in each offending row of the table. It may use a window or a subquery, so pass it through `select`.
-    # Every metric that counts rows has one, except for duplicates and orphans among the items of arrays and maps.
+    # Every metric that counts rows has one.
     offends: Sql | None = None
     offenders: RowTest | OffendersQuery | None = None  # how to count them by period
     time_dependence: TimeDependence | None = None

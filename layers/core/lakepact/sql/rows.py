@@ -250,3 +250,15 @@ def every_element(rows: Rows, field: Field, leaf: Callable[[Value], Sql], *, of_
 
     arrays = rows.select([sql("{} AS _all", rows.collect(field, scalar, of_any_type=of_any_type))])
     return sql("SELECT k0 FROM ({}) CROSS JOIN UNNEST(_all) AS u(k0) WHERE k0 IS NOT NULL", arrays)
+
+
+def has_element_among(rows: Rows, field: Field, key: Callable[[Value], Sql], keys: Sql) -> Sql:
+    """Whether a repeated field has a value whose key the query `keys` gives as `k0`, or that has no key."""
+    listed = named(sql("(SELECT array_agg(k0) FROM ({}))", keys))
+
+    def marked(value: Value) -> Sql:
+        is_listed = sql("({0} IS NULL OR contains({1}, {0}))", key(value), listed)
+        return when(all_of(is_set(value.typed), is_listed), TRUE)
+
+    marks = rows.dialect.without_nulls(rows.collect(field, marked, of_any_type=True))
+    return all_of(rows.is_counted, named(sql("coalesce({} > 0, FALSE)", rows.dialect.size(marks))))

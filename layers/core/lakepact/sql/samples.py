@@ -22,12 +22,16 @@ Shown = Sequence[tuple[Field, Sql]]
 def masked(rows: Rows, field: Field, shown: Sql) -> Sql:
     if field.holds_sensitive:
         return string(MASK)
-    short, read = sql("substr({}, 1, {})", shown, MAX_LENGTH), rows.table.bad_lines
+    return masked_if_spanning(rows, shown, sql("substr({}, 1, {})", shown, MAX_LENGTH))
+
+
+def masked_if_spanning(rows: Rows, text: Sql, otherwise: Sql) -> Sql:
+    read = rows.table.bad_lines
     if read and read.may_span_lines and any(column.holds_sensitive for column in rows.object.fields):
         # After a stray quote, a field holds the rest of its line and the start of a later one.
         template = "CASE WHEN strpos(replace({}, chr(13), chr(10)), chr(10)) > 0 THEN {} ELSE {} END"
-        return sql(template, shown, string(MASK), short)
-    return short
+        return sql(template, text, string(MASK), otherwise)
+    return otherwise
 
 
 def smallest(rows: Rows, entry: Sql) -> Sql:
@@ -117,7 +121,7 @@ def query_to_copy(rows: Rows, offends: Sql) -> str | None:
     """Returns every offending row to someone who may read the table."""
     if (relation := rows.table.lasting_relation) is None:
         return None
-    return _runnable(select(_columns(rows), relation, all_of(rows.in_slice, rows.is_counted, offends)))
+    return runnable(select(_columns(rows), relation, all_of(rows.in_slice, rows.is_counted, offends)))
 
 
 def elements_query_to_copy(
@@ -134,13 +138,13 @@ def elements_query_to_copy(
         rows.dialect.positions(sql("_keys")),
     )
     found = select([sql("*, row_number() OVER (PARTITION BY _row) AS _nth")], elements, offends(sql("_key")))
-    return _runnable(select(_columns(rows), sql("({})", found), sql("_nth = 1")))
+    return runnable(select(_columns(rows), sql("({})", found), sql("_nth = 1")))
 
 
 def _columns(rows: Rows) -> list[Sql]:
     return [identifier(name) for name, _ in rows.table.columns.parts]
 
 
-def _runnable(query: Sql) -> str | None:
+def runnable(query: Sql) -> str | None:
     """None if it calls a function that only we have."""
     return None if re.search(r"\blakepact_(matches|is_json)\(", query.text) else query.text

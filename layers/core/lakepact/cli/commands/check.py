@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +14,20 @@ import typer
 from lakepact.api import as_of_time
 from lakepact.cli import UNVERIFIED
 from lakepact.cli.arguments import accepted_contract, all_variables, data_arguments, memory_in_bytes
+from lakepact.cli.failed_rows import destination_for, print_failed_rows, write_failed_rows
 from lakepact.cli.junit import check_as_junit
 from lakepact.cli.lineage import lineage_events
-from lakepact.cli.options import AsOf, LineageTo, ScratchDatabase, ServerName, Strict, SuiteFiles, Variables
+from lakepact.cli.options import (
+    AsOf,
+    FailedRowsTo,
+    LineageTo,
+    ScratchDatabase,
+    ServerName,
+    Strict,
+    SuiteFiles,
+    Unmasked,
+    Variables,
+)
 from lakepact.cli.output import exit_code, print_json, refusals_reported, spinner
 from lakepact.cli.text import print_check, print_explanation
 from lakepact.contracts.compiler import Contract
@@ -52,6 +64,8 @@ def command(
     ] = None,
     strict: Strict = False,
     suite_files: SuiteFiles = None,
+    failed_rows: FailedRowsTo = None,
+    unmasked: Unmasked = False,
     lineage: LineageTo = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Add this run to a copy of the dashboard in this folder.")
@@ -93,26 +107,30 @@ def command(
             with run_context(accepted, targets) as context:
                 return explain_contract(accepted, context)
         add_to_dashboard = _dashboard_at(out)
+        destination = destination_for(failed_rows, accepted, targets, unmasked=unmasked)
         with (
             lineage_events(lineage, accepted, f"{accepted.id}.check") as events,
             run_context(accepted, targets) as context,
         ):
             report = check_contract(accepted, context)
+            written = write_failed_rows(accepted, report.runs, destination, context) if destination else None
             if events:
                 events.checked(report, targets)
         add_to_dashboard(report)
-        return report
+        return replace(report, failed_rows=written)
 
     with refusals_reported(output):
         moment, memory = as_of_time(as_of), None if memory_limit is None else memory_in_bytes(memory_limit)
-        if explain and (out or output == CheckFormat.JUNIT):
-            raise Refused(f"--explain checks nothing, so it has no result for {'--out' if out else 'JUnit'}")
+        results = {"--out": out, "--failed-rows": failed_rows, "JUnit": output == CheckFormat.JUNIT}
+        if explain and (wanted := next(filter(results.get, results), None)):
+            raise Refused(f"--explain checks nothing, so it has no result for {wanted}")
         if contract.is_dir():
             from lakepact.cli.folder_check import run_all
             from lakepact.lint.folders import contracts_in
 
-            if snapshots:
-                raise Refused(f"--snapshot is for one contract, and {contract} is a folder")
+            if snapshots or failed_rows:
+                flag = "--snapshot" if snapshots else "--failed-rows"
+                raise Refused(f"{flag} is for one contract, and {contract} is a folder")
             found = contracts_in(
                 contract, server, all_variables(variables), suite_files or [], strict=strict, where=where
             )
@@ -123,7 +141,8 @@ def command(
         _print_explanation(outcome, output)
         raise typer.Exit(0 if outcome.would_start else UNVERIFIED)
     _print_report(outcome, output)
-    raise typer.Exit(exit_code(outcome.state))
+    is_unwritten = outcome.failed_rows and not outcome.failed_rows.path
+    raise typer.Exit(exit_code(outcome.state) or (UNVERIFIED if is_unwritten else 0))
 
 
 def _print_report(report: CheckReport, output: CheckFormat) -> None:
@@ -133,6 +152,8 @@ def _print_report(report: CheckReport, output: CheckFormat) -> None:
         print(check_as_junit(report))
     else:
         print_check(report)
+    if report.failed_rows and output != CheckFormat.JSON:
+        print_failed_rows(report.failed_rows, is_error=output == CheckFormat.JUNIT)
 
 
 def _print_explanation(explanation: Explanation, output: CheckFormat) -> None:

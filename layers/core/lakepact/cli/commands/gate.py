@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,16 +12,19 @@ from msgspec import UNSET, structs
 
 from lakepact.api import as_of_time
 from lakepact.cli.arguments import accepted_contract, data_arguments, memory_in_bytes
+from lakepact.cli.failed_rows import destination_for, print_failed_rows
 from lakepact.cli.lineage import lineage_events
 from lakepact.cli.options import (
     GATE_MEMORY,
     AsOf,
+    FailedRowsTo,
     LineageTo,
     MemoryLimit,
     Output,
     ServerName,
     Strict,
     SuiteFiles,
+    Unmasked,
     Variables,
 )
 from lakepact.cli.output import Format, exit_code, print_json, refusals_reported, spinner
@@ -62,6 +66,8 @@ def command(
     as_of: AsOf = None,
     strict: Strict = False,
     suite_files: SuiteFiles = None,
+    failed_rows: FailedRowsTo = None,
+    unmasked: Unmasked = False,
     memory_limit: MemoryLimit = GATE_MEMORY,
     lineage: LineageTo = None,
 ) -> None:
@@ -76,6 +82,8 @@ def command(
         aside = None if quarantine is None else Path(local_path(quarantine, "--quarantine"))
         folder = ReleaseFolder(Path(local_path(into, "--into")), aside)
         job = GateJob(accepted, local_path(file, "the delivery"), folder, object_name, named, iceberg=iceberg)
+        kept = [*map(str, (folder.releases, folder.quarantine)), *(path for _, path in named)]
+        job = replace(job, failed_rows=destination_for(failed_rows, accepted, {}, [file, *kept], unmasked=unmasked))
     run_job(job, output, as_of, memory_limit, lineage)
 
 
@@ -90,9 +98,12 @@ def run_job(
             if events:
                 events.gated(report, job.source, job.folder.releases)
     if output == Format.JSON:
-        print_json(to_json(structs.replace(report.record(), report=str(saved), project=project or UNSET)))
+        record = structs.replace(report.record(), failed_rows=report.failed_rows or UNSET)
+        print_json(to_json(structs.replace(record, report=str(saved), project=project or UNSET)))
         raise typer.Exit(exit_code(report.checks.state))
     print_check(report.checks)
+    if report.failed_rows:
+        print_failed_rows(report.failed_rows, is_error=False)
     if report.lineage and report.lineage.gap:
         say(badge("note"), f"the column lineage is incomplete: {report.lineage.gap}")
     if release := report.release:

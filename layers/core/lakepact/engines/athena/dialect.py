@@ -43,6 +43,9 @@ class TrinoDialect:
     def hex_of(self, text: Sql) -> Sql:
         return sql("to_hex(to_utf8({}))", text)
 
+    def sha256(self, text: Sql) -> Sql:
+        return sql("lower(to_hex(sha256(to_utf8({}))))", text)
+
     def failure(self, message: Sql) -> Sql:
         return sql("fail({})", message)
 

@@ -44,6 +44,9 @@ class DuckDbDialect:
     def hex_of(self, text: Sql) -> Sql:
         return sql("hex({})", text)
 
+    def sha256(self, text: Sql) -> Sql:
+        return sql("sha256({})", text)
+
     def failure(self, message: Sql) -> Sql:
         return sql("error({})", message)
 

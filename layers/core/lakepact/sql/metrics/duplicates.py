@@ -28,7 +28,7 @@ from lakepact.sql.metric_query import MetricQuery, MetricState, Row, SampleQuery
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.key_ranges import Ends, are_apart, ends_of
 from lakepact.sql.metrics.registry import QueryContext, builds
-from lakepact.sql.rows import Rows, every_element
+from lakepact.sql.rows import Rows, every_element, has_element_among
 from lakepact.sql.samples import decoded, elements_query_to_copy, encoded, masked, query_to_copy, value_text
 from lakepact.sql.values.numbers import identity_of
 from lakepact.sql.values.reading import NO_TEXT, Value
@@ -56,17 +56,33 @@ def distinct_count(metric: metrics.DistinctCount, context: QueryContext) -> Metr
     return ScanAggregates(counts, read, _state(counts, [ends]) if ends else None)
 
 
+def _key_of(rows: Rows, metric: metrics.Duplicates, values: Sequence[Value]) -> tuple[Sql, Sql]:
+    """With whether a row has one."""
+    has_key = all_of(*(is_set(value.typed) for value in values))
+    if metric.skips != "any null":
+        has_part = any_of(*(is_set(value.typed) for value in values)) if metric.skips == "all null" else TRUE
+        has_key = all_of(has_part, *(negated(value.is_misfit) for value in values))
+    return _one_value([identity_of(value, rows.dialect) for value in values]), has_key
+
+
+def is_first_copy(rows: Rows, metric: metrics.Duplicates, group_keys: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    """True in the one row of each key that the metric does not count."""
+    if metric.counts_every_copy or metric.fields[0].is_repeated:
+        return FALSE
+    key, has_key = _key_of(rows, metric, [rows.value(field, of_any_type=True) for field in metric.fields])
+    is_keyed = all_of(rows.in_slice, rows.is_counted, has_key)
+    ordered = sql(" ORDER BY {}", joined(sql("{} NULLS LAST", part) for part in order)) if order else sql("")
+    nth = named(sql("row_number() OVER (PARTITION BY {}{})", joined([key, *group_keys, is_keyed]), ordered))
+    return all_of(is_keyed, sql("{} = 1", nth))
+
+
 @builds(metrics.Duplicates)
 def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery:
     rows, fields, names = context.rows, metric.fields, listed(field.path for field in metric.fields)
     if fields[0].is_repeated:
         return _duplicate_elements(rows, metric)
     values = [rows.value(field, of_any_type=True) for field in fields]
-    has_key = all_of(*(is_set(value.typed) for value in values))
-    if metric.skips != "any null":
-        has_part = any_of(*(is_set(value.typed) for value in values)) if metric.skips == "all null" else TRUE
-        has_key = all_of(has_part, *(negated(value.is_misfit) for value in values))
-    key = _one_value([identity_of(value, rows.dialect) for value in values])
+    key, has_key = _key_of(rows, metric, values)
     lacks_part = all_of(any_of(*(value.is_null for value in values)), *(negated(value.is_misfit) for value in values))
     lacks_part = lacks_part if metric.nulls_offend else FALSE
 
@@ -232,4 +248,6 @@ def _duplicate_elements(rows: Rows, metric: metrics.Duplicates) -> MetricQuery:
         sql(listing, masked(rows, field, sql("k0")), texts, MAX_SAMPLES),
         lambda row: Sample(value=value_text(rows, [field], row[:1]), copies=row[1]),
     )
-    return StandaloneQuery(sql(template, repeats, rows.select([rows.count()]), groups), read, samples)
+    repeated = sql("SELECT k0 FROM ({}) GROUP BY k0 HAVING count(*) > 1", elements)
+    offends = has_element_among(rows, field, identity, repeated)
+    return StandaloneQuery(sql(template, repeats, rows.select([rows.count()]), groups), read, samples, offends)

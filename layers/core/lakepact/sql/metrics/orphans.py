@@ -27,7 +27,7 @@ from lakepact.sql.merging import first_samples, state_of
 from lakepact.sql.metric_query import MetricQuery, Row, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.registry import QueryContext, builds
-from lakepact.sql.rows import Rows, every_element
+from lakepact.sql.rows import Rows, every_element, has_element_among
 from lakepact.sql.samples import Sampler, elements_query_to_copy, query_to_copy, smallest
 from lakepact.sql.values.numbers import common_decimal, number_key
 from lakepact.sql.values.reading import NO_TEXT, Value
@@ -51,15 +51,19 @@ def orphans(metric: Orphans, context: QueryContext) -> MetricQuery:
         )
 
     if (first := metric.fields[0]).is_repeated:
-        sampler = Sampler(rows, [(first, sql("_text"))])
+        sampler, key_of = Sampler(rows, [(first, sql("_text"))]), partial(_join_key, rows, other=theirs[0])
+        unknown = sql("SELECT * FROM ({}) EXCEPT SELECT * FROM ({})", every_element(rows, first, key_of), parent_keys)
+        offends = has_element_among(rows, first, key_of, unknown)
         if lasting_keys:
-            key_of = partial(_join_key, rows, other=theirs[0])
             to_copy = elements_query_to_copy(rows, first, key_of, lambda key: _is_not_in_parent([key], lasting_keys))
         offenders = partial(_in_elements, metric, theirs[0], parent_keys, sampler)
         template = "SELECT count(*), ({}), {} FROM ({})"
         query = sql(template, rows.select([rows.count()]), smallest(rows, sql("_entry")), offenders(rows))
         return StandaloneQuery(
-            query, lambda found: read(found[0]), offenders=OffendersQuery(rows, offenders, sampler.sample)
+            query,
+            lambda found: read(found[0]),
+            offends=offends,
+            offenders=OffendersQuery(rows, offenders, sampler.sample),
         )
     sampler = Sampler(rows, [(field, value.shown) for field, value in zip(metric.fields, mine, strict=True)])
     keys = [_join_key(rows, value, other) for value, other in zip(mine, theirs, strict=True)]

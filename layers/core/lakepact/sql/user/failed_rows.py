@@ -19,7 +19,7 @@ from lakepact.sql.builder import Sql, as_text, identifier, joined, named, sql
 from lakepact.sql.metric_query import Row, SampleQuery, ScanAggregates, StandaloneQuery
 from lakepact.sql.metrics.failing_rows import counting_offenders
 from lakepact.sql.rows import Rows
-from lakepact.sql.samples import masked
+from lakepact.sql.samples import masked, runnable
 from lakepact.sql.user.disclosure import disclosing_outputs
 from lakepact.sql.user.queries import BoundQuery, bind_query
 from lakepact.sql.user.rules import no_such_column, sql_condition
@@ -73,9 +73,21 @@ def returned_rows(rows: Rows, tables: Sequence[Rows], metric: ReturnedRows, *, c
 
     def read(found: Sequence[Row]) -> Outcome:
         count, all_rows = found[0]
-        return Measurement(f"the query returned {counted(count, 'failing row')}", Fraction(count), all_rows, all_rows)
+        finding, to_copy = f"the query returned {counted(count, 'failing row')}", returned_to_copy(rows, tables, metric)
+        return Measurement(finding, Fraction(count), all_rows, all_rows, offenders_query=to_copy if count else None)
 
     return StandaloneQuery(query, read, _samples(bound), passes=bound.passes)
+
+
+def returned_to_copy(rows: Rows, tables: Sequence[Rows], metric: ReturnedRows) -> str | None:
+    """The query as a user can run it later. None if only this run can read one of its tables."""
+    lasting = []
+    for own in (rows, *tables):
+        if (relation := own.table.lasting_relation) is None:
+            return None
+        lasting.append(replace(own, table=replace(own.table, relation=relation)))
+    bound = bind_query(metric.query, lasting[0], lasting[1:])
+    return runnable(bound.with_views(sql("SELECT * FROM ({})", bound.text_of(bound.tree))))
 
 
 @dataclass(frozen=True)
