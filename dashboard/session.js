@@ -50,6 +50,9 @@ export async function signOut() {
   /** @type {Tokens | null} */
   const tokens = take(TOKENS);
   obtaining = new Promise(() => {}); // so that no refresh of the page signs in again meanwhile
+  document.querySelector("main")?.replaceChildren();
+  // Back may restore this page from the browser's memory, with all that it had fetched.
+  addEventListener("pageshow", () => location.reload());
   if (tokens?.refresh) await post(signIn, "revoke", { token: tokens.refresh }).catch(() => null);
   location.assign(`${signIn.address}/logout?${new URLSearchParams({ client_id: signIn.client_id, logout_uri: HOME })}`);
 }

@@ -1,6 +1,7 @@
 """The dashboard in Chromium, behind stand-ins for Cognito and CloudFront."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -47,24 +48,54 @@ def test_a_shared_link_leads_through_the_sign_in_to_what_the_person_may_see(site
     assert page.evaluate("localStorage.length + document.cookie.length") == 0
 
     expect(page.get_by_text("ånalyst@example.com")).to_be_visible()
-    page.get_by_text("Sign out").click()
-    expect(page.get_by_role("button", name="Sign in")).to_be_visible(timeout=PATIENCE)
-    assert service.refresh_tokens == {}
 
 
-def test_an_expired_token_is_renewed_once_and_an_ended_session_signs_in_again(site, page):
+def test_signing_out_ends_every_session_and_back_shows_nothing(site, page):
     address, service = site
     page.goto(address + LINK)
     sign_in(page, "shop")
     expect_the_ledger(page)
-    service.id_tokens.clear()
+    page.get_by_text("Sign out").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible(timeout=PATIENCE)
+    assert service.refresh_tokens == service.sessions == {}
+    page.go_back(wait_until="commit")
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible(timeout=PATIENCE)
+    assert service.grants == ["authorization_code"]
+
+
+def test_a_page_left_open_renews_its_token_and_after_twelve_hours_asks_for_a_sign_in(site, page):
+    address, service = site
+    page.clock.install()
+    page.goto(address + LINK)
+    sign_in(page, "shop")
+    expect(page.get_by_text("Sign out")).to_be_visible(timeout=PATIENCE)
+
+    service.elapsed = timedelta(minutes=16)  # on the server's clock alone, so the page learns it from a 401
     assert page.evaluate(STATUSES) == [200, 200]
     assert service.grants == ["authorization_code", "refresh_token"]
-    service.id_tokens.clear()
-    service.refresh_tokens.clear()
-    page.reload()
+
+    service.elapsed = timedelta(minutes=32)
+    with page.expect_response(re.compile("/data/contracts/")) as refreshed:
+        page.clock.fast_forward("16:00")
+    assert (refreshed.value.status, service.grants[2:]) == (200, ["refresh_token"])
+
+    service.elapsed = timedelta(hours=12, minutes=1)
+    page.evaluate(f"void ({STATUSES})()")
     sign_in(page, "shop")
     expect_the_ledger(page)
+
+
+@pytest.mark.parametrize(
+    ("setting", "without", "message"),
+    [("ReadAttributes", "locale", "the code was not accepted"), ("AllowedOAuthScopes", "profile", "invalid_scope")],
+)
+def test_a_client_that_lacks_a_scope_or_one_of_its_attributes_signs_nobody_in(site, page, setting, without, message):
+    address, service = site
+    service.client[setting] = [name for name in service.client[setting] if name != without]
+    page.goto(address)
+    if setting == "ReadAttributes":
+        sign_in(page, "shop")
+    expect(page.locator("main")).to_contain_text(message, timeout=PATIENCE)
 
 
 @pytest.mark.parametrize(
