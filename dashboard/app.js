@@ -5,17 +5,18 @@ import { overviewView } from "./overview/page.js";
 import { productsView } from "./products/page.js";
 import { signedInAs, signOut } from "./session.js";
 import { button, element } from "./shared/dom.js";
-import { replaceKeepingFocus } from "./shared/focus.js";
 import { emptyPage, notice } from "./shared/parts.js";
-import { currentRoute } from "./shared/route.js";
+import { replaceInPlace } from "./shared/redraw.js";
+import { currentRoute, hrefTo } from "./shared/route.js";
 import { hasDeadlinePassed } from "./shared/states.js";
 import { refreshTimes } from "./shared/times.js";
-import { clearUiState } from "./shared/ui-state.js";
+import { visit } from "./shared/visits.js";
 
 /**
  * @typedef {object} View
  * @property {unknown[]} sources The view is drawn again when one of these is no longer the same object.
  * @property {(params: URLSearchParams) => import("./shared/dom.js").Child[]} draw
+ * @property {() => void} [arrive] Scrolls to what a new address is about.
  */
 
 const REFRESH_SECONDS = 5;
@@ -32,9 +33,14 @@ let latestRequest = 0;
  * @param {string} path
  * @returns {Promise<View>}
  */
-function viewAt(path) {
+async function viewAt(path) {
+  const [kind, team, id] = path.split("/");
   if (path === "") return overviewView();
-  return path === "products" ? productsView() : contractView(path);
+  if (path === "products") return productsView();
+  if (kind === "contracts" && id) return contractView(path);
+  if (kind === "contracts") location.replace(hrefTo("", { team }));
+  const home = element("a", { href: "#/" }, "The overview");
+  return { sources: [null], draw: () => [emptyPage("No such page", "Check the address. ", home)] };
 }
 
 /**
@@ -62,7 +68,7 @@ function draw(view) {
     const advice = `${messageOf(error)}. They may be from another version of Lakepact: reload the page.`;
     parts = [emptyPage("The results cannot be shown", advice)];
   }
-  replaceKeepingFocus(main, element("div", {}, ...parts));
+  replaceInPlace(main, element("div", {}, ...parts));
   document.title = `${main.querySelector("h1")?.textContent} · Lakepact`;
 }
 
@@ -85,44 +91,35 @@ async function refresh() {
   const isFirst = !shown;
   shown = next;
   if (connection.textContent !== warning) connection.replaceChildren(warning && notice("unverified", warning));
-  if (!earlier) clearUiState();
-  if (hasDeadlinePassed() || !isSame) draw(next.view);
-  if (!earlier) arrive(path, isFirst);
+  if (!earlier) arrive(next, isFirst ? "load" : "page");
+  else if (hasDeadlinePassed() || !isSame) draw(next.view);
 }
 
 /**
- * @param {string} path
- * @param {boolean} isFirst
+ * Draws the view for a new step in the browser's history.
+ * @param {{path: string, view: View}} shown
+ * @param {"load" | "page" | "parameters"} change
  */
-function arrive(path, isFirst) {
+function arrive({ path, view }, change) {
   main.removeAttribute("aria-busy");
   for (const link of document.querySelectorAll("[data-view]")) {
     const isHere = (link.getAttribute("data-view") === "products") === (path === "products");
     link.setAttribute("aria-current", String(isHere));
   }
-  if (!isFirst) {
-    main.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
-  reveal();
-}
-
-/** Goes to the part of the page that the address points at, if it has one. */
-function reveal() {
+  const isBack = visit(() => draw(view), change === "parameters");
+  if (change === "page") main.focus({ preventScroll: true });
+  if (isBack) return;
+  if (change === "page") scrollTo(0, 0);
   const target = /** @type {HTMLElement | null} */ (main.querySelector("[data-target]"));
   target?.focus({ preventScroll: true });
   target?.scrollIntoView();
-  const chosen = /** @type {HTMLElement | null} */ (main.querySelector(".graph [aria-current]"));
-  const graph = chosen?.closest(".graph");
-  graph?.scrollBy((chosen?.getBoundingClientRect().left ?? 0) - graph.clientWidth / 3, 0);
+  view.arrive?.();
 }
 
 function navigate() {
   if (shown?.path === currentRoute().path) {
     latestRequest++; // of a view that was left before it had loaded
-    main.removeAttribute("aria-busy");
-    draw(shown.view);
-    reveal();
+    arrive(shown, "parameters");
   } else {
     main.setAttribute("aria-busy", "true");
     refresh();
@@ -131,6 +128,7 @@ function navigate() {
 
 async function start() {
   addEventListener("hashchange", navigate);
+  addEventListener("redraw", () => shown && draw(shown.view));
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   await refresh();
   const person = await signedInAs().catch(() => null);

@@ -7,8 +7,10 @@ import { currentRoute, hrefTo } from "../shared/route.js";
 import { badge, labelOf, sinceNow, stateNow } from "../shared/states.js";
 import { ago, exactly, lasting } from "../shared/times.js";
 import { capitalised, number } from "../shared/words.js";
+import { overrideList } from "./edits.js";
+import { runHrefAt } from "./links.js";
 import { sqlOf } from "./objects.js";
-import { inUnit, valueChart } from "./values.js";
+import { inUnit, limitsOf, valueChart } from "./values.js";
 
 /** @typedef {import("../types.js").ClauseResult} Clause */
 
@@ -16,6 +18,7 @@ import { inUnit, valueChart } from "./values.js";
  * @typedef {object} RowOptions
  * @property {import("../types.js").ObjectCompliance | undefined} suite
  * @property {import("../types.js").History | undefined} history
+ * @property {import("../types.js").Override[]} overrides Of this clause.
  * @property {boolean} isWanted The address links to this clause.
  * @property {boolean} startsOpen
  */
@@ -50,7 +53,8 @@ export function clauseRow(clause, options) {
   const content = () => [
     !isExplained && element("p", {}, clause.reason ?? "It has not been checked as it is now defined."),
     box("evidence", history && past && valueChart(clause, history, past), samples(clause.samples)),
-    about(clause),
+    overrideList(options.overrides),
+    about(clause, history),
     queries(clause, options.suite),
   ];
   const row = disclosure(`clause ${clause.id}${isWanted ? " wanted" : ""}`, summary, content, isWanted || startsOpen);
@@ -71,14 +75,19 @@ function flags({ drifted, added, removed, snoozed_until: until }) {
 }
 
 /** @param {Clause} clause */
-function observedAgainstExpected({ observed, expected, unit }) {
+function observedAgainstExpected(clause) {
+  const { observed, expected, unit } = clause;
   const limit = expected && aside(`expected ${expected}`);
-  const parts = observed === null ? [] : [element("strong", {}, inUnit(observed, unit)), limit];
+  const parts = observed === null ? [] : [element("strong", {}, inUnit(observed, unit, limitsOf(clause))), limit];
   return element("span", { class: "observed" }, ...parts);
 }
 
-/** @param {Clause} clause */
-function about(clause) {
+/**
+ * @param {Clause} clause
+ * @param {import("../types.js").History | undefined} history
+ */
+function about(clause, history) {
+  const isMeasured = ["pass", "warn", "fail", "critical"].includes(clause.state);
   const [assurance, meaning] = ASSURANCE[clause.assurance];
   const link = element("a", { href: hrefTo(currentRoute().path, { clause: clause.id }) }, "Link to this clause");
   const place = `line ${clause.line} of the ${clause.added ? "suite file" : "contract"}`;
@@ -86,12 +95,11 @@ function about(clause) {
     [labelOf(stateNow(clause)), lasting(sinceNow(clause))],
     [
       "Checked",
-      clause.checked_at && ago(clause.checked_at),
+      clause.checked_at && element("a", { href: runHrefAt(history, clause.checked_at) }, ago(clause.checked_at)),
       clause.reused_from && aside("on data unchanged since ", ago(clause.reused_from)),
     ],
-    ["Assurance", assurance, aside(meaning)],
+    ["Assurance", isMeasured && assurance, aside(meaning)],
     ["Dimension", clause.dimension && capitalised(clause.dimension)],
-    ["Overridden", clause.drifted && "A suite file has changed what the contract says"],
     ["Snoozed until", clause.snoozed_until && exactly(clause.snoozed_until)],
     ["Source", link, Boolean(clause.line) && aside(place)],
   ]);

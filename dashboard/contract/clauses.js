@@ -4,6 +4,7 @@ import { emptyPart, growingList, notice, searchBox, section } from "../shared/pa
 import { rank, stateNow } from "../shared/states.js";
 import { counted, matches } from "../shared/words.js";
 import { clauseRow } from "./clause.js";
+import { currentId } from "./links.js";
 import { deliveriesTable } from "./records.js";
 
 /** @typedef {import("../types.js").ClauseResult} Clause */
@@ -19,7 +20,8 @@ const NEEDS_NO_ATTENTION = ["pass", "disabled", "not_enforced", "metadata"];
  * @param {URLSearchParams} params
  */
 export function clausesTab(contract, histories, params) {
-  const wanted = params.get("clause");
+  const linked = params.get("clause");
+  const wanted = currentId(linked, contract, histories);
   const results = box("");
   const redraw = (/** @type {URLSearchParams} */ searched) =>
     results.replaceChildren(box("", ...groups(contract, histories, searched)));
@@ -27,7 +29,8 @@ export function clausesTab(contract, histories, params) {
   const isUnknown = wanted && !contract.clauses.some((clause) => clause.id === wanted);
   const hasSearch = params.has("q") || contract.clauses.filter((clause) => clause.promise).length > WORTH_A_SEARCH;
   return [
-    isUnknown && notice("info", "There is no clause ", code(wanted), " here. It may have been renamed: see Versions."),
+    isUnknown && notice("info", "There is no clause ", code(wanted), " here. Versions shows what has changed."),
+    linked && wanted && wanted !== linked && notice("info", code(linked), " has been renamed to ", code(wanted), "."),
     blocked(contract),
     hasSearch && box("controls", searchBox("Search clauses", redraw)),
     results,
@@ -51,7 +54,7 @@ function blocked({ suites, deliveries }) {
  * @param {URLSearchParams} params
  */
 function groups(contract, histories, params) {
-  const wanted = params.get("clause");
+  const wanted = currentId(params.get("clause"), contract, histories);
   const found = contract.clauses.filter((clause) =>
     matches(params.get("q"), [clause.id, clause.promise, clause.dimension]),
   );
@@ -66,6 +69,7 @@ function groups(contract, histories, params) {
       clauseRow(clause, {
         suite: contract.suites.find((suite) => suite.name === clause.suite),
         history: histories.get(clause.suite ?? ""),
+        overrides: (contract.overrides ?? []).filter((override) => override.clause === clause.id),
         isWanted: clause.id === wanted,
         startsOpen: !wanted && index === 0 && ["critical", "fail"].includes(clause.state),
       });

@@ -5,12 +5,12 @@ import { definitionList, notice } from "../shared/parts.js";
 import { hrefTo } from "../shared/route.js";
 import {
   badge,
+  contractSince,
   contractState,
   countsInWords,
   isOverdue,
   labelOf,
   rank,
-  sinceNow,
   stateNow,
   tally,
 } from "../shared/states.js";
@@ -102,7 +102,9 @@ function download(contract) {
 export function notices(contract) {
   const names = (/** @type {{name: string}[]} */ suites) => suites.map((suite) => suite.name).join(", ");
   const running = contract.suites.filter((suite) => !suite.results_final);
-  const overdue = contract.suites.filter(isOverdue);
+  const overdue = contract.suites.filter((suite) => isOverdue(suite) && !suite.gate_only);
+  const stale = contract.suites.filter((suite) => isOverdue(suite) && suite.gate_only);
+  const waiting = contract.suites.filter((suite) => suite.gate_only && !suite.latest_run?.engine);
   const hidden = contract.hidden_suites;
   const isRetired = contractState(contract) === "retired";
   return [
@@ -114,6 +116,10 @@ export function notices(contract) {
         `The run of ${names(overdue)} is overdue, so what passed counts as unverified. Run it with `,
         ...[code("lakepact trigger"), " or ", code("lakepact check --out"), "."],
       ),
+    stale.length > 0 && !isRetired && notice("unverified", `The latest release of ${names(stale)} is out of date.`),
+    waiting.length > 0 &&
+      !isRetired &&
+      notice("not_run", `${names(waiting)} has no table, so it has no results until the gate releases a delivery.`),
     running.length > 0 && notice("not_run", `A run of ${names(running)} is unfinished, so these results may change.`),
     hidden > 0 &&
       notice(
@@ -133,7 +139,7 @@ export function figures(contract, histories) {
   const states = Object.keys(counts).sort((one, other) => rank(one) - rank(other));
   const bar = element("span", { class: "meter" }, ...states.map((state) => swatch(state, counts[state] ?? 0)));
   const checks = contract.clauses.filter((clause) => !["metadata", "not_enforced", "disabled"].includes(clause.state));
-  const since = sinceNow(contract);
+  const since = contractSince(contract);
   const spent = spending([...histories.values()]);
   const strong = (/** @type {import("../shared/dom.js").Child} */ value) => element("strong", {}, value);
   return definitionList("figures card", [
@@ -143,7 +149,7 @@ export function figures(contract, histories) {
       bar,
       aside(...joined([countsInWords(counts), contract.drifted > 0 && `${number(contract.drifted)} overridden`])),
     ],
-    [labelOf(stateNow(contract)), since && strong(lasting(since)), since && aside(exactly(since))],
+    [labelOf(contractState(contract)), since && strong(lasting(since)), since && aside(exactly(since))],
     ["Last checked", strong(ago(contract.checked_at)), contract.checked_at && aside(exactly(contract.checked_at))],
     [
       `Scanned in ${COST_DAYS} days`,

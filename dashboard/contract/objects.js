@@ -4,6 +4,7 @@ import { definitionList, emptyPart, notice, sqlBlock } from "../shared/parts.js"
 import { badge, coverage, stateNow } from "../shared/states.js";
 import { ago, dayOf } from "../shared/times.js";
 import { bytes, counted, dollars, number, sum } from "../shared/words.js";
+import { runHrefAt } from "./links.js";
 import { scheduleInWords } from "./schedules.js";
 
 /** @typedef {import("../types.js").History} History */
@@ -88,17 +89,28 @@ function objectCard(suite, history) {
       aside(coverage(suite)),
       history && strip(history.runs.states, "runs"),
     ),
-    !target && notice("unverified", `It has no table: ${suite.unresolved}. A suite file can set its target.`),
+    suite.gate_only && notice("info", "It is used only for the gate, so its results are those of its latest release."),
+    !target &&
+      !suite.gate_only &&
+      notice("unverified", `It has no table: ${suite.unresolved}. A suite file can set its target.`),
     Boolean(run?.changed?.length) && notice("warn", `Data changed under the latest run: ${run?.changed?.join(", ")}.`),
     definitionList("grid", [
-      ["Table", target && code(target), run?.slice && aside("only where ", code(run.slice))],
+      [
+        suite.gate_only ? "Delivery" : "Table",
+        target && code(target),
+        run?.slice && aside("only where ", code(run.slice)),
+      ],
       [
         "Schedule",
-        ...suite.schedules.map((schedule) =>
+        ...(suite.gate_only ? [] : suite.schedules).map((schedule) =>
           element("div", { title: schedule }, scheduleInWords(schedule) ?? code(schedule)),
         ),
       ],
-      ["Latest run", ago(run?.as_of), run?.engine && aside(`on ${ENGINES.get(run.engine) ?? run.engine}`)],
+      [
+        "Latest run",
+        element("a", { href: run && runHrefAt(history, run.as_of) }, ago(run?.as_of)),
+        run?.engine && aside(`on ${ENGINES.get(run.engine) ?? run.engine}`),
+      ],
       ["Snapshot", run?.snapshot && snapshot(run.snapshot)],
       ["Partitions read", run?.partitions && `${number(run.partitions.read)} of ${number(run.partitions.total)}`],
       ["Scanned by the latest run", ...costInWords(run?.bytes_scanned, run?.estimated_dollars)],

@@ -4,10 +4,12 @@ import { emptyPage, notice } from "../shared/parts.js";
 import { currentRoute, hrefTo } from "../shared/route.js";
 import { number } from "../shared/words.js";
 import { clausesTab } from "./clauses.js";
+import { notApplied } from "./edits.js";
 import { figures, header, notices } from "./header.js";
 import { objectsTab } from "./objects.js";
 import { profilesTab } from "./profiles.js";
 import { deliveriesTab, incidentsTab, versionsTab } from "./records.js";
+import { runsOf, runsTab } from "./runs.js";
 
 /** @typedef {import("../types.js").Compliance} Contract */
 /** @typedef {Map<string, import("../types.js").History>} Histories By object name. */
@@ -67,6 +69,7 @@ function contractPage(contract, loaded, params) {
     ),
     // Shared links name this tab as the JSON does.
     { ...tabOf("Objects", suites, () => objectsTab(contract, histories)), name: "suites" },
+    tabOf("Runs", runsOf(histories), () => runsTab(contract, histories, params.get("run"))),
     tabOf("Incidents", incidents, () => incidentsTab(contract)),
     tabOf("Deliveries", deliveries, () => deliveriesTab(contract)),
     tabOf("Versions", versions, () => versionsTab(contract)),
@@ -90,6 +93,7 @@ function contractPage(contract, loaded, params) {
     ...notices(contract),
     !loaded && notice("info", "Its history could not be loaded. This page keeps trying."),
     figures(contract, histories),
+    ...notApplied(contract),
     element("nav", { class: "tabs", "aria-label": "Parts of this contract" }, ...links),
     ...(chosen?.draw() ?? []),
   ];

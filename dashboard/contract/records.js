@@ -1,14 +1,16 @@
 // What has happened to a contract: its incidents, deliveries and versions.
 
 import { aside, box, code, disclosure, element, joined, table } from "../shared/dom.js";
-import { chip, emptyPart, growingList } from "../shared/parts.js";
-import { currentRoute, hrefTo } from "../shared/route.js";
-import { badge } from "../shared/states.js";
+import { chip, emptyPart, growingList, remark } from "../shared/parts.js";
+import { badge, tally } from "../shared/states.js";
 import { ago, duration, exactly, lasting } from "../shared/times.js";
-import { capitalised, counted, number } from "../shared/words.js";
+import { capitalised, counted, number, sum } from "../shared/words.js";
+import { clauseLink } from "./links.js";
 
 /** @typedef {import("../types.js").Compliance} Contract */
 
+// As many as a stack publishes.
+const KEPT = { closedIncidents: 100, deliveries: 10, versions: 50 };
 const STATE_OF_KIND = new Map([
   ["unverified", "unverified"],
   ["delivery", "blocked"],
@@ -18,11 +20,6 @@ const IMPACTS = new Map([
   ["stricter", ["Stricter", "warn"]],
   ["neutral", ["Neutral", "none"]],
 ]);
-
-/** @param {string} id */
-function clauseLink(id) {
-  return element("a", { href: hrefTo(currentRoute().path, { clause: id }) }, code(id));
-}
 
 /** @param {Contract} contract */
 export function incidentsTab({ incidents }) {
@@ -48,37 +45,56 @@ export function incidentsTab({ incidents }) {
     { name: "Opened", class: "snug" },
     { name: "Length", class: "snug" },
   ];
-  return [box("card", table("Incidents", columns, rows))];
+  const isCut = incidents.filter((incident) => incident.closed_at).length >= KEPT.closedIncidents;
+  return [
+    box("card", table("Incidents", columns, rows)),
+    isCut && remark(`Only the last ${KEPT.closedIncidents} closed incidents are listed.`),
+  ];
 }
 
 /** @param {Contract} contract */
 export function deliveriesTab({ deliveries, team, id }) {
-  if (deliveries.length) return [deliveriesTable(deliveries)];
+  const isCut = Object.values(tally(deliveries.map(({ object }) => object))).some((count) => count >= KEPT.deliveries);
+  const rest = isCut && remark(`Only the last ${KEPT.deliveries} deliveries of each object are listed.`);
+  if (deliveries.length) return [deliveriesTable(deliveries), rest];
   const place = code(`deliveries/${team}/${id}/<object>/`);
   return [emptyPart("No deliveries. A file that is uploaded under ", place, " is checked, then released or blocked.")];
 }
 
 /** @param {import("../types.js").DeliverySummary[]} deliveries */
 export function deliveriesTable(deliveries) {
-  const rows = deliveries.map(({ upload, release, findings, location }) => [
+  const rows = deliveries.map(({ upload, release, findings, counts, location }) => [
     badge(release ? "released" : "blocked"),
     box("", code(upload.key.split("/").slice(3).join("/")), aside(ago(upload.at))),
     box(
       "",
       release && `${counted(release.rows.released, "row")} released, ${number(release.rows.quarantined)} quarantined`,
       ...findings.map(({ id, reason, lines }) =>
-        box("", code(id), ` ${reason}`, lines.length > 0 && ` (line ${lines.join(", ")})`),
+        box("", clauseLink(id), ` ${reason}`, lines.length > 0 && ` (line ${lines.join(", ")})`),
       ),
+      findingsLeftOut(counts, findings.length),
       aside(location),
     ),
   ]);
   return box("card", table("Deliveries", [{ name: "Outcome", class: "snug" }, "File", "Found"], rows));
 }
 
+/**
+ * @param {Record<string, number>} counts
+ * @param {number} listed
+ */
+function findingsLeftOut(counts, listed) {
+  const more = sum(["critical", "fail", "unverified", "missing", "warn"].map((state) => counts[state] ?? 0)) - listed;
+  return more > 0 && box("", `And ${counted(more, "more clause")}, in its receipt.`);
+}
+
 /** @param {Contract} contract */
 export function versionsTab({ versions }) {
   if (!versions.length) return [emptyPart("No versions are recorded. Upload a new one to see what it changes.")];
-  return [growingList("versions", versions.toReversed(), 20, version)];
+  return [
+    growingList("versions", versions.toReversed(), 20, version),
+    versions.length >= KEPT.versions && remark(`Only the last ${KEPT.versions} versions are listed.`),
+  ];
 }
 
 /**
@@ -94,18 +110,21 @@ function version({ version: name, at, change, diff }, index) {
     aside(`${capitalised(change.replaceAll("_", " "))} · `, ago(at)),
   ];
   const content = () => (diff ? differences(diff) : [aside("There is no earlier version to compare it with.")]);
-  return box("version", disclosure(`version ${name} ${at}`, summary, content, index === 0));
+  return box("record", disclosure(`version ${name} ${at}`, summary, content, index === 0));
 }
 
 /** @param {import("../types.js").DiffRecord} diff */
-function differences({ old, bump, changes }) {
+function differences({ old, bump, changes, counts }) {
   const rows = changes.map(({ impact, subject, message }) => {
     const [label, tone] = IMPACTS.get(impact) ?? [impact, "none"];
     return [element("span", { class: "badge", "data-tone": tone }, label), code(subject), message];
   });
   const verdict = bump.enough === false && ` These changes call for a ${bump.needed} version, which this is not.`;
+  const total = sum(Object.values(counts));
+  const cut = `These are the ${number(rows.length)} most serious of ${counted(total, "change")}. To see them all, run `;
   return [
     element("p", {}, rows.length ? `Since ${old.version}.` : `No changes to show since ${old.version}.`, verdict),
+    total > rows.length && element("p", {}, cut, code("lakepact diff"), " on the two versions."),
     rows.length > 0 && table("Changes", [{ name: "Impact", class: "snug" }, "Subject", "Change"], rows),
   ];
 }

@@ -1,25 +1,19 @@
 // What is broken now, since when, and whose it is.
 
-import { aside, box, code, disclosure, element, joined } from "../shared/dom.js";
+import { aside, box, code, element, joined } from "../shared/dom.js";
 import { growingList, section } from "../shared/parts.js";
 import { contractHref } from "../shared/route.js";
-import { badge, contractState, coverage, icon, isBroken, isOverdue, rank, sinceNow } from "../shared/states.js";
+import { badge, contractSince, contractState, coverage, isBroken, isOverdue, rank } from "../shared/states.js";
 import { ago, lasting } from "../shared/times.js";
-import { counted } from "../shared/words.js";
 
 /** @typedef {import("../types.js").IndexEntry} Entry */
 
 const SHOWN_AT_FIRST = 5;
 
-/** @param {Entry} contract */
-function sinceOf(contract) {
-  return (contractState(contract) === "blocked" ? contract.blocked_since : sinceNow(contract)) ?? "";
-}
-
 /** @param {Entry[]} contracts */
 export function attention(contracts) {
   const problems = contracts
-    .map((contract) => ({ contract, state: contractState(contract), since: sinceOf(contract) }))
+    .map((contract) => ({ contract, state: contractState(contract), since: contractSince(contract) ?? "" }))
     .filter(({ state }) => isBroken(state) || state === "unverified")
     .sort((one, other) => rank(one.state) - rank(other.state) || other.since.localeCompare(one.since));
   if (!problems.length) return null;
@@ -57,26 +51,4 @@ function cause(contract, state) {
   if (isOverdue(contract)) return "Its run is overdue, so its results are out of date.";
   if (!contract.counts.not_run) return "It has no clause that is checked.";
   return contract.results_final ? "Some clauses have not been run yet." : "It is being checked now.";
-}
-
-/** @param {import("../types.js").RefusedUpload[]} refusals */
-export function refusedUploads(refusals) {
-  if (!refusals.length) return null;
-  const newestFirst = refusals.toSorted((one, other) => other.at.localeCompare(one.at));
-  return section("Refused uploads", "What ran before still runs", growingList("refused", newestFirst, 3, refusal));
-}
-
-/**
- * @param {import("../types.js").RefusedUpload} refused
- * @param {number} index
- */
-function refusal({ key, at, errors, diagnostics }, index) {
-  const causes = diagnostics.map(({ line, message }) => element("li", {}, line ? `Line ${line}: ` : "", message));
-  const more = errors - diagnostics.length;
-  const summary = [icon("blocked"), code(key), aside(`${counted(errors, "error")} · `, ago(at))];
-  const content = () => [
-    element("ul", {}, ...causes, more > 0 && element("li", {}, `And ${counted(more, "error")} more, in its receipt.`)),
-    aside("Correct the file and upload it again."),
-  ];
-  return element("article", { class: "refusal" }, disclosure(`refusal ${key}`, summary, content, index === 0));
 }

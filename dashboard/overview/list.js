@@ -1,9 +1,9 @@
 import { strip } from "../shared/charts.js";
 import { aside, box, element, joined, table } from "../shared/dom.js";
-import { replaceKeepingFocus } from "../shared/focus.js";
-import { choice, emptyPart, searchBox, section } from "../shared/parts.js";
+import { choice, emptyPart, notice, searchBox, section } from "../shared/parts.js";
+import { replaceInPlace } from "../shared/redraw.js";
 import { contractHref, hrefWith } from "../shared/route.js";
-import { badge, contractState, coverage, labelOf, rank } from "../shared/states.js";
+import { badge, contractState, countsInWords, coverage, isBroken, labelOf, rank, tally } from "../shared/states.js";
 import { ago } from "../shared/times.js";
 import { counted, matches, number } from "../shared/words.js";
 import { daysUntilToday } from "./trends.js";
@@ -30,13 +30,15 @@ export function contractList(contracts, params) {
   const { name, isReversed } = orderIn(params);
   const rows = contracts.map((contract) => ({ contract, state: contractState(contract) }));
   rows.sort((one, other) => (isReversed ? -1 : 1) * (ORDERS.get(name)?.(one, other) ?? 0));
-  const states = [...new Set(rows.map((row) => row.state))].sort((one, other) => rank(one) - rank(other));
+  const states = [...new Set(["broken", ...rows.map((row) => row.state)])].sort(
+    (one, other) => rank(one) - rank(other),
+  );
   const results = box("");
   const count = element("span", { role: "status" });
   const redraw = (/** @type {URLSearchParams} */ searched) => {
     const found = rows.filter((row) => isWanted(row, searched));
     count.textContent = `${found.length < rows.length ? `${number(found.length)} of ` : ""}${counted(rows.length, "contract")}`;
-    replaceKeepingFocus(results, found.length ? pageOf(found, searched) : nothingFound());
+    replaceInPlace(results, found.length ? pageOf(found, searched) : nothingFound());
   };
   redraw(params);
   const options = states.map((state) => /** @type {[string, string]} */ ([state, labelOf(state)]));
@@ -44,7 +46,7 @@ export function contractList(contracts, params) {
     searchBox("Search contracts", redraw),
     choice("state", "Filter by state", [["", "All states"], ...options]),
   ];
-  const made = section("All contracts", count, box("controls", ...controls), results);
+  const made = section("All contracts", count, box("controls", ...controls), alsoBroken(rows, params), results);
   return Object.assign(made, { id: "contracts", tabIndex: -1 });
 }
 
@@ -60,7 +62,22 @@ function orderIn(params) {
  */
 function isWanted({ contract, state }, params) {
   const { name, id, team, owner, domain, tags } = contract;
-  return (params.get("state") || state) === state && matches(params.get("q"), [name, id, team, owner, domain, ...tags]);
+  const wanted = params.get("state") || state;
+  const isInState = wanted === "broken" ? isBroken(state) : wanted === state;
+  return isInState && matches(params.get("q"), [name, id, team, owner, domain, ...tags]);
+}
+
+/**
+ * One kind of failure is easily taken for them all.
+ * @param {Row[]} rows
+ * @param {URLSearchParams} params
+ */
+function alsoBroken(rows, params) {
+  const wanted = params.get("state") ?? "";
+  const others = isBroken(wanted) ? rows.filter(({ state }) => isBroken(state) && state !== wanted) : [];
+  const all = element("a", { href: hrefWith({ state: "broken", page: null }) }, "Show all that are broken");
+  const counts = countsInWords(tally(others.map((row) => row.state)));
+  return others.length > 0 && notice("info", `Also broken: ${counts}. `, all);
 }
 
 function nothingFound() {

@@ -1,17 +1,18 @@
 import { loadIndex } from "../shared/data.js";
 import { box, code, element, joined } from "../shared/dom.js";
 import { choice, emptyPage, emptyPart } from "../shared/parts.js";
+import { refusalList } from "../shared/refusals.js";
 import { hrefWith } from "../shared/route.js";
 import { contractState, icon, isBroken, isOverdue, labelOf, tally, toneOf } from "../shared/states.js";
 import { ago } from "../shared/times.js";
 import { counted, number, sum } from "../shared/words.js";
-import { attention, refusedUploads } from "./attention.js";
+import { attention } from "./attention.js";
 import { contractList } from "./list.js";
 import { byDimension, overTime } from "./trends.js";
 
 /** @typedef {import("../types.js").IndexEntry} Entry */
 
-const TILES = ["critical", "fail", "blocked", "unverified", "warn", "pass"];
+const TILES = ["broken", "critical", "fail", "blocked", "unverified", "warn", "pass"];
 /** @type {[string, (contract: Entry) => (string | null)[]][]} What the whole page can be narrowed by. */
 const SCOPES = [
   ["team", (contract) => [contract.team]],
@@ -30,7 +31,7 @@ export async function overviewView() {
  * @param {URLSearchParams} params
  */
 function overview(index, params) {
-  if (!index.contracts.length) return [noContracts(), refusedUploads(index.refusals)];
+  if (!index.contracts.length) return [noContracts(), refusalList(index.refusals)];
   const scopes = SCOPES.filter(([name]) => params.get(name));
   const contracts = index.contracts.filter((contract) =>
     scopes.every(([name, valuesOf]) => valuesOf(contract).includes(params.get(name))),
@@ -38,17 +39,21 @@ function overview(index, params) {
   const live = contracts.filter((contract) => contractState(contract) !== "retired");
   const refusals = index.refusals.filter((refusal) => !params.get("team") || refusal.team === params.get("team"));
   const scope = scopes.map(([name]) => `${name} ${params.get(name)}`).join(", ");
-  const title = box("", element("h1", {}, headline(live)), ageOfData(live, scope));
-  const top = box("top", title, box("controls", ...scopeChoices(index.contracts, params)));
+  const titled = (/** @type {string} */ title, /** @type {HTMLElement} */ lead) =>
+    box("top", box("", element("h1", {}, title), lead), box("controls", ...scopeChoices(index.contracts, params)));
   if (!contracts.length) {
-    return [top, emptyPart(element("a", { href: "#/" }, "Show all contracts")), refusedUploads(refusals)];
+    return [
+      titled("No contract matches these filters", element("p", { class: "lead" }, `Only ${scope}`)),
+      emptyPart(element("a", { href: "#/" }, "Show all contracts")),
+      refusalList(refusals),
+    ];
   }
   return [
-    top,
+    titled(headline(live), ageOfData(live, scope)),
     tiles(live, params.get("state")),
     attention(live),
-    refusedUploads(refusals),
-    box("panels", overTime(live), byDimension(live)),
+    refusalList(refusals),
+    live.length > 0 && box("panels", overTime(live, params.get("day")), byDimension(live)),
     contractList(contracts, params),
   ];
 }
@@ -82,7 +87,8 @@ function ageOfData(contracts, scope) {
   const hidden = sum(contracts.map((contract) => contract.hidden_suites));
   const parts = [
     scope && `Only ${scope}`,
-    times.length ? element("span", {}, "Newest result ", ago(times.at(-1))) : "Nothing has been checked yet",
+    times.length > 0 && element("span", {}, "Newest result ", ago(times.at(-1))),
+    !times.length && (contracts.length ? "Nothing has been checked yet" : "All are retired"),
     spread >= 60_000 && element("span", {}, "oldest ", ago(times[0])),
     overdue > 0 && `${number(overdue)} overdue`,
     hidden > 0 && `${counted(hidden, "object")} hidden from you`,
@@ -108,7 +114,8 @@ function scopeChoices(contracts, params) {
  * @param {string | null} chosen
  */
 function tiles(contracts, chosen) {
-  const counts = tally(contracts.map(contractState));
+  const states = contracts.map(contractState);
+  const counts = tally([...states, ...states.filter(isBroken).map(() => "broken")]);
   const links = TILES.filter((state) => state !== "blocked" || counts.blocked).map((state) => {
     const count = counts[state] ?? 0;
     const attributes = {

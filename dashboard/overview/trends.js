@@ -1,8 +1,9 @@
 import { chartFrame, meter, swatch } from "../shared/charts.js";
 import { aside, box, element, styled } from "../shared/dom.js";
 import { emptyPart, section } from "../shared/parts.js";
-import { countsInWords, isOverdue, labelOf, STATE_OF_LETTER } from "../shared/states.js";
-import { dayName, dayOf } from "../shared/times.js";
+import { amendAddress } from "../shared/route.js";
+import { contractState, countsInWords, isOverdue, labelOf, STATE_OF_LETTER } from "../shared/states.js";
+import { dateOf, dayName, dayOf } from "../shared/times.js";
 import { capitalised, number, percent, sum } from "../shared/words.js";
 
 /** @typedef {import("../types.js").IndexEntry} Entry */
@@ -11,12 +12,22 @@ const MOST_DAYS = 90;
 const FEWEST_DAYS = 30;
 
 /**
- * A contract's letter for each of the last days, ending today.
+ * A contract's letter for each of the last days, ending today. History holds only runs, so the days on which it has
+ * been overdue or blocked are added here.
  * @param {Entry} contract
  */
-export function daysUntilToday({ days }) {
+export function daysUntilToday(contract) {
+  const { days, blocked_since, valid_until } = contract;
   const behind = days ? Math.min(Math.max(dayOf() - dayOf(days.last), 0), MOST_DAYS) : 0;
-  return ((days?.states ?? "") + "-".repeat(behind)).slice(-MOST_DAYS).padStart(MOST_DAYS, "-");
+  let letters = ((days?.states ?? "") + "-".repeat(behind)).slice(-MOST_DAYS).padStart(MOST_DAYS, "-");
+  /** @type {(since: string, milder: RegExp, letter: string) => void} */
+  const worsen = (since, milder, letter) => {
+    const first = Math.max(MOST_DAYS - 1 - (dayOf() - dayOf(since)), 0);
+    letters = letters.slice(0, first) + letters.slice(first).replace(milder, letter);
+  };
+  if (valid_until && isOverdue(contract)) worsen(valid_until, /[-pw]/g, "u");
+  if (blocked_since && contractState(contract) !== "retired") worsen(blocked_since, /[-pwu]/g, "f");
+  return letters;
 }
 
 /** @param {Entry[]} contracts */
@@ -33,8 +44,11 @@ function countsByDay(contracts) {
   return first < 0 ? [] : days.slice(Math.min(first, MOST_DAYS - FEWEST_DAYS));
 }
 
-/** @param {Entry[]} contracts */
-export function overTime(contracts) {
+/**
+ * @param {Entry[]} contracts
+ * @param {string | null} chosen A date.
+ */
+export function overTime(contracts, chosen) {
   const days = countsByDay(contracts);
   const titled = (/** @type {Node} */ content) =>
     section("Over time", "Each contract's worst result of the day", content);
@@ -45,12 +59,15 @@ export function overTime(contracts) {
     const bar = box("bar", ...states.map((state) => (counts[state] ? swatch(state, counts[state]) : null)));
     return styled(bar, { height: `${(100 * (totals[index] ?? 0)) / Math.max(...totals)}%` });
   });
-  const nameOf = (/** @type {number} */ index) => dayName(dayOf() - days.length + 1 + index);
+  const first = dayOf() - days.length + 1;
+  const nameOf = (/** @type {number} */ index) => dayName(first + index);
+  const start = chosen ? dayOf(chosen) - first : -1;
   const chart = chartFrame({
     label: "Contracts by state on each day",
     count: days.length,
     describe: (index) => `${nameOf(index)}: ${countsInWords(days[index] ?? {}) || "nothing was checked"}`,
-    start: totals.findLastIndex(Boolean),
+    start: days[start] ? start : totals.findLastIndex(Boolean),
+    choose: (index) => amendAddress({ day: dateOf(first + index) }),
     ends: [nameOf(0), "Today (UTC)"],
     marks: [box("bars", ...bars)],
   });

@@ -1,6 +1,7 @@
 import { aside, box, element, styled, svg } from "../shared/dom.js";
 import { hrefTo } from "../shared/route.js";
 import { icon, isBroken, labelOf, toneOf } from "../shared/states.js";
+import { shownState } from "./graph.js";
 import { layOut, NODE } from "./layout.js";
 
 /** @typedef {import("./graph.js").Vertex} Vertex */
@@ -16,14 +17,6 @@ function zoomToFit(width) {
 /** @param {Vertex} vertex */
 export function hrefOf(vertex) {
   return hrefTo("products", { node: vertex.node.key });
-}
-
-/**
- * A pass with a failure upstream is not a plain pass.
- * @param {Vertex} vertex
- */
-export function shownState({ state, reachedBy }) {
-  return reachedBy.length && ["pass", "warn", "unchecked"].includes(state) ? "at_risk" : state;
 }
 
 /**
@@ -71,6 +64,6 @@ function nodeLink(vertex, chosen) {
     "a",
     attributes,
     element("strong", {}, node.name),
-    element("span", { class: "state" }, icon(state), labelOf(state), aside(node.kind)),
+    element("span", { class: "state" }, icon(state), labelOf(state), state !== "unsure" && aside(node.kind)),
   );
 }

@@ -1,6 +1,7 @@
 // The product graph, with each node's state and what each failure reaches.
 
 import { contractState, coverage, isBroken, rank } from "../shared/states.js";
+import { counted } from "../shared/words.js";
 
 /** @typedef {import("../types.js").Edge} Edge */
 
@@ -14,9 +15,12 @@ import { contractState, coverage, isBroken, rank } from "../shared/states.js";
  * @property {Edge[]} entering
  * @property {Vertex[]} reaches What is downstream, if it is a broken contract.
  * @property {Vertex[]} reachedBy The broken contracts that are upstream.
+ * @property {Vertex[]} unknownInputs The contracts upstream that are not known to pass or to fail.
  */
 
 /** @typedef {Map<string, Vertex>} Vertices */
+
+const UNKNOWN = ["unverified", "absent", "hidden"];
 
 /**
  * @param {import("../types.js").Graph} graph
@@ -27,11 +31,14 @@ export function verticesOf({ nodes, edges }, contracts) {
   const byKey = new Map(contracts.map((contract) => [`contract:${contract.id}`, contract]));
   /** @type {Vertices} */
   const all = new Map();
-  for (const node of nodes) {
+  const inGraph = new Set(nodes.map((node) => node.key));
+  const others = [...byKey].filter(([key]) => !inGraph.has(key)).map(([key, contract]) => nodeOf(key, contract));
+  for (const node of [...nodes, ...others]) {
     const contract = byKey.get(node.key);
     const state = contract ? contractState(contract) : node.resolved ? "hidden" : "absent";
     const covers = contract ? coverage(contract) : "";
-    all.set(node.key, { node, contract, state, covers, leaving: [], entering: [], reaches: [], reachedBy: [] });
+    const links = { leaving: [], entering: [], reaches: [], reachedBy: [], unknownInputs: [] };
+    all.set(node.key, { node, contract, state, covers, ...links });
   }
   for (const edge of edges) {
     all.get(edge.from)?.leaving.push(edge);
@@ -39,23 +46,68 @@ export function verticesOf({ nodes, edges }, contracts) {
   }
   for (const vertex of all.values()) {
     if (vertex.node.kind === "product") Object.assign(vertex, productState(vertex, all));
-    if (!vertex.contract || !isBroken(vertex.state)) continue;
-    vertex.reaches = downstream(vertex, all);
+  }
+  for (const vertex of [...all.values()].filter(({ node }) => node.kind === "contract")) {
+    const affected = () => downstream(vertex, all).filter(isActive);
+    if (isBroken(vertex.state)) vertex.reaches = affected();
     for (const reached of vertex.reaches) reached.reachedBy.push(vertex);
+    if (!UNKNOWN.includes(vertex.state) && isActive(vertex)) continue;
+    for (const reached of affected()) reached.unknownInputs.push(vertex);
   }
   return all;
+}
+
+/**
+ * A site that `check --out` wrote has contracts that its graph lacks.
+ * @param {string} key
+ * @param {import("../types.js").IndexEntry} contract
+ * @returns {import("../types.js").ContractNode}
+ */
+function nodeOf(key, { id, name, team, version, status }) {
+  return { kind: "contract", key, id, name, team, version, status, resolved: true };
+}
+
+/** @param {Vertex} vertex */
+export function isActive({ state }) {
+  return state !== "retired";
 }
 
 /**
  * @param {Vertex} product
  * @param {Vertices} all
  */
-function productState({ leaving }, all) {
+function productState({ node, leaving }, all) {
+  const outputs = leaving.map((edge) => all.get(edge.to)?.state ?? "absent").filter((state) => state !== "retired");
   // What cannot be seen, or has not arrived, is not known to pass.
-  const known = (/** @type {string} */ state) => (["hidden", "absent"].includes(state) ? "unverified" : state);
-  const states = leaving.map((edge) => known(all.get(edge.to)?.state ?? "absent"));
-  const [state = "unchecked"] = states.sort((one, other) => rank(one) - rank(other));
-  return { state, covers: `publishes ${states.length} ${states.length === 1 ? "contract" : "contracts"}` };
+  const states = outputs.map((state) => (UNKNOWN.includes(state) ? "unverified" : state));
+  const [worst = "unchecked"] = states.sort((one, other) => rank(one) - rank(other));
+  const isRetired = node.status?.trim().toLowerCase() === "retired";
+  return { state: isRetired ? "retired" : worst, covers: `publishes ${counted(states.length, "contract")}` };
+}
+
+/**
+ * A pass is not a plain pass if an input is broken, or is not known to pass.
+ * @param {Vertex} vertex
+ */
+export function shownState(vertex) {
+  const { state, reachedBy, unknownInputs } = vertex;
+  if (!["pass", "warn", "unchecked"].includes(state)) return state;
+  if (reachedBy.length) return "at_risk";
+  return unknownInputs.length || portsWithoutContract(vertex).length ? "unsure" : state;
+}
+
+/** @param {Vertex} vertex */
+export function portsWithoutContract({ node }) {
+  return node.kind === "product" ? node.input_ports.filter((port) => !port.contract).map((port) => port.name) : [];
+}
+
+/**
+ * The active products that publish a contract.
+ * @param {Vertex} contract
+ * @param {Vertices} all
+ */
+export function publishers({ entering }, all) {
+  return entering.flatMap((edge) => (edge.kind === "output" && all.get(edge.from)) || []).filter(isActive);
 }
 
 /**
@@ -86,11 +138,17 @@ function closure(start, all, next) {
 }
 
 /**
+ * Nearest first. The mirror of `downstream`: of a product's inputs, only those that an output is made from.
  * @param {Vertex} start
  * @param {Vertices} all
  */
 export function upstream(start, all) {
-  return closure(start, all, (vertex) => vertex.entering.map((edge) => edge.from)).slice(1);
+  const sources = (/** @type {Vertex} */ { node, entering }) => {
+    if (node !== start.node && node.kind === "product") return [];
+    const inputs = entering.flatMap((edge) => (edge.kind === "output" && all.get(edge.from)?.entering) || []);
+    return [...entering, ...inputs.filter((edge) => edge.feeds?.includes(node.key))].map((edge) => edge.from);
+  };
+  return closure(start, all, sources).slice(1);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Small charts. In each, a state has a height or a pattern as well as a colour, and the figures are also in words.
 
-import { box, element, styled, svg } from "./dom.js";
+import { box, element, joined, styled, svg } from "./dom.js";
 import { countsInWords, STATE_OF_LETTER, tally, toneOf } from "./states.js";
 
 const STRIP_LENGTH = 30;
@@ -66,31 +66,39 @@ export function meter(part, whole) {
  * @property {number} start The point that is described at rest.
  * @property {[string, string]} ends What the first and the last point are called.
  * @property {import("./dom.js").Child[]} marks
+ * @property {(index: number) => import("./dom.js").Child} [link] Follows a point's description.
+ * @property {(index: number) => void} [choose] Called when a click or a key has moved the point of rest.
  */
 
 /**
  * Any point can be read with the pointer or the arrow keys.
  * @param {Chart} chart
  */
-export function chartFrame({ label, count, describe, start, ends, marks }) {
+export function chartFrame({ label, count, describe, start, ends, marks, link, choose }) {
   const range = { "aria-valuemin": 0, "aria-valuemax": count - 1 };
   const plot = element("div", { class: "plot", tabindex: 0, role: "slider", "aria-label": label, ...range }, ...marks);
   const readout = box("readout");
-  let at = start;
+  let [at, rest] = [start, start];
   const show = (/** @type {number} */ index) => {
     at = Math.max(0, Math.min(count - 1, index));
-    readout.textContent = describe(at);
+    readout.replaceChildren(...joined([describe(at), link?.(at)]));
     plot.setAttribute("aria-valuenow", String(at));
-    plot.setAttribute("aria-valuetext", readout.textContent);
+    plot.setAttribute("aria-valuetext", describe(at));
     styled(plot, { "--at": at, "--count": count });
   };
   const follow = (/** @type {PointerEvent} */ event) => {
     const { left, width } = plot.getBoundingClientRect();
     show(Math.floor(((event.clientX - left) / width) * count));
   };
+  const settle = () => {
+    if (at !== rest) choose?.(at);
+    rest = at;
+  };
+  plot.addEventListener("click", settle);
+  plot.addEventListener("keyup", settle);
   plot.addEventListener("pointermove", follow);
   plot.addEventListener("pointerdown", follow);
-  plot.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show(start));
+  plot.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show(rest));
   plot.addEventListener("keydown", (event) => {
     const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: count - 1 }[event.key];
     if (to === undefined || event.altKey || event.metaKey) return;

@@ -1,6 +1,6 @@
 // The only ways in which the pages make elements. Strings become text nodes, so a contract's text is never markup.
 
-import { loadUiState, saveUiState } from "./ui-state.js";
+import { loadUiState, saveUiState } from "./visits.js";
 
 /** @typedef {Node | string | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | false | null | undefined>} Attributes */
@@ -142,5 +142,5 @@ export function table(caption, headings, rows) {
  * @param {string} [separator]
  */
 export function joined(children, separator = " · ") {
-  return children.filter(Boolean).flatMap((child, index) => (index ? [separator, child] : [child]));
+  return children.flatMap((child) => child || []).flatMap((child, index) => (index ? [separator, child] : [child]));
 }

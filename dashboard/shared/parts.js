@@ -3,12 +3,15 @@
 import { aside, box, button, element } from "./dom.js";
 import { amendAddress, currentRoute, hrefWith } from "./route.js";
 import { icon, toneOf } from "./states.js";
-import { loadUiState, saveUiState } from "./ui-state.js";
+import { loadUiState, saveUiState } from "./visits.js";
 import { number } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
 const MORE_AT_A_TIME = 100;
+
+/** @type {string | undefined} The parameter, and the address, that the keyboard last chose in a <select>. */
+let lastKeyed;
 
 /**
  * @param {string} title
@@ -33,11 +36,16 @@ export function notice(state, ...words) {
 
 /**
  * @param {string} title
- * @param {Child} remark
+ * @param {Child} subtitle
  * @param {...Child} content
  */
-export function section(title, remark, ...content) {
-  return element("section", {}, box("heading", element("h2", {}, title), remark && aside(remark)), ...content);
+export function section(title, subtitle, ...content) {
+  return element("section", {}, box("heading", element("h2", {}, title), subtitle && aside(subtitle)), ...content);
+}
+
+/** @param {...Child} words Small print under a list, such as what it leaves out. */
+export function remark(...words) {
+  return element("p", { class: "remark" }, ...words);
 }
 
 /**
@@ -109,7 +117,20 @@ export function choice(name, label, options) {
   const all = options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen]];
   const select = element("select", { "aria-label": label }, ...all.map(([value, words]) => new Option(words, value)));
   select.value = chosen;
-  select.addEventListener("change", () => location.assign(hrefWith({ [name]: select.value, page: null })));
+  let isKeyed = false;
+  select.addEventListener("keydown", () => {
+    isKeyed = true;
+  });
+  select.addEventListener("pointerdown", () => {
+    isKeyed = false;
+  });
+  // Each arrow key chooses an option, and passing over ten of them should be one step for Back.
+  select.addEventListener("change", () => {
+    const isPassing = isKeyed && lastKeyed === name + location.hash;
+    const href = hrefWith({ [name]: select.value, page: null });
+    lastKeyed = isKeyed ? name + href : undefined;
+    location[isPassing ? "replace" : "assign"](href);
+  });
   return select;
 }
 
@@ -122,5 +143,9 @@ export function sqlBlock(label, text) {
     const done = navigator.clipboard?.writeText(text).then(() => "Copied");
     copy.textContent = (await done?.catch(() => null)) ?? "Select it to copy";
   });
-  return box("sql", element("pre", { tabindex: 0, role: "group", "aria-label": label }, text), copy);
+  return box(
+    "sql",
+    element("pre", { tabindex: 0, role: "group", "aria-label": label, "data-scroll": text }, text),
+    copy,
+  );
 }

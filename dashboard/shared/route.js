@@ -4,7 +4,7 @@
 
 export function currentRoute() {
   const [, path = "", query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return { path, params: new URLSearchParams(query) };
+  return { path: path.replace(/\/+$/, ""), params: new URLSearchParams(query) };
 }
 
 /**
@@ -31,8 +31,17 @@ export function hrefWith(changes) {
  * @param {Changes} changes
  */
 export function amendAddress(changes) {
-  history.replaceState(null, "", hrefWith(changes));
+  history.replaceState(history.state, "", hrefWith(changes));
   return currentRoute().params;
+}
+
+/**
+ * Redraws the view for other parameters, where it stands and without a step in the Back history.
+ * @param {Changes} changes
+ */
+export function redrawWith(changes) {
+  amendAddress(changes);
+  dispatchEvent(new Event("redraw"));
 }
 
 /**

@@ -12,6 +12,7 @@ const DASH = `${RING}M5.5 8h5`;
 
 /** Worst first. Each has a shape and a word, as well as the colour of its tone. */
 const STATES = new Map([
+  ["broken", ["Broken", "fail", "M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z"]],
   ["critical", ["Critical", "critical", "M5.4 1.75h5.2l3.65 3.65v5.2l-3.65 3.65H5.4L1.75 10.6V5.4zM8 5v3.4M8 11v.01"]],
   ["fail", ["Fail", "fail", `${SQUARE}M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4`]],
   ["blocked", ["Blocked", "fail", `${RING}M3.7 3.7l8.6 8.6`]],
@@ -19,6 +20,7 @@ const STATES = new Map([
   ["missing", ["Missing", "unverified", QUERY]],
   ["not_run", ["Not run", "unverified", `${RING}M8 4.8V8l2 1.4`]],
   ["at_risk", ["At risk", "warn", "M2 8h9M8 4.5L11.5 8L8 11.5M14 3v10"]],
+  ["unsure", ["Input unverified", "unverified", QUERY]],
   ["warn", ["Warn", "warn", "M8 2l6.6 11.5H1.4zM8 6.6v2.6M8 11.3v.01"]],
   ["pass", ["Pass", "pass", TICK]],
   ["released", ["Released", "pass", TICK]],
@@ -44,18 +46,18 @@ export const STATE_OF_LETTER = new Map([
 
 let nextDeadline = Number.POSITIVE_INFINITY;
 
-/** @param {{valid_until?: string | null}} result */
+/** @param {{valid_until?: string | null, shown_state?: string}} result */
 export function isOverdue(result) {
-  if (!result.valid_until) return false;
+  if (!result.valid_until || result.shown_state === "retired") return false;
   const deadline = Date.parse(result.valid_until);
-  if (deadline < Date.now()) return true;
+  if (deadline <= Date.now()) return true;
   nextDeadline = Math.min(nextDeadline, deadline);
   return false;
 }
 
 /** Whether anything that was drawn as current has since become overdue. */
 export function hasDeadlinePassed() {
-  const hasPassed = nextDeadline < Date.now();
+  const hasPassed = nextDeadline <= Date.now();
   if (hasPassed) nextDeadline = Number.POSITIVE_INFINITY;
   return hasPassed;
 }
@@ -74,12 +76,21 @@ export function sinceNow(result) {
 }
 
 /**
- * A contract whose table passes is still broken if its deliveries are not getting in.
+ * The state that `lakepact status` shows too, and since when it has held.
  * @param {Contract} contract
  */
+function shownResult({ state, shown_state, since, shown_since = since, valid_until }) {
+  return { state: shown_state ?? state, since: shown_since, valid_until };
+}
+
+/** @param {Contract} contract */
 export function contractState(contract) {
-  if (contract.status.trim().toLowerCase() === "retired") return "retired";
-  return contract.blocked_deliveries && !isBroken(contract.state) ? "blocked" : stateNow(contract);
+  return stateNow(shownResult(contract));
+}
+
+/** @param {Contract} contract */
+export function contractSince(contract) {
+  return sinceNow(shownResult(contract));
 }
 
 /** @param {string} state */

@@ -3,7 +3,8 @@ import { counted } from "./words.js";
 
 const DAY = 86_400_000;
 const DATE = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
-const MOMENT = new Intl.DateTimeFormat("en", {
+/** @type {Intl.DateTimeFormatOptions} */
+const TO_THE_MINUTE = {
   year: "numeric",
   month: "short",
   day: "numeric",
@@ -11,7 +12,9 @@ const MOMENT = new Intl.DateTimeFormat("en", {
   minute: "2-digit",
   hourCycle: "h23",
   timeZoneName: "short",
-});
+};
+const MOMENT = new Intl.DateTimeFormat("en", TO_THE_MINUTE);
+const INSTANT = new Intl.DateTimeFormat("en", { ...TO_THE_MINUTE, second: "2-digit" });
 
 /** @param {number} milliseconds */
 export function duration(milliseconds) {
@@ -53,10 +56,13 @@ export function refreshTimes() {
   }
 }
 
-/** @param {string | number} moment Shown in the user's time zone, with the zone's name. */
-export function exactly(moment) {
+/**
+ * @param {string | number} moment Shown in the user's time zone, with the zone's name.
+ * @param {boolean} [withSeconds]
+ */
+export function exactly(moment, withSeconds = false) {
   const date = new Date(moment);
-  return Number.isNaN(date.getTime()) ? String(moment) : MOMENT.format(date);
+  return Number.isNaN(date.getTime()) ? String(moment) : (withSeconds ? INSTANT : MOMENT).format(date);
 }
 
 /**
@@ -70,4 +76,9 @@ export function dayOf(date) {
 /** @param {number} day */
 export function dayName(day) {
   return DATE.format(day * DAY);
+}
+
+/** @param {number} day */
+export function dateOf(day) {
+  return new Date(day * DAY).toISOString().slice(0, 10);
 }

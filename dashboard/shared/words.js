@@ -8,6 +8,21 @@ export function number(value) {
 }
 
 /**
+ * With as many digits as keep it on its own side of each limit: 10.001 beside 10 is not "10".
+ * @param {number} value
+ * @param {number[]} limits
+ */
+export function numberBeside(value, limits) {
+  const isFaithful = (/** @type {string} */ text) =>
+    limits.every((limit) => Math.sign(Number(text.replaceAll(",", "")) - limit) === Math.sign(value - limit));
+  let text = number(value);
+  for (let digits = String(Math.trunc(Math.abs(value))).length + 3; digits <= 21 && !isFaithful(text); digits++) {
+    text = value.toLocaleString("en", { maximumSignificantDigits: digits });
+  }
+  return text;
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  * @param {string} [plural]

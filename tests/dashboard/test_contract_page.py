@@ -122,3 +122,31 @@ def test_a_schedule_is_put_in_words_only_where_they_are_exact(visit):
     schedules = [str(read_schedule(each, "Europe/Oslo")) for each in expected]
     in_words = "async (all) => all.map((await import('./contract/schedules.js')).scheduleInWords)"
     assert visit().evaluate(in_words, schedules) == [*expected.values()]
+
+
+def test_a_value_is_never_rounded_onto_its_limit(visit):
+    cases = [
+        (10.001, "percent", "at most 10%", "10.001%"),
+        (9.9999, "percent", "less than 10%", "9.9999%"),
+        (0.50001, "percent", "at most 0.5% in each group", "0.50001%"),
+        (6.0004, "hours", "at most 6", "6.0004 hours"),
+        (1234.5651, None, "between 1 and 1,234.566", "1,234.565"),
+        (12.3456, "percent", "at most 10%", "12.35%"),
+    ]
+    shown = """async (cases) => {
+        const { inUnit, limitsOf } = await import("./contract/values.js");
+        return cases.map(([value, unit, expected]) => inUnit(value, unit, limitsOf({ expected })));
+    }"""
+    assert visit().evaluate(shown, cases) == [case[-1] for case in cases]
+
+
+def test_an_override_says_what_it_changed_and_where_and_a_disabled_clause_claims_no_assurance(visit):
+    found = clause(visit(f"{ORDERS}?clause=orders.carrier%3Amostly_known"), "orders.carrier:mostly_known")
+    expect(found).to_contain_text("Expects less than 11%; the contract says less than 10%orders-tuning.json, line 1")
+    found = clause(visit(f"{ORDERS}?clause=orders.amount%3Aminimum"), "orders.amount:minimum")
+    expect(found).to_contain_text("Switched off: refunds are negative")
+    expect(found).not_to_contain_text("Attested")
+
+
+def test_a_blocked_contract_says_for_how_long_it_has_been_blocked(visit):
+    expect(visit("contracts/shop/stock").locator(".figures > div").nth(1)).to_contain_text("Blockedfor 5 hours")

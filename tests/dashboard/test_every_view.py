@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.schemas import ROOT
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
-TABS = ["suites", "incidents", "deliveries", "versions", "profiles"]
+TABS = ["suites", "runs", "incidents", "deliveries", "versions", "profiles"]
 VIEWS = [
     "",
     "contracts/shop/orders",
@@ -23,6 +23,7 @@ MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
 # What the pages compute with, or find other files by. Every other string is someone's text.
 NOT_TEXT = {"href", "history", "export", "key", "from", "to", "feeds", "kind", "state", "states", "assurance", "unit"}
 NOT_TEXT |= {"at", "as_of", "since", "last", "checked_at", "valid_until", "blocked_since", "opened_at", "closed_at"}
+NOT_TEXT |= {"shown_state", "shown_since", "severity", "until"}
 
 
 def open_everything(page):

@@ -1,6 +1,9 @@
 import re
+from datetime import timedelta
 
 from playwright.sync_api import expect
+
+from lakepact.model.timestamps import iso
 
 
 def names(page):
@@ -72,10 +75,42 @@ def test_long_lists_come_a_part_at_a_time(visit, copied):
 def test_a_retired_contract_is_listed_and_not_counted(visit, copied):
     index = copied.read("index.json")
     retired = [
-        contract | {"status": "retired"} if contract["id"] == "carriers" else contract
+        contract | {"status": "retired", "shown_state": "retired"} if contract["id"] == "carriers" else contract
         for contract in index["contracts"]
     ]
     copied.write("index.json", index | {"contracts": retired})
     page = visit("?team=logistics", copied)
     expect(page.locator("h1")).to_have_text("Every contract is kept")
     expect(page.locator("tbody .badge")).to_have_text(["Pass", "Retired"])
+    expect(page.locator("tbody")).not_to_contain_text("Overdue")
+
+
+def test_one_filter_shows_all_that_is_broken_and_the_narrower_ones_say_what_they_hide(visit):
+    page = visit("?state=fail")
+    expect(names(page)).to_have_text(["Shop orders"])
+    expect(page.locator("#contracts .notice")).to_contain_text("Also broken: 1 critical · 1 blocked")
+    page.get_by_role("link", name="Show all that are broken").click()
+    expect(page.locator("tbody .badge")).to_have_text(["Critical", "Fail", "Blocked"])
+    expect(page.get_by_role("link", name="3 Broken")).to_have_attribute("aria-current", "true")
+
+
+def test_filters_that_match_nothing_say_so(visit):
+    page = visit("?team=finance&tag=gold")
+    expect(page.locator("h1")).to_have_text("No contract matches these filters")
+    expect(page.locator("main")).not_to_contain_text("checked")
+
+
+def test_today_is_not_green_for_a_contract_that_is_overdue_or_blocked(visit, copied, showcase):
+    now, index = iso(showcase.made_at - timedelta(seconds=1)), copied.read("index.json")
+    (kept,) = [contract for contract in index["contracts"] if contract["id"] == "invoices"]
+    kept["days"] = {"last": now[:10], "states": "p"}
+    overdue, blocked = {"valid_until": now}, {"blocked_since": now, "shown_state": "blocked"}
+    copied.write("index.json", index | {"contracts": [kept | overdue, kept | blocked]})
+    page = visit("", copied)
+    expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", re.compile(": 1 fail · 1 unverified$"))
+    expect(page.locator("tbody .strip")).to_have_text(["Last 30 days: 1 fail", "Last 30 days: 1 unverified"])
+
+
+def test_a_phone_shows_each_contracts_team(visit, page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    expect(visit().get_by_role("row", name="Invoices").get_by_text("finance", exact=True)).to_be_visible()
