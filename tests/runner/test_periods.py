@@ -210,6 +210,17 @@ def test_a_segment_may_be_a_file(engine, tmp_path):
     assert found["segment"] == {"column": None, "observed": 2, "rows": 3}
 
 
+def test_long_checks_are_traced_in_queries_that_athena_would_take(on_duckdb):
+    rule = {"id": "known", "metric": "invalidValues", "mustBe": 0}
+    rule["arguments"] = {"validValues": ["ok", *(f"{index:x<500}" for index in range(60))]}
+    columns = [{"name": f"c{at}", "quality": [rule]} for at in range(6)]
+    values = ", ".join(f"if(i < 2, 'bad', 'ok') AS c{at}" for at in range(6))
+    rows = f"SELECT DATE '2026-06-01' AS day, i // 2 AS app, {values} FROM range(6) r(i)"
+    results = on_duckdb.check(contract(DAY, {"name": "app"}, *columns, period="day"), t=rows)
+    assert [results[f"t.c{at}:known"].segment.column for at in range(6)] == ["app"] * 6
+    assert max(map(len, results.report.runs[0].queries)) < 262_144
+
+
 def test_in_many_rows_a_column_with_many_values_is_ruled_out_first(on_duckdb):
     rows = "SELECT 'u' || i AS who, i % 5 AS app, nullif(i % 5, 3) AS n FROM range(250000) r(i)"
     results = on_duckdb.check(contract({"name": "who"}, {"name": "app"}, N), t=rows)

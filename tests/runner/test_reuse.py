@@ -1,6 +1,7 @@
 """What a later run reads, on Trino."""
 
 import json
+import re
 
 import pytest
 
@@ -30,7 +31,7 @@ def test_an_unchanged_table_is_not_read_and_a_changed_clause_measures_only_itsel
 
     first, again = check(), check(most=0)
     assert first.not_passing == {"t:primaryKey": ("fail", 1), "t.amount:minimum": ("fail", 1)}
-    assert len(first.run.queries) == 2  # the scan, and the samples of the repeated key
+    assert len(first.run.queries) == 3  # the scan, the samples of the repeated key, and the search for a segment
     assert (again.run.queries, again.run.bytes_scanned, again.run.estimated_dollars) == ([], 0, 0)
     assert again.not_passing == first.not_passing | {"t:rule": ("fail", 0)}
     assert [again[key].samples for key in first] == [result.samples for result in first.values()]
@@ -69,6 +70,21 @@ def test_only_a_new_day_is_read_and_a_key_that_is_in_two_days_is_found(lake):
     lake.s3.delete_object(Bucket=lake.name, Key="t/dt=04/0.parquet")
     results = lake.check(shape)
     assert (results.not_passing, results.run.queries) == ({}, [])
+
+
+def test_a_first_run_holds_each_key_once_and_a_key_in_two_days_leaves_no_wrong_count_behind(lake):
+    lake.table("id int", "dt string")
+    for day in ("01", "02", "03"):
+        lake.add_day(day, "(1), (2), (NULL)")
+    first = lake.check([KEY, DT])
+    assert first.not_passing == {"t:primaryKey": ("fail", 7)}
+    assert not re.search("DISTINCT|GROUPING SETS", first.run.queries[0])
+
+    # Whichever day was met first, the count of each of the others is unknown until it is read again.
+    for day in ("01", "03"):
+        lake.glue.delete_partition(DatabaseName=lake.name, TableName="t", PartitionValues=[day])
+        lake.s3.delete_object(Bucket=lake.name, Key=f"t/dt={day}/0.parquet")
+    assert lake.check([KEY, DT]).not_passing == {"t:primaryKey": ("fail", 1)}
 
 
 @pytest.mark.parametrize("kind", ["csv", "projected", "path"])

@@ -45,7 +45,7 @@ def test_each_run_names_its_day_and_its_file_and_reads_only_that_day(flights, cl
         run, clause = stack.runs()[-1], stack.clauses(lake.name)["t.dest:pattern"]
         assert run["partitions"] == {"total": len(DAYS), "read": 1}
         assert {found for query in run["queries"] for found in re.findall(r"2013-06-\d\d", query)} == {day}
-        assert run["bytes_scanned"] < first["bytes_scanned"] * 3 / len(DAYS)
+        assert run["bytes_scanned"] < first["bytes_scanned"] * 4 / len(DAYS)  # the scan, values and segments
         assert (clause["period_count"], clause["periods"][-1]["period"]) == (broken, day)
         assert {
             "period": day,

@@ -125,7 +125,7 @@ def test_the_row_checks_of_a_suite_share_one_query(lake):
         - {name: code, logicalType: string, required: true, logicalTypeOptions: {pattern: '^[a-z]+$', minLength: 2}}
     """)
     assert list(results.not_passing.values()) == [("fail", 1)] * 5
-    assert len(results.run.queries) == 1
+    assert len(results.run.queries) == 2  # and one search for their segments
     assert results.run.bytes_scanned > 0
     assert lake.execute(results["t.id:minimum"].query) == ["-1"]
 

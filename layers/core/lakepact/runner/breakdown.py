@@ -166,7 +166,7 @@ def _trace_request(
     if not isinstance(check.offenders, RowTest):
         return None
     if counts is None:
-        return TraceRequest(check, {None: Extent(table)}, measurement.rows)
+        return TraceRequest(check, {None: Extent(table)}, measurement.rows, measurement.value == measurement.rows)
     if check.clause_id not in by_period or not (rows := counts.rows_in(scanned)):
         return None
     newest = _newest_first(counts.periods, by_period[check.clause_id].counts)[:TRACED_PERIODS]
@@ -176,7 +176,11 @@ def _trace_request(
         for row in state
     }
     extents = {period: Extent.of(table, {version for version in held if held[version][period]}) for period in newest}
-    return TraceRequest(check, extents, rows[newest[0]]) if newest else None
+    if not newest:
+        return None
+    return TraceRequest(
+        check, extents, rows[newest[0]], by_period[check.clause_id].counts[newest[0]] == rows[newest[0]]
+    )
 
 
 def _with_periods(

@@ -120,7 +120,12 @@ def plan_request(rows: Rows, request: ScanRequest, cache: StateCache) -> Planned
     if not cached_states.states:  # an earlier run found too many groups to keep by partition
         return planned
     found = ((partition.version, cached_states.states.get(partition.version)) for partition in listing.partitions)
-    valid = {version: groups for version, groups in found if groups is not None and is_valid(groups)}
+    valid = {
+        version: groups
+        for version, groups in found
+        if groups is not None and is_valid(groups)
+        if all(state.is_complete(group[len(request.group_by) :]) for group in groups)
+    }
     if len(valid) < len(listing.partitions):
         return replace(planned, listing=listing, valid_states=valid)
     return replace(

@@ -4,7 +4,7 @@ What it finds is cached for each check and period, until the partitions that hol
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -18,17 +18,19 @@ from lakepact.sql.breakdown import tracing
 from lakepact.sql.breakdown.by_period import Period
 from lakepact.sql.breakdown.offenders import RowTest
 from lakepact.sql.breakdown.tracing import SEGMENT, VALUE, Candidate, TracedCheck
-from lakepact.sql.builder import TRUE, Sql, all_of, joined, string
+from lakepact.sql.builder import TRUE, Sql, all_of, joined, select, string
 from lakepact.sql.metric_query import Row
 from lakepact.sql.partitions import Partition, digest
 from lakepact.sql.periods import Periods
 from lakepact.sql.rows import Rows
+from lakepact.sql.scan import MAX_QUERY_BYTES
 from lakepact.sql.table import Table
 from lakepact.sql.values.reading import NO_TEXT
 from lakepact.words import counted
 
 TRACED_PERIODS = 3
 MAX_CHECKS_IN_A_QUERY = 50
+_ROOM_FOR_CHECKS = MAX_QUERY_BYTES // 3
 # With no budget to say how much may be spent, tracing reads at most this many bytes, or half of the table.
 MAX_UNBUDGETED_BYTES = 100 * 10**6
 _ROWS_WORTH_A_PROBE = 200_000
@@ -79,7 +81,8 @@ class Extent:
 class TraceRequest:
     check: PlannedCheck
     extents: Mapping[Period, Extent]  # of its newest broken periods, newest first. With no periods, of None
-    rows: int  # in the first of them
+    rows: int = 0  # in the first of them
+    is_all_bad: bool = False  # then no segment can stand out
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,7 @@ def possible_traces(
         return replace(query, max_bytes=max_bytes)
 
     tracer = _Tracer(rows, periods, tracker, is_narrowed=False)
-    requests = [TraceRequest(check, {None: Extent(rows.table)}, 0) for check in checks.values()]
+    requests = [TraceRequest(check, {None: Extent(rows.table)}) for check in checks.values()]
     batches = _batches(tracer.questions(requests))
     return [bounded(tracer.query(batch, _candidates_of(batch), with_probe=True)) for batch in batches]
 
@@ -168,7 +171,7 @@ class _Tracer:
             check = TracedCheck(test, offends, others)
             if self.periods and (test.sampler.shows_values or self.rows.table.file_of_row):
                 questions += [_Question(VALUE, request, check, period) for period in request.extents]
-            if others:
+            if others and not request.is_all_bad:
                 questions.append(_Question(SEGMENT, request, check, next(iter(request.extents))))
         return questions
 
@@ -280,8 +283,19 @@ def _size(questions: Sequence[_Question]) -> int | None:
     return None if own is None or others is None else own + others
 
 
-def _batches(questions: Sequence[_Question]) -> Iterator[list[_Question]]:
-    checks = list(dict.fromkeys(question.check for question in questions))
-    for start in range(0, len(checks), MAX_CHECKS_IN_A_QUERY):
-        batch = set(checks[start : start + MAX_CHECKS_IN_A_QUERY])
-        yield [question for question in questions if question.check in batch]
+def _batches(questions: Sequence[_Question]) -> list[list[_Question]]:
+    """As few as fit in a query each. A query may hold each check's SQL twice, beside that of the candidates."""
+    by_check: dict[TracedCheck, list[_Question]] = defaultdict(list)
+    for question in questions:
+        by_check[question.check].append(question)
+    batches: list[list[_Question]] = []
+    room = 0
+    for check, own in by_check.items():
+        size = len(select([check.offends, check.test.sampler.entry()], TRUE).text.encode())
+        size = max(size, _ROOM_FOR_CHECKS // MAX_CHECKS_IN_A_QUERY)
+        if size > room:
+            batches.append([])
+            room = _ROOM_FOR_CHECKS
+        batches[-1] += own
+        room -= size
+    return batches

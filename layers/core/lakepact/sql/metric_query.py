@@ -34,6 +34,14 @@ class StandaloneQuery:
 
 
 @dataclass(frozen=True)
+class WholeScan:
+    """Aggregates for each partition that give the table's result too, provided that the scan reads every row."""
+
+    aggregates: Sequence[Sql]
+    read: Callable[[Sequence[Row]], tuple[Row, Sequence[Row]]]  # the table's result, and each partition's state
+
+
+@dataclass(frozen=True)
 class MetricState:
     """Aggregates to compute for each group of rows, and how to merge the groups' values.
 
@@ -48,6 +56,8 @@ class MetricState:
     always_merges: bool = True
     # max(day) stays valid after an age made from it has not, so it is worth storing even if the table is one group.
     outlives_result: bool = False
+    whole_scan: WholeScan | None = None  # spares computing a state that might not merge beside the result itself
+    is_complete: Callable[[Row], bool] = lambda _: True  # if `whole_scan` leaves one that is not, it is not reused
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lakepact.sql.builder import TRUE, Binding, Sql, all_of, any_of, bindings_of, identifier, joined, named, select, sql
-from lakepact.sql.metric_query import MetricState, Row, TimeDependence
+from lakepact.sql.metric_query import MetricState, Row, TimeDependence, WholeScan
 from lakepact.sql.partitions import KeyValues, Partition, PartitionListing
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
@@ -110,6 +110,12 @@ class Scan:
         result, width = ScanResult({}, {}), len(self._partition_keys)
         for name, request in self.requests.items():
             keys = [*map(_as_column, request.group_by)]
+            if whole := self._whole_scan(request):
+                partitions = selected(self._partition_keys, whole.aggregates)
+                total, found = whole.read([row[width:] for row in partitions])
+                result.rows[name] = [total]
+                result.states[name] = {tuple(row[:width]): [own] for row, own in zip(partitions, found, strict=True)}
+                continue
             if self._computes_aggregates(request):
                 result.rows[name] = selected(keys, request.aggregates)
             if self.listing and request.state:
@@ -174,8 +180,14 @@ class Scan:
             return True
         return self.only is None and self.with_fallback and not request.state.always_merges
 
+    def _whole_scan(self, request: ScanRequest) -> WholeScan | None:
+        is_whole = self._where == TRUE and not request.group_by and self._computes_aggregates(request)
+        return request.state.whole_scan if is_whole and request.state and self._partition_keys else None
+
     def _needs(self, request: ScanRequest) -> list[tuple[_GroupingSet, Sql]]:
         """Each aggregate that the request needs computed, with the keys to group it by."""
+        if whole := self._whole_scan(request):
+            return [(frozenset(self._partition_keys), aggregate) for aggregate in whole.aggregates]
         keys = frozenset(map(_as_column, request.group_by))
         state = request.state.aggregates if self.listing and request.state else ()
         final = request.aggregates if self._computes_aggregates(request) else ()

@@ -16,6 +16,7 @@ from lakepact.sql.builder import (
     aliased,
     all_of,
     any_of,
+    count_where,
     is_set,
     joined,
     named,
@@ -24,7 +25,15 @@ from lakepact.sql.builder import (
     string,
     when,
 )
-from lakepact.sql.metric_query import MetricQuery, MetricState, Row, SampleQuery, ScanAggregates, StandaloneQuery
+from lakepact.sql.metric_query import (
+    MetricQuery,
+    MetricState,
+    Row,
+    SampleQuery,
+    ScanAggregates,
+    StandaloneQuery,
+    WholeScan,
+)
 from lakepact.sql.metrics.failing_rows import rows_having
 from lakepact.sql.metrics.key_ranges import Ends, are_apart, ends_of
 from lakepact.sql.metrics.registry import QueryContext, builds
@@ -130,13 +139,16 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
         totals = rows.select([rows.count(), rows.count(has_key)])
         query = sql("SELECT (SELECT coalesce(sum(copies), 0) FROM ({})), 0, * FROM ({})", groups, totals)
         return StandaloneQuery(query, lambda found: measured(*map(int, found[0])), samples, offends, offenders)
-    distinct = sql("count(DISTINCT {})", rows.filtered(when(has_key, key) if len(values) > 1 else key))
+    counted_key = rows.filtered(when(has_key, key) if len(values) > 1 else key)
+    distinct = sql("count(DISTINCT {})", counted_key)
     aggregates = [distinct, rows.count(lacks_part), rows.count(), rows.count(has_key)]
     ranged = [value for field, value in zip(fields, values, strict=True) if not field.holds_sensitive]
     if metric.skips != "any null":  # a null lies in no range
         ranged = []
     ranges = [ends for value in ranged if (ends := ends_of(value, rows.dialect))]
     state = _state(aggregates, ranges)
+    if rows.dialect.prefers_one_scan:
+        state = _with_first_copies(state, counted_key, ranges)
     if rows.table.is_large_and_columnar and not context.group_keys and all(map(_hashes_alike, values)):
         is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
         in_two_passes = _without_distinct_count(rows, aggregates[1:], read, key, has_key, is_integer=is_integer)
@@ -183,6 +195,32 @@ def _state(counts: list[Sql], ranges: list[Ends]) -> MetricState:
 
     ends = [aggregate for column in ranges for aggregate in column.aggregates]
     return MetricState([*counts, *ends], merge, always_merges=False)
+
+
+def _with_first_copies(state: MetricState, key: Sql, ranges: list[Ends]) -> MetricState:
+    """Counting distinct keys by partition and in the table would hold each key in memory twice.
+
+    So a scan of the whole table counts each key once, in whichever partition it meets the key first. That is the
+    partition's distinct count too, unless some of its rows may repeat a key of another partition.
+    """
+    nth = named(sql("row_number() OVER (PARTITION BY {})", key))  # with no ORDER BY, Trino streams the rows
+    first_copies = count_where(all_of(is_set(key), sql("{} = 1", nth)))
+
+    def read(partitions: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
+        total = [sum(row[at] for row in partitions) for at in range(4)]  # distinct keys, nulls, rows, keyed rows
+        if are_apart(ranges, [row[4:] for row in partitions if row[3]]):
+            return total, partitions
+        return total, [row if row[0] == row[3] else [None, *row[1:]] for row in partitions]
+
+    def is_complete(row: Row) -> bool:
+        return row[0] is not None
+
+    return replace(
+        state,
+        merge=lambda groups: state.merge(groups) if all(map(is_complete, groups)) else None,
+        whole_scan=WholeScan([first_copies, *state.aggregates[1:]], read),
+        is_complete=is_complete,
+    )
 
 
 def _hashes_alike(value: Value) -> bool:
