@@ -1,7 +1,7 @@
 """Mirror a folder of `<database>/<table>/` into the local S3 and Glue, as a crawler would."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,21 +39,34 @@ class LakeMirror:
         self._lake = Lake()
         self._s3 = self._lake.session.client("s3")
         self._s3.create_bucket(Bucket=BUCKET)
+        self._uploaded: dict[str, tuple[Path, int, int]] = {}  # by key: the file, when it changed, and its size
 
     def remove(self, database: str, table: str) -> None:
+        self._drop_table(database, table)
+        self._sync_files(f"{database}/{table}/", {})
+
+    def _drop_table(self, database: str, table: str) -> None:
         with suppress(self._lake.glue.exceptions.EntityNotFoundException):
             self._lake.glue.delete_table(DatabaseName=database, Name=table)
-        for file in self._lake.files(f"s3://{BUCKET}/{database}/{table}/"):
-            self._s3.delete_object(Bucket=BUCKET, Key=split_uri(file.uri)[1])
+
+    def _sync_files(self, prefix: str, files: Mapping[str, Path]) -> None:
+        """A file that has not changed is left as it is, so that a check need not read it again."""
+        stored = {split_uri(file.uri)[1] for file in self._lake.files(f"s3://{BUCKET}/{prefix}")}
+        for key in stored - {prefix + name for name in files}:
+            self._s3.delete_object(Bucket=BUCKET, Key=key)
+        for name, path in files.items():
+            key, stamp = prefix + name, (path, path.stat().st_mtime_ns, path.stat().st_size)
+            if key not in stored or self._uploaded.get(key) != stamp:
+                self._s3.upload_file(str(path), BUCKET, key)
+                self._uploaded[key] = stamp
 
     def load(self, database: str, table: str, path: Path) -> None:
         """Raises CannotVerify, and leaves no table, if the files do not make one."""
-        self.remove(database, table)
+        self._drop_table(database, table)
         files, location = find_files([str(path)], set()), f"s3://{BUCKET}/{database}/{table}/"
         columns, storage, settings = _described(files)
         root = path.absolute() if path.is_dir() else path.absolute().parent
-        for file in files:
-            self._s3.upload_file(str(file.path), BUCKET, f"{database}/{table}/{file.path.relative_to(root).as_posix()}")
+        self._sync_files(f"{database}/{table}/", {file.path.relative_to(root).as_posix(): file.path for file in files})
         contents = list_path(self._lake, S3Path(location, None))
         keys = dict.fromkeys(contents.folder_keys(), TEXT)
         columns = {

@@ -56,14 +56,16 @@ class FolderWatcher:
         changed = [name for name in found | self._tables if found.get(name) != self._tables.get(name)]
         changed = [name for name in changed if self._is_ready(found.get(name, {}))]
         for name in changed:
-            self._tables.pop(name, None)
-            self._mirror.remove(*name)
-            if name in found:
-                self._tables[name] = found[name]
-                try:
-                    self._mirror.load(*name, paths[name])
-                except (CannotVerify, OSError) as why:
-                    self._warn(f"{'.'.join(name)} is left out of the lake: {why}")
+            if name not in found:
+                del self._tables[name]
+                self._mirror.remove(*name)
+                continue
+            self._tables[name] = found[name]
+            try:
+                self._mirror.load(*name, paths[name])
+            except (CannotVerify, OSError) as why:
+                self._mirror.remove(*name)
+                self._warn(f"{'.'.join(name)} is left out of the lake: {why}")
         return bool(changed)
 
     def _sync_uploads(self, prefix: str, is_wanted: Callable[[Path], bool]) -> None:
