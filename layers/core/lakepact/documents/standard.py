@@ -1,7 +1,7 @@
 """One version of one standard, as a JSON Schema that validates documents."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -16,7 +16,7 @@ class Standard:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self._parts: dict[str, Standard] = {}
-        keywords = {"unevaluatedProperties": self._unevaluated, "required": _required}
+        keywords = {"unevaluatedProperties": self._unevaluated, "required": _required, "uniqueItems": _unique_items}
         draft = validators.extend(validators.validator_for(schema), keywords)  # type: ignore[no-untyped-call]
         self._validator = draft(schema, registry=Registry())  # an empty registry never fetches a $ref
 
@@ -63,6 +63,19 @@ def _required(_: Any, keys: list[str], instance: Any, __: Schema) -> Iterator[Va
         # ODCS v3.0.0 and v3.0.1 define an Athena server's `stagingDir` and then require `staging_dir`.
         wanted = ("stagingDir" if key == "staging_dir" else key for key in keys)
         yield from (ValidationError(key) for key in wanted if key not in instance)
+
+
+def _unique_items(_: Any, is_wanted: bool, instance: Any, __: Schema) -> Iterator[ValidationError]:
+    """Replaces jsonschema's keyword, which compares every pair of objects."""
+    if is_wanted and isinstance(instance, list) and len({*map(_hashable, instance)}) < len(instance):
+        yield ValidationError("has the same item twice")
+
+
+def _hashable(value: Any) -> Hashable:
+    """Equal where JSON Schema takes the values for equal: 1 and 1.0 are, but 1 and true are not."""
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(member)) for key, member in value.items())
+    return (list, *map(_hashable, value)) if isinstance(value, list) else (isinstance(value, bool), value)
 
 
 @cache

@@ -5,8 +5,8 @@ the entry changes the key. Thresholds are not in the key: cached values are judg
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -71,6 +71,15 @@ class StateCache:
 
     def partitions(self, key: str | None) -> CachedPartitions | None:
         return entry if key and isinstance(entry := self.entries.get(key), CachedPartitions) else None
+
+
+def with_each_state(entries: Entries, change: Callable[[Row], Row]) -> Entries:
+    return {
+        key: replace(entry, states={version: [*map(change, rows)] for version, rows in entry.states.items()})
+        if isinstance(entry, CachedPartitions)
+        else entry
+        for key, entry in entries.items()
+    }
 
 
 def load_cache(store: MeasurementStore | None, name: str, *, is_full: bool) -> StateCache:

@@ -57,10 +57,8 @@ class RunContext:
         return self.sources.duckdb if of in self.open_tables else self.sources.of(self.target_of(of)).engine()
 
     def load_cache(self, engine: Engine, *identity: object) -> StateCache:
-        """Only where bytes are billed: elsewhere a scan costs less than keeping track."""
-        return load_cache(
-            self.store if engine.capabilities.is_billed else None, digest(*identity), is_full=self.is_full
-        )
+        """It gives keys only for tables that have a version."""
+        return load_cache(self.store, digest(engine.name, *identity), is_full=self.is_full)
 
     def rows(self, engine: Engine, of: SchemaObject, compared: frozenset[str] = frozenset()) -> Rows:
         """A column in `compared` is read with every digit, even where that takes more work."""

@@ -12,7 +12,7 @@ from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import PartitionCounts
 from lakepact.results.watch import WatchCharts
 from lakepact.runner.breakdown import break_down
-from lakepact.runner.cache import CachedRows, Entries, StateCache
+from lakepact.runner.cache import CachedRows, Entries, StateCache, with_each_state
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.plan import Plan, PlannedCheck
 from lakepact.runner.scan_execution import TooManyRows, execute_scans
@@ -134,6 +134,9 @@ def _measure(check: PlannedCheck, scanned: RequestResult, cache: StateCache, tra
     if not isinstance(found := query.outcome(scanned.rows or ()), StandaloneQuery):
         return CheckResult(found, scanned.reused_from, scanned.cache_entries)
     result = _run_standalone(check, found, scanned.cache_entries, cache, tracker)
+    complete = query.state and query.state.whole_scan and query.state.whole_scan.complete
+    if complete and isinstance(result.outcome, Measurement) and result.outcome.value == 0:
+        result = replace(result, cache_entries=with_each_state(result.cache_entries, complete))
     return replace(result, reused_from=result.reused_from and scanned.reused_from)
 
 

@@ -21,6 +21,8 @@ from lakepact.words import counted
 
 # A longer filter of partitions leaves the aggregates too little room in the query, and saves little.
 MAX_FILTER_BYTES = 20_000
+# Each distinct count holds a hash table on every thread, and DuckDB slows with the square of their number.
+_FREE_SCAN_DISTINCT_COUNTS = 25
 
 States = Mapping[str, Sequence[Row]]  # by the partition's version: for each group, its keys and then its state
 
@@ -73,12 +75,16 @@ class ScanPlan:
 def plan_scans(
     rows: Rows, requests: Mapping[str, ScanRequest], cache: StateCache, max_distinct_counts: int = MAX_AGGREGATES
 ) -> ScanPlan:
+    if not rows.dialect.prefers_one_scan:
+        max_distinct_counts = min(max_distinct_counts, _FREE_SCAN_DISTINCT_COUNTS)
     planned = {name: plan_request(rows, request, cache) for name, request in requests.items()}
     listing = next((entry.listing for entry in planned.values() if entry.listing), None)
     batches: dict[tuple[Hashable, frozenset[Partition] | None], list[str]] = defaultdict(list)
     for name, entry in planned.items():
         if entry.cached.rows is None and entry.cached.states is None:
-            batches[entry.request.scan_key, _partitions_to_read(entry)].append(name)
+            # Where a second scan is free, it costs less than computing every aggregate both by partition and in all.
+            is_apart = entry.listing is None and not rows.dialect.prefers_one_scan
+            batches[(entry.request.scan_key, is_apart), _partitions_to_read(entry)].append(name)
     scans: list[Scan] = []
     joins_last = sorted(batches.items(), key=lambda batch: requests[batch[1][0]].joined is not None)
     for (_, only), names in joins_last:
@@ -110,7 +116,7 @@ def plan_request(rows: Rows, request: ScanRequest, cache: StateCache) -> Planned
     if rows_key and cached_rows and is_valid(cached_rows.rows):
         entries = {**entries, rows_key: cached_rows}
         return replace(planned, cached=RequestResult(cached_rows.rows, None, cached_rows.measured_at, None, entries))
-    if not (state and states_key and (table.partition_columns or state.outlives_result)):
+    if not (state and states_key and (table.partition_columns or table.file_index or state.outlives_result)):
         return planned
     listing = table.partition_listing()
     if not (listing and listing.partitions and (listing.keys or state.outlives_result)):

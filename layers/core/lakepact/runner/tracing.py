@@ -245,7 +245,9 @@ class _Tracer:
         candidates = _candidates_of(questions)
         columns = [candidate for candidate in candidates if candidate.field]
         is_one_period = len({question.period for question in questions}) == 1
-        if not (columns and is_one_period and min(one.request.rows for one in questions) > _ROWS_WORTH_A_PROBE):
+        # A query costs nothing on this machine, so there the probe pays as soon as a column could have too many.
+        worth = tracing.MAX_SEGMENT_VALUES if self.tracker.engine.capabilities.is_local else _ROWS_WORTH_A_PROBE
+        if not (columns and is_one_period and min(one.request.rows for one in questions) > worth):
             return candidates
         if any(question.request.check.check.where for question in questions):
             return candidates  # its own rows may have few values where the table's have many

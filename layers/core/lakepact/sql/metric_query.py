@@ -39,6 +39,7 @@ class WholeScan:
 
     aggregates: Sequence[Sql]
     read: Callable[[Sequence[Row]], tuple[Row, Sequence[Row]]]  # the table's result, and each partition's state
+    complete: Callable[[Row], Row] | None = None  # fills in a state, once a follow-up query has found no offender
 
 
 @dataclass(frozen=True)

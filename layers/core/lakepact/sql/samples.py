@@ -9,7 +9,7 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field
 from lakepact.model.types import FLOATS
 from lakepact.results.measurement import MASK, MAX_SAMPLES, Sample
-from lakepact.sql.builder import Sql, all_of, identifier, is_set, joined, select, sql, string, when
+from lakepact.sql.builder import Sql, all_of, is_set, joined, select, sql, string, when
 from lakepact.sql.rows import Rows
 from lakepact.sql.values.reading import NO_TEXT, Value
 
@@ -121,7 +121,7 @@ def query_to_copy(rows: Rows, offends: Sql) -> str | None:
     """Returns every offending row to someone who may read the table."""
     if (relation := rows.table.lasting_relation) is None:
         return None
-    return runnable(select(_columns(rows), relation, all_of(rows.in_slice, rows.is_counted, offends)))
+    return runnable(select([rows.table.column_list], relation, all_of(rows.in_slice, rows.is_counted, offends)))
 
 
 def elements_query_to_copy(
@@ -134,17 +134,13 @@ def elements_query_to_copy(
     arrays = sql("row_number() OVER () AS _row, {} AS _keys, {} AS _are_set", keys, are_set)
     elements = sql(
         "(SELECT *, _keys[_at] AS _key FROM ({}) CROSS JOIN UNNEST({}) AS _u(_at) WHERE _are_set[_at])",
-        select([*_columns(rows), arrays], relation, all_of(rows.in_slice, rows.is_counted)),
+        select([rows.table.column_list, arrays], relation, all_of(rows.in_slice, rows.is_counted)),
         rows.dialect.positions(sql("_keys")),
     )
     found = select([sql("*, row_number() OVER (PARTITION BY _row) AS _nth")], elements, offends(sql("_key")))
-    return runnable(select(_columns(rows), sql("({})", found), sql("_nth = 1")))
-
-
-def _columns(rows: Rows) -> list[Sql]:
-    return [identifier(name) for name, _ in rows.table.columns.parts]
+    return runnable(select([rows.table.column_list], sql("({})", found), sql("_nth = 1")))
 
 
 def runnable(query: Sql) -> str | None:
     """None if it calls a function that only we have."""
-    return None if re.search(r"\blakepact_(matches|is_json)\(", query.text) else query.text
+    return None if re.search(r"lakepact_(matches|is_json)\(", query.text) else query.text

@@ -178,10 +178,11 @@ class Scan:
     def _computes_aggregates(self, request: ScanRequest) -> bool:
         if self.listing is None or request.state is None:
             return True
-        return self.only is None and self.with_fallback and not request.state.always_merges
+        wants_fallback = self.with_fallback and self.rows.dialect.prefers_one_scan
+        return self.only is None and wants_fallback and not request.state.always_merges
 
     def _whole_scan(self, request: ScanRequest) -> WholeScan | None:
-        is_whole = self._where == TRUE and not request.group_by and self._computes_aggregates(request)
+        is_whole = self._where == TRUE and not request.group_by and self.with_fallback
         return request.state.whole_scan if is_whole and request.state and self._partition_keys else None
 
     def _needs(self, request: ScanRequest) -> list[tuple[_GroupingSet, Sql]]:

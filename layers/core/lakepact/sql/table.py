@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from lakepact.model.types import VARCHAR, ColumnType
 from lakepact.results.measurement import Sample
 from lakepact.results.runs import Snapshot
-from lakepact.sql.builder import TRUE, Sql, identifier
+from lakepact.sql.builder import TRUE, Sql, identifier, joined
 from lakepact.sql.commits import CommitLog
 from lakepact.sql.partitions import PartitionListing, Version
 
@@ -83,6 +84,7 @@ class Table:
     line: Sql | None = None
     file: Sql | None = None
     athena_file: Sql | None = None  # in its place, from PATH. It is a named value, for `select` straight on `relation`
+    file_index: Sql | None = None  # among local files, where a condition on it keeps the others from being read
     only_file: str | None = None  # its name, if there is one file and so no `file`
     text: Sql | None = None  # the row as it was written, where its columns do not keep that
     lasting_relation: Sql | None = None  # for a query that users copy; None if only this run can read the data
@@ -94,6 +96,11 @@ class Table:
     # These two cost calls, so they are made only when needed.
     partition_listing: Callable[[], PartitionListing | None] = lambda: None
     has_changed: Callable[[], bool] = lambda: False  # since it was opened
+
+    @cached_property
+    def column_list(self) -> Sql:
+        """Each broken clause's query repeats it, and a table can have thousands of columns."""
+        return joined(identifier(name) for name, _ in self.columns.parts)
 
     @property
     def file_of_row(self) -> Sql | None:

@@ -30,6 +30,7 @@ class FileRows:
     lasting_reader: Sql | None = None
     ambiguous: tuple[tuple[str, str], ...] = ()
     durations: tuple[tuple[str, str], ...] = ()
+    reads_files_apart: bool = False  # a file's rows depend on no other file, given the columns' types
 
 
 def as_table(label: str, file_rows: FileRows, files: Sequence[DataFile], key_types: Mapping[str, ColumnType]) -> Table:
@@ -59,6 +60,7 @@ def as_table(label: str, file_rows: FileRows, files: Sequence[DataFile], key_typ
     listed = [sql("{} AS {}", value, identifier(name)) for name, (value, _) in columns.items()]
     names = by_file([file.name for file in files]) if len(files) > 1 else None
     about_rows = {"line": file_rows.line, "text": file_rows.text, "file": names}
+    about_rows["index"] = file_rows.file_index if names and file_rows.reads_files_apart else None
     aliases = {what: _unused(f"lakepact {what}", {*in_files, *keys}) for what, value in about_rows.items() if value}
     places = [sql("{} AS {}", value, aliases[what]) for what, value in about_rows.items() if value]
     return Table(
@@ -75,6 +77,7 @@ def as_table(label: str, file_rows: FileRows, files: Sequence[DataFile], key_typ
         line=aliases.get("line"),
         text=aliases.get("text"),
         file=aliases.get("file"),
+        file_index=aliases.get("index"),
         only_file=files[0].name if len(files) == 1 else None,
         partition_columns=tuple(keys),
         folder_values={key: {partition.get(key) for partition in partitions} for key in keys},

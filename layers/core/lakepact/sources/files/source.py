@@ -11,6 +11,7 @@ from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.sources.files.listing import DataFile, find_files, reading, with_masked_names
 from lakepact.sources.files.reading import declared_names, find_whole_set, read_files
 from lakepact.sources.files.relation import FileRows, as_table
+from lakepact.sources.files.versions import file_partitions, with_versions
 from lakepact.sources.source import Source
 from lakepact.sql.table import Table
 
@@ -27,14 +28,21 @@ class LocalSource(Source[LocalFiles]):
             raise self.cannot_open_on(engine)
         with reading(label := str(self.target)):
             files = find_whole_set(self.target.paths, of)
-        return replace(open_files(engine, label, files, of), has_changed=has_changed)
+        return replace(open_files(engine, label, files, of, is_reusable=True), has_changed=has_changed)
 
 
-def open_files(engine: DuckDbEngine, label: str, files: Sequence[DataFile], of: SchemaObject) -> Table:
+def open_files(
+    engine: DuckDbEngine, label: str, files: Sequence[DataFile], of: SchemaObject, *, is_reusable: bool = False
+) -> Table:
     files = with_masked_names(files, of)
     with reading(label):
+        partitions = file_partitions(files) if is_reusable else None
         file_rows = read_files(files, of, engine.scratch)
-    return readable_on(engine, as_table(label, file_rows, files, {}), file_rows, of)
+    table = readable_on(engine, as_table(label, file_rows, files, {}), file_rows, of)
+    # A small set is read in less time than it takes to keep track of it.
+    if partitions and table.file_index and table.is_large_and_columnar:
+        return with_versions(table, table.file_index, partitions)
+    return table
 
 
 def readable_on(engine: DuckDbEngine, table: Table, file_rows: FileRows, of: SchemaObject) -> Table:

@@ -152,7 +152,8 @@ def duplicates(metric: metrics.Duplicates, context: QueryContext) -> MetricQuery
     if rows.table.is_large_and_columnar and not context.group_keys and all(map(_hashes_alike, values)):
         is_integer = len(values) == 1 and values[0].type.kind in _SIGNED
         in_two_passes = _without_distinct_count(rows, aggregates[1:], read, key, has_key, is_integer=is_integer)
-        return replace(in_two_passes, state=state, samples=samples, offends=offends, offenders=offenders)
+        by_file = _with_counts_alone(state, is_integer=is_integer) if ranges else None
+        return replace(in_two_passes, state=by_file, samples=samples, offends=offends, offenders=offenders)
     return ScanAggregates(aggregates, read, state if ranges else None, samples, offends, offenders)
 
 
@@ -212,15 +213,28 @@ def _with_first_copies(state: MetricState, key: Sql, ranges: list[Ends]) -> Metr
             return total, partitions
         return total, [row if row[0] == row[3] else [None, *row[1:]] for row in partitions]
 
+    return _with_whole_scan(state, WholeScan([first_copies, *state.aggregates[1:]], read))
+
+
+def _with_counts_alone(state: MetricState, *, is_integer: bool) -> MetricState:
+    """For a table whose repeats a second pass finds. If it finds none, a partition's keys are all distinct."""
+
+    def read(partitions: Sequence[Row]) -> tuple[Row, Sequence[Row]]:
+        ends = [int(end) for row in partitions for end in row[4:] if end is not None] if is_integer else []
+        counts = (sum(row[at] for row in partitions) for at in (1, 2, 3))
+        return [None, *counts, min(ends, default=None), max(ends, default=None)], partitions
+
+    return _with_whole_scan(state, WholeScan([NO_TEXT, *state.aggregates[1:]], read, lambda row: [row[3], *row[1:]]))
+
+
+def _with_whole_scan(state: MetricState, whole_scan: WholeScan) -> MetricState:
     def is_complete(row: Row) -> bool:
         return row[0] is not None
 
-    return replace(
-        state,
-        merge=lambda groups: state.merge(groups) if all(map(is_complete, groups)) else None,
-        whole_scan=WholeScan([first_copies, *state.aggregates[1:]], read),
-        is_complete=is_complete,
-    )
+    def merge(groups: Sequence[Row]) -> Row | Sql | None:
+        return state.merge(groups) if all(map(is_complete, groups)) else None
+
+    return replace(state, merge=merge, whole_scan=whole_scan, is_complete=is_complete)
 
 
 def _hashes_alike(value: Value) -> bool:

@@ -107,7 +107,7 @@ def _in_shared_scan(
     if alias in view or any(head_of(column).name.lower() not in view for column in value.find_all(exp.Column)):
         return None
     # `max(salary) > 0` gives nothing away, but the greatest salary of each group would.
-    is_mergeable = written_for == rows.dialect.name == "trino" and not any(
+    is_mergeable = written_for == rows.dialect.name and not any(
         discloses(exp.Select(expressions=[aggregate.copy()])) for aggregate in aggregates_in(value)
     )
     values = bind_columns(value, view, head_of)
@@ -116,7 +116,7 @@ def _in_shared_scan(
         return made_of(for_engine(node.copy(), written_for, rows, {}), [*values, is_counted])
 
     try:
-        state = state_of_rule(value, write) if is_mergeable else None
+        state = state_of_rule(value, write, written_for) if is_mergeable else None
         return ScanAggregates(
             [write(value)],
             lambda row: standalone.read([row]),

@@ -17,8 +17,8 @@ _MERGEABLE = (*_COUNTS, exp.Sum, exp.Avg, exp.Min, exp.Max)
 _AGGREGATES = (*_MERGEABLE, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop)
 _AGGREGATES_OF_TRUTH = (exp.LogicalAnd, exp.LogicalOr)
 
-_INTEGER, _DECIMAL = re.compile("bigint|integer|smallint|tinyint"), re.compile(r"decimal\((\d+), ?(\d+)\)")
-_ORDERED_AS_TEXT = re.compile(r"varchar(\(\d+\))?|date|timestamp\(\d+\)")
+_INTEGER, _DECIMAL = re.compile("hugeint|bigint|integer|smallint|tinyint"), re.compile(r"decimal\((\d+), ?(\d+)\)")
+_ORDERED_AS_TEXT = re.compile(r"varchar(\(\d+\))?|date|timestamp(\(\d+\))?")
 
 Write = Callable[[exp.Expr], Sql]
 Merged = tuple[int | float | Decimal | str | None, str]  # a value, and its type
@@ -71,10 +71,10 @@ def _is_plain(value: exp.Expr) -> bool:
     return bool(aggregates) and not any(isinstance(node, unknown) for node in outside)
 
 
-def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
-    """In Trino's SQL. Each group also gives its types, which decide how Trino would have rounded the total."""
+def state_of_rule(value: exp.Expr, write: Write, dialect: str) -> MetricState | None:
+    """In the engine's own SQL. Each group also gives its types, which decide how the total would have been rounded."""
     aggregates = aggregates_in(value)
-    if not all(
+    if value.find(exp.Collate) or not all(
         isinstance(aggregate, _MERGEABLE) and not isinstance(aggregate.this, exp.Distinct) for aggregate in aggregates
     ):
         return None
@@ -82,7 +82,8 @@ def state_of_rule(value: exp.Expr, write: Write) -> MetricState | None:
 
     def merge(rows: Sequence[Row]) -> Row | Sql | None:
         found = [
-            _merged(aggregate, [row[3 * at : 3 * at + 3] for row in rows]) for at, aggregate in enumerate(aggregates)
+            _merged(aggregate, [row[3 * at : 3 * at + 3] for row in rows], dialect)
+            for at, aggregate in enumerate(aggregates)
         ]
         if not all(found):
             return None
@@ -107,14 +108,14 @@ def _partials(aggregate: exp.Expr, write: Write) -> tuple[Sql, Sql, Sql]:
     return sql("CAST({} AS VARCHAR)", value), sql("typeof({})", whole), count
 
 
-def _merged(aggregate: exp.Expr, groups: Sequence[Row]) -> Merged | None:
+def _merged(aggregate: exp.Expr, groups: Sequence[Row], dialect: str) -> Merged | None:
     """None where only the engine can say: for other types, NaN and overflow."""
     if not groups:
         return None
-    of, texts = groups[0][1], [text for text, _, _ in groups if text is not None]
+    of, texts = groups[0][1].lower(), [text for text, _, _ in groups if text is not None]
     is_extreme, choose = isinstance(aggregate, exp.Min | exp.Max), min if isinstance(aggregate, exp.Min) else max
     if is_extreme and _ORDERED_AS_TEXT.fullmatch(of):
-        are_ordered = of.startswith("varchar") or all(re.match("[0-9]{4}-", text) for text in texts)
+        are_ordered = of.startswith("varchar") or all(re.fullmatch("[0-9]{4}-[-0-9 :.]+", text) for text in texts)
         return (choose(texts, default=None), of) if are_ordered else None
     digits = _DECIMAL.fullmatch(of)
     if not (digits or of == "double" or _INTEGER.fullmatch(of)):
@@ -129,5 +130,7 @@ def _merged(aggregate: exp.Expr, groups: Sequence[Row]) -> Merged | None:
         rounded = wide.quantize(wide.divide(result, divisor), Decimal(1).scaleb(-int(digits[2])))
         return (rounded, of) if rounded.adjusted() < int(digits[1]) - int(digits[2]) else None
     if of == "double":
-        return (float(result) / divisor, of) if math.isfinite(float(result)) else None
+        # Trino rounds the sum before it divides, and DuckDB only afterwards.
+        mean = float(result) / divisor if dialect == "trino" else float(Context(prec=100).divide(result, divisor))
+        return (mean, of) if math.isfinite(float(result)) else None
     return (int(result), of) if -(2**63) <= result < 2**63 else None

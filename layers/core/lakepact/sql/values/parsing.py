@@ -13,6 +13,7 @@ from lakepact.sql.builder import (
     Sql,
     all_of,
     any_of,
+    as_text,
     is_in,
     is_null,
     is_set,
@@ -102,6 +103,15 @@ def in_common_form(text: Sql, field: Field, dialect: Dialect) -> Sql | None:
     if has_own_form or may_be_null or text.variables or field.settings.text("thousandsSeparator") == ".":
         return None
     match field.logical_type:
+        # On DuckDB, writing the value back as text takes half the time of a pattern.
+        case "integer" if dialect.name == "duckdb":
+            whole = named(sql("TRY_CAST({} AS BIGINT)", text))
+            widened = sql("CAST({} AS {})", whole, dialect.type_name(dialect.whole_number))
+            return named(when(sql("{} = {}", as_text(whole), text), widened))
+        case "date" if dialect.name == "duckdb":
+            day = named(sql("TRY_CAST({} AS DATE)", text))
+            is_usual = sql("{} BETWEEN DATE '1000-01-01' AND DATE '9999-12-31'", day)
+            return named(when(sql("{} = {} AND {}", as_text(day), text, is_usual), day))
         case "integer":
             regex = "-?[0-9]{1,18}"
             value = sql("CAST(TRY_CAST({} AS BIGINT) AS {})", text, dialect.type_name(dialect.whole_number))

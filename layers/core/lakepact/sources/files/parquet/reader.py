@@ -83,6 +83,7 @@ def _read(files: Sequence[DataFile], scratch: Path, *, relabels: bool) -> FileRo
         lasting_reader=reader if paths == [file.path for file in files] else None,
         ambiguous=tuple((name, faults[name.lower()]) for name, _ in parts if name.lower() in faults),
         durations=tuple((name, unit) for name, _ in parts for unit in durations.get(name.lower(), ())),
+        reads_files_apart=not is_converted,
     )
 
 
