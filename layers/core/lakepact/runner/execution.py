@@ -103,17 +103,18 @@ def _with_late_samples(
     plan: Plan, scanned: Mapping[str, RequestResult], tracker: CostTracker
 ) -> Mapping[str, RequestResult]:
     """Where a second scan is free, samples are taken only of the broken checks, from only the offending rows."""
-    requests, conditions = {}, []
+    requests, conditions = {}, {}
     totals = {name: result.rows[0] for name, result in scanned.items() if result.rows and name in plan.checks}
     for clause_id, total in totals.items():
         check = plan.checks[clause_id]
         query = check.metric_query
         if isinstance(query, ScanAggregates) and query.late_samples and check.is_broken_by(query.read(total)):
             requests[clause_id] = ScanRequest([query.late_samples])
-            conditions.append(query.offends or TRUE)
-    offending = replace(plan.rows, in_slice=all_of(plan.rows.in_slice, any_of(*conditions)))
+            conditions[clause_id] = query.offends or TRUE
     results = dict(scanned)
-    for scan in Scan(offending, requests).within_limits():
+    for batch in Scan(plan.rows, requests).within_limits():
+        offends = any_of(*(conditions[clause_id] for clause_id in batch.requests))
+        scan = replace(batch, rows=replace(plan.rows, in_slice=all_of(plan.rows.in_slice, offends)))
         with suppress(QueryFailed):  # the verdicts stand without samples
             returned = tracker.execute(replace(scan_query(scan), purpose="sampling"))
             for clause_id, (samples,) in scan.read(returned).rows.items():

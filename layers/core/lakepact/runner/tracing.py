@@ -158,6 +158,7 @@ class _Tracer:
     periods: Periods | None
     tracker: CostTracker
     is_narrowed: bool = True  # to the periods that are asked about
+    probed: dict[Sql, Row] = field(default_factory=dict)  # batches of checks often share their candidates
 
     def questions(self, requests: Collection[TraceRequest]) -> list[_Question]:
         columns = self.periods.columns if self.periods else ()
@@ -253,7 +254,11 @@ class _Tracer:
             return candidates  # its own rows may have few values where the table's have many
         probe = tracing.probe_query(self._rows_of(questions), columns)
         with suppress(QueryFailed):
-            (counts,) = self.tracker.execute(PlannedQuery(probe, "counting values", lambda: _size(questions)))
+            if probe not in self.probed:
+                (self.probed[probe],) = self.tracker.execute(
+                    PlannedQuery(probe, "counting values", lambda: _size(questions))
+                )
+            counts = self.probed[probe]
             many = [column for column, count in zip(columns, counts, strict=True) if count > tracing.MAX_SEGMENT_VALUES]
             return [candidate for candidate in candidates if candidate not in many]
         return candidates
