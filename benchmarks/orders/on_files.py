@@ -4,6 +4,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from benchmarks.orders import workload
 from benchmarks.orders.tools import LAKEPACT, PEERS, Command, Report, Usage, apart, arguments, peer, run, side_by_side
@@ -62,6 +63,23 @@ def against_floor(report: Report, work: str, found: dict[str, Usage], time: floa
     report.row(f"{work}: peak memory", memory, "×", peaks, Floor=f"{floor.mebibytes:,.0f} MiB")
 
 
+def untidy_csv(report: Report, bench: Bench, clean: Path) -> None:
+    """The bad line fails `rows`, so these files are checked with the exit code that each should give."""
+    files = {
+        "one bad line": (apart(workload.with_bad_line, clean, clean.with_name("bad.csv")), 1),
+        "a line break in quotes in every tenth row": (
+            apart(workload.with_breaks, clean, clean.with_name("breaks.csv")),
+            0,
+        ),
+    }
+    for fault, (path, expected) in files.items():
+        turns = [
+            run(bench.lakepact(path), bench.folder, expected).seconds / run(bench.lakepact(clean), bench.folder).seconds
+            for _ in range(bench.repeats)
+        ]
+        report.row(f"The same with {fault}: time against the clean file", 1.5, "×", {"Lakepact": median(turns)})
+
+
 def main() -> int:
     parser = arguments(__doc__)
     parser.add_argument("--repeats", type=int, default=3)
@@ -72,11 +90,12 @@ def main() -> int:
         bench = Bench(Path(folder), {name: peer(name, given.peers) for name in PEERS}, given.repeats)
         report = Report(["Lakepact", "Floor", *PEERS.values()])
         if given.only in (None, "parquet"):
-            against_floor(report, f"{rows:,} rows of Parquet", bench.every_tool(bench.data(rows)), 1.15, 1.2)
+            against_floor(report, f"{rows:,} rows of Parquet", bench.every_tool(bench.data(rows)), 0.8, 1.2)
         if given.only in (None, "csv"):
             against_floor(
-                report, f"{text_rows:,} rows of CSV", bench.every_tool(bench.data(text_rows, "csv")), 1.6, None
+                report, f"{text_rows:,} rows of CSV", bench.every_tool(bench.data(text_rows, "csv")), 1.3, None
             )
+            untidy_csv(report, bench, bench.data(text_rows, "csv"))
         if given.only in (None, "start"):
             bare = bench.compare({"import": [sys.executable, "-c", "import duckdb"]})["import"].seconds
             over = {name: usage.seconds - bare for name, usage in bench.every_tool(bench.data(2000)).items()}

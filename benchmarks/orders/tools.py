@@ -62,9 +62,11 @@ def apart(write: Callable[..., Path], *arguments: object) -> Path:
         return other.submit(write, *arguments).result()
 
 
-def side_by_side(commands: Mapping[str, Command], folder: Path, repeats: int) -> dict[str, Usage]:
+def side_by_side(commands: Mapping[str, Command], folder: Path, repeats: int, expected: int = 0) -> dict[str, Usage]:
     """Medians, of turns taken in rotation so that noise falls on all alike. A first turn compiles and warms."""
-    turns = [{name: run(command, folder) for name, command in commands.items()} for _ in range(repeats + 1)][1:]
+    turns = [{name: run(command, folder, expected) for name, command in commands.items()} for _ in range(repeats + 1)][
+        1:
+    ]
     return {
         name: Usage(*(statistics.median(getattr(turn[name], of) for turn in turns) for of in ("seconds", "mebibytes")))
         for name in commands

@@ -52,6 +52,18 @@ def write_orders(path: Path, rows: int, *, days: int = 100, spoiled: bool = Fals
     return path
 
 
+def with_bad_line(source: Path, path: Path) -> Path:
+    text = source.read_bytes()
+    middle = text.index(b"\n", len(text) // 2)
+    path.write_bytes(text[:middle] + b"\ntoo,short" + text[middle:])
+    return path
+
+
+def with_breaks(source: Path, path: Path) -> Path:
+    path.write_bytes(source.read_bytes().replace(b",N/A,", b',"not\nknown",'))
+    return path
+
+
 def _set(**values: Any) -> Json:
     return {key: value for key, value in values.items() if value is not None}
 
