@@ -164,6 +164,7 @@ Resources:
         Rules:
           - {Id: samples, Status: Enabled, Prefix: samples/, ExpirationInDays: 30}
           - {Id: measurements, Status: Enabled, Prefix: measurements/, ExpirationInDays: 30}
+          - {Id: watch, Status: Enabled, Prefix: watch/, ExpirationInDays: 400}  # each run rewrites its object's
           - {Id: unfinished, Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 2}}
 
   ResultsBucketPolicy:
@@ -532,6 +533,7 @@ Resources:
                 - !Sub ${ResultsBucket.Arn}/runs/*
                 - !Sub ${ResultsBucket.Arn}/samples/*
                 - !Sub ${ResultsBucket.Arn}/measurements/*
+                - !Sub ${ResultsBucket.Arn}/watch/*
                 - !Sub ${ResultsBucket.Arn}/profiles/*
             - {Effect: Allow, Action: sqs:ChangeMessageVisibility, Resource: !GetAtt CheckQueue.Arn}
             - Effect: Allow
@@ -636,7 +638,9 @@ Resources:
               Resource: [!Sub "${ReleasesBucket.Arn}/*", !Sub "${ResultsBucket.Arn}/receipts/deliveries/*"]
             - Effect: Allow
               Action: s3:PutObject  # the results of an object that has no table
-              Resource: !Sub ${ResultsBucket.Arn}/runs/*-release.json
+              Resource:
+                - !Sub ${ResultsBucket.Arn}/runs/*-release.json
+                - !Sub ${ResultsBucket.Arn}/samples/*-release.json
             - Effect: Allow
               Action: s3:ListBucket
               Resource: !GetAtt ReleasesBucket.Arn

@@ -291,6 +291,63 @@
  */
 
 /**
+ * @typedef {object} FigureChart
+ * @property {string} label
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {"count" | "number" | "percent"} unit
+ * @property {(number | null)[]} observed
+ * @property {(number | null)[]} low
+ * @property {(number | null)[]} high
+ * @property {number[]} flagged
+ */
+
+/**
+ * @typedef {object} Band
+ * @property {number} low
+ * @property {number} high
+ */
+
+/**
+ * @typedef {object} WatchedSegment
+ * @property {string} column
+ * @property {string} value
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {number} observed
+ * @property {Band} expected
+ * @property {string | null} value
+ * @property {WatchedSegment | null} segment
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string | null} column
+ * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {number} observed
+ * @property {Band} expected
+ * @property {string | null} value
+ * @property {WatchedSegment | null} segment
+ * @property {string} period
+ * @property {string} message
+ * @property {Change[]} related
+ */
+
+/**
+ * @typedef {object} WatchCharts
+ * @property {"day" | "delivery" | "hour" | "month" | "run" | "week"} grain
+ * @property {string[]} periods
+ * @property {FigureChart[]} figures
+ * @property {number} steady
+ * @property {number} left_out
+ * @property {Finding[]} findings
+ */
+
+/**
  * @typedef {object} ObjectCompliance
  * @property {"critical" | "fail" | "pass" | "unverified" | "warn"} state
  * @property {Record<string, number>} counts
@@ -310,6 +367,7 @@
  * @property {LatestRunSummary | null} latest_run
  * @property {string | null} history
  * @property {LatestProfile | null} profile
+ * @property {WatchCharts | null} [watch]
  * @property {boolean} [gate_only]
  */
 
@@ -349,41 +407,6 @@
  * @property {Record<string, string | number | boolean | null>} key
  * @property {number | null} observed
  * @property {number} rows
- */
-
-/**
- * @typedef {object} Band
- * @property {number} low
- * @property {number} high
- */
-
-/**
- * @typedef {object} WatchedSegment
- * @property {string} column
- * @property {string} value
- */
-
-/**
- * @typedef {object} Change
- * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
- * @property {number} observed
- * @property {Band} expected
- * @property {string | null} value
- * @property {WatchedSegment | null} segment
- */
-
-/**
- * @typedef {object} Finding
- * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
- * @property {number} observed
- * @property {Band} expected
- * @property {string | null} value
- * @property {WatchedSegment | null} segment
- * @property {string} period
- * @property {string} message
- * @property {Change[]} related
  */
 
 /**
@@ -760,28 +783,6 @@
  * @property {ContractIdentity} contract
  * @property {BacktestObject[]} objects
  * @property {BacktestPeriod[]} periods
- */
-
-/**
- * @typedef {object} FigureChart
- * @property {string} label
- * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
- * @property {"count" | "number" | "percent"} unit
- * @property {(number | null)[]} observed
- * @property {(number | null)[]} low
- * @property {(number | null)[]} high
- * @property {number[]} flagged
- */
-
-/**
- * @typedef {object} WatchCharts
- * @property {"day" | "delivery" | "hour" | "month" | "run" | "week"} grain
- * @property {string[]} periods
- * @property {FigureChart[]} figures
- * @property {number} steady
- * @property {number} left_out
- * @property {Finding[]} findings
  */
 
 /**

@@ -20,7 +20,7 @@ from lakepact.checks.constraints import (
 )
 from lakepact.checks.predicates import Term, fields_of
 from lakepact.model.fields import Field, SchemaObject
-from lakepact.model.user_sql import UserSql
+from lakepact.model.user_sql import ANY_COLUMN, UserSql
 
 Unit = Literal["yes or no", "count", "number", "hours", "months", "epoch_seconds"]
 Sensitivity = Literal["low", "medium", "high"]
@@ -424,6 +424,11 @@ class Watch(TableMetric):
 
     unit: ClassVar[Unit] = "count"
     compares_values = False
+
+    @property
+    def shown_columns(self) -> set[str]:
+        """Its findings may give the values of any column that is not sensitive."""
+        return {ANY_COLUMN}
 
 
 @dataclass(frozen=True)

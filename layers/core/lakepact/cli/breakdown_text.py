@@ -14,6 +14,7 @@ def breakdown_lines(clause: ClauseResult, most: int) -> list[str]:
         lines.append(f"{period.period or 'no period'}: {_share(clause, period)}{f', in {listed(files)}' * bool(files)}")
     if periods and (more := clause.period_count - len(periods)):
         lines.append(f"and {counted(more, 'more period')}")
+    lines += [finding.message for finding in clause.findings[1 : 2 * most]]  # the first is in the reason
     if segment := clause.segment:
         value = "null" if segment.value is None else repr(shortened(segment.value, 100))
         place = f"where {segment.column} is {value}" if segment.column else f"in {segment.value}"

@@ -96,7 +96,7 @@ def _without_values(content: Json, kind: ResultKind) -> Json:
         return {key: value for key, value in column.items() if key not in ("min", "max")}
 
     def without_samples(clause: Json) -> Json:
-        kept = {key: value for key, value in clause.items() if key not in ("groups", "segment")}
+        kept = {key: value for key, value in clause.items() if key not in ("groups", "segment", "findings")}
         return kept | {"samples": [], "reason": clause["reason"] and without_examples(clause["reason"])}
 
     if kind == "profile":

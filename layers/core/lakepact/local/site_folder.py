@@ -1,5 +1,6 @@
 """A copy of the dashboard in a folder, to which `lakepact check --out` adds its runs. Several jobs may share one."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -42,6 +43,7 @@ from lakepact.records import ContractIdentity, encode, recast
 from lakepact.results.paths import contract_href, export_href, history_href
 from lakepact.results.reports import CheckReport, identity
 from lakepact.results.runs import RunRecord, SuiteRun
+from lakepact.results.watch import BacktestRecord, WatchCharts
 from lakepact.storage.folder import LOCK_FILE, FolderBucket
 
 DASHBOARD = ROOT / "dashboard"
@@ -82,8 +84,16 @@ class SiteFolder:
                 if _would_hide_failure(shown, contract):
                     return f"version {shown.version} is newer and does not pass, so this run is left out"
             earlier = EarlierVersion(Renames.between(*exports), {}) if exports else None
-            self.publish(contract, team, _publication(shown, contract, runs, exports), earlier)
+            publication = _publication(shown, contract, runs, exports)
+            inputs = dataclasses.replace(publication.inputs, charts=_charts(shown, report))
+            self.publish(contract, team, dataclasses.replace(publication, inputs=inputs), earlier)
         return None
+
+    def add_backtest(self, record: BacktestRecord) -> None:
+        """It replaces the site's earlier backtest."""
+        with self._explaining_faults(), self._lock:
+            self._write_pages()
+            self.files.write("backtest.json", record)
 
     def publish(
         self, contract: Contract, team: str, publication: Publication, earlier: EarlierVersion | None = None
@@ -93,10 +103,13 @@ class SiteFolder:
         _, summary = publisher.publish(lambda: publication)
         publisher.write_export("yaml")
         self.files.update_bytes("graph.json", lambda graph: graph or encode(graph_of([], [])))
+        self._write_pages()
+        self._add_to_index(summary)
+
+    def _write_pages(self) -> None:
         pages = FolderBucket(self.folder, self._lock)
         for path in DASHBOARD.rglob("*.*"):
             pages.write(path.relative_to(DASHBOARD).as_posix(), path.read_bytes())
-        self._add_to_index(summary)
 
     def _add_to_index(self, summary: ComplianceSummary) -> None:
         index = self._index()
@@ -187,6 +200,16 @@ def record_of(run: SuiteRun, contract: Contract, team: str) -> RunRecord:
         as_of=iso(min(run.as_of, now)),
         clauses=run.clauses,
     )
+
+
+def _charts(shown: Compliance | None, report: CheckReport) -> dict[str, WatchCharts | None]:
+    """A run as of an earlier time does not displace a later one's."""
+    charts = {run.suite: run.watch for run in report.runs}
+    if shown is None or shown.fingerprint != report.contract.document.fingerprint:
+        return charts
+    as_of = {run.suite: iso(run.as_of) for run in report.runs}
+    later = (suite for suite in shown.suites if suite.latest_run and suite.latest_run.as_of > as_of.get(suite.name, ""))
+    return charts | {suite.name: suite.watch for suite in later}
 
 
 def _compiled(export: bytes) -> Contract:

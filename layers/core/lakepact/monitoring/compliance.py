@@ -36,6 +36,7 @@ from lakepact.results.profiles import LatestProfile
 from lakepact.results.reports import describe_suite, identity
 from lakepact.results.runs import ON_RELEASE, RunRecord
 from lakepact.results.verdicts import ClauseResult, before_any_run
+from lakepact.results.watch import WatchCharts
 from lakepact.words import counted
 
 GRACE = timedelta(hours=1)  # for the next run to finish, before the last result expires
@@ -57,6 +58,7 @@ class ComplianceInputs:
     snoozes: Sequence[Response] = ()
     versions: Sequence[ContractVersion] = ()  # oldest first
     profiles: Mapping[str, LatestProfile | None] = field(default_factory=dict)  # by object
+    charts: Mapping[str, WatchCharts | None] = field(default_factory=dict)  # of the watch, by object
     now: str | None = None  # by which accepted offenders may have expired since their run
     is_scheduled: bool = True  # False if people start the runs themselves
 
@@ -235,6 +237,7 @@ def _object(
         blocked_since=min(filter(None, blocked_since), default=None),
         gate_only=is_gate_only(contract, suite),
         profile=inputs.profiles.get(suite.name),
+        watch=inputs.charts.get(suite.name),
     )
 
 

@@ -14,6 +14,7 @@ from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint,
 from lakepact.results.profiles import LatestProfile
 from lakepact.results.runs import EngineName, PartitionCounts, Snapshot
 from lakepact.results.verdicts import ClauseResult, Counts, OverallState, State
+from lakepact.results.watch import WatchCharts
 
 Letters = Annotated[
     str,
@@ -105,6 +106,7 @@ class ObjectCompliance(ObjectTotals, frozen=True, kw_only=True):
     latest_run: LatestRunSummary | None
     history: Annotated[str | None, doc("The path of its history, from the index's folder.")]
     profile: LatestProfile | None
+    watch: Annotated[WatchCharts | None, doc("The watched figures, as of its latest run."), NOT_REQUIRED] = None
     gate_only: Annotated[bool | UnsetType, doc("It has no table, so its results are those of its latest release.")] = (
         UNSET
     )

@@ -40,9 +40,9 @@ def without_examples(reason: str) -> str:
 
 
 def without_values(result: ClauseResult) -> ClauseResult:
-    """A result that may be kept for good: it has no samples, groups or segment, and its reason quotes no value."""
+    """A result that may be kept for good: no samples, groups, segment or findings, and no value in its reason."""
     reason = result.reason and without_examples(result.reason)
-    return structs.replace(result, samples=[], groups=[], segment=None, reason=reason)
+    return structs.replace(result, samples=[], groups=[], segment=None, findings=[], reason=reason)
 
 
 def sensitive_keys(objects: Iterable[SchemaObject]) -> set[str]:

@@ -12,7 +12,7 @@ from lakepact.records import NOT_REQUIRED, ContractIdentity, Time, Versioned, do
 from lakepact.results.breakdowns import BrokenGroup, Segment
 from lakepact.results.measurement import Sample
 from lakepact.results.verdicts import ClauseResult, Counts, OverallState, overall, tally
-from lakepact.results.watch import WatchCharts
+from lakepact.results.watch import Finding, WatchCharts
 
 # Not a Literal, so that a result from an engine that a later version adds can still be read.
 EngineName = Annotated[str | None, Meta(extra_json_schema={"enum": ["athena", "duckdb", None]})]
@@ -79,6 +79,8 @@ class RunSamples(Versioned, frozen=True, kw_only=True):
     reasons: Annotated[dict[str, str], doc("Those that quote values, in full.")]
     groups: Annotated[dict[str, list[BrokenGroup]], NOT_REQUIRED] = {}  # noqa: RUF012 - msgspec copies it
     segments: Annotated[dict[str, Segment], NOT_REQUIRED] = {}  # noqa: RUF012 - msgspec copies it
+    findings: Annotated[dict[str, list[Finding]], NOT_REQUIRED] = {}  # noqa: RUF012 - msgspec copies it
+    watch: Annotated[WatchCharts | None, NOT_REQUIRED] = None
 
 
 @dataclass(frozen=True)

@@ -27,19 +27,20 @@ from lakepact.results.masking import masked_bare_folders, masked_path, sensitive
 from lakepact.results.measurement import MASK
 from lakepact.results.paths import digest, safe
 from lakepact.results.reports import needing_attention
-from lakepact.results.runs import ON_RELEASE, RunRecord
+from lakepact.results.runs import ON_RELEASE, RunRecord, RunSamples
 from lakepact.results.verdicts import tally
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.listing import DataFile, partition_of
 from lakepact.sources.source import Sources
 from lakepact.stack.activity import LatestRun
-from lakepact.stack.keys import ContractKey, is_delivery, receipt_key, receipt_keys
+from lakepact.stack.keys import ContractKey, is_delivery, receipt_key, receipt_keys, samples_key
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import DeliveryReceipt, describe_upload
 from lakepact.stack.releases import ReleaseBucket
 from lakepact.stack.stored_contracts import StoredContract, load
 from lakepact.storage.bucket import ObjectVersion
+from lakepact.storage.histories import Histories
 from lakepact.words import shortened
 
 MAX_BYTES = 2**30
@@ -134,7 +135,9 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Deliver
         with path.open("wb") as output:
             shutil.copyfileobj(opened.body, output)
         file = DataFile(arrival.shown_key, path, version.at, version.id, partition_of(version.key.split("/")[4:-1]))
-        run_context = RunContext(sources, stack.now())
+        expected = {suite.name: stack.responses.expected_periods(key, suite)}
+        histories = Histories(stack.releases, key.watch)
+        run_context = RunContext(sources, stack.now(), expected_periods=expected, histories=histories)
         report = gate(contract, suite, Delivery(arrival.shown_key, [file], version.at, order), store, run_context)
         stored = report.stored_record(with_samples=True)
         location = store.uri_of(report.release.id) if report.release else store.hold(arrival.name, path, stored)
@@ -172,6 +175,11 @@ def _store_as_run(stack: Stack, arrival: _Arrival, report: GateReport) -> None:
         clauses=[without_values(clause) for clause in record.clauses if clause.id in arrival.suite.checks],
     )
     run_key = registered.key.run(run.name, run.run_id)
+    if charts := report.checks.runs[0].watch:
+        findings = {clause.id: clause.findings for clause in report.checks.clauses if clause.findings}
+        stack.results.write_json(
+            samples_key(run_key), RunSamples(samples={}, reasons={}, findings=findings, watch=charts)
+        )
     stack.results.write_json(run_key, run)
     stack.activity.note_run(registered.key, LatestRun(run_key, run.name, ON_RELEASE, run.definition, run.started))
     stack.publications.send(PublishRequest(run.team, registered.key.id, run=run_key))

@@ -77,6 +77,11 @@ class ContractKey:
         return f"measurements/{self.path}/"
 
     @property
+    def watch(self) -> str:
+        """Of tables in the results bucket, and of deliveries in the releases bucket."""
+        return f"watch/{self.path}/"
+
+    @property
     def incidents(self) -> str:
         return f"incidents/{self.path}.json"
 

@@ -22,6 +22,7 @@ from lakepact.monitoring.publisher import EarlierVersion, Publication, Publisher
 from lakepact.monitoring.record_store import RecordStore
 from lakepact.records import encode, recast
 from lakepact.results.runs import RunRecord, RunSamples
+from lakepact.results.watch import WatchCharts
 from lakepact.stack.activity import LatestRun
 from lakepact.stack.alerting import Superseded, close_incidents, read_incidents, review_incidents
 from lakepact.stack.daily_profiles import shown_profiles
@@ -68,6 +69,7 @@ class _Attempt:
         )
         self._run_deadlines: list[datetime] = []
         self.runs: dict[str, RunRecord] = {}  # by key
+        self._charts: dict[str, WatchCharts] = {}  # by the key of their run
 
     def publish(self, message_id: str) -> Compliance:
         stack, key, publisher = self._stack, self._key, self._publisher
@@ -95,7 +97,8 @@ class _Attempt:
         # A run is noted as the latest before it stops being active. Read in this order, it is always one or the other.
         active, latest = stack.activity.going(key, stack.now()), stack.activity.latest_runs(key)
         self._run_deadlines = [run.until for run in active]
-        current = [self._run(run.key) for run in _since_defined(latest, self._stored.definition)]
+        defined = _since_defined(latest, self._stored.definition)
+        current = [self._run(run.key) for run in defined]
         ended = [self._run(self._request.run)] if self._request.run else []
         counted = {id(run) for run in without_idle_runs(sorted([*current, *ended], key=lambda run: run.started))}
         releases, blocked = stack.activity.releases(key), stack.activity.blocked(key)
@@ -112,6 +115,7 @@ class _Attempt:
             snoozes=list(dict.fromkeys(snooze for of_object in snoozes.values() for snooze in of_object)),
             versions=[version.shown() for version in self._timeline],
             profiles=shown_profiles(stack, self._stored),
+            charts={run.suite: self._charts[run.key] for run in defined if run.key in self._charts},
         )
         past_runs = [run for run in ended if id(run) in counted]
         return Publication(inputs, past_objects=sorted({run.suite for run in latest}), past_runs=past_runs)
@@ -161,11 +165,14 @@ class _Attempt:
                     samples=values.samples.get(clause.id, []),
                     groups=values.groups.get(clause.id, []),
                     segment=values.segments.get(clause.id),
+                    findings=values.findings.get(clause.id, []),
                     reason=values.reasons.get(clause.id, clause.reason),
                 )
                 for clause in run.clauses
             ]
             self.runs[run_key] = replace(run, clauses=clauses)
+            if values.watch:
+                self._charts[run_key] = values.watch
         return self.runs[run_key]
 
     def _recent_runs(self, names: Sequence[str]) -> Iterator[RunRecord]:

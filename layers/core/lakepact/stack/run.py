@@ -14,6 +14,7 @@ from lakepact.records import to_json
 from lakepact.results.masking import without_values
 from lakepact.results.reports import identity
 from lakepact.results.runs import RunRecord, RunSamples, SuiteRun
+from lakepact.results.watch import WatchCharts
 from lakepact.runner.context import RunContext
 from lakepact.runner.suite import run_suite, unverified_run
 from lakepact.sources.source import Sources
@@ -25,6 +26,7 @@ from lakepact.stack.ports import Stack
 from lakepact.stack.schedules import resume_at
 from lakepact.stack.stored_contracts import StoredContract, load
 from lakepact.storage.bucket import Bucket
+from lakepact.storage.histories import Histories
 
 RESUME_AFTER = timedelta(minutes=2)
 GIVE_UP_AFTER = timedelta(hours=4)  # the longest that Athena can be set to let a query run
@@ -84,7 +86,8 @@ def _measure(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Js
     options = AthenaOptions(run_id=request.run_key, resume_store=store, is_last_attempt=is_last)
     with open_sources(options, registered.role) as sources:
         expected = {suite.name: stack.responses.expected_periods(request.contract, suite)}
-        run_context = RunContext(sources, started, store=store, expected_periods=expected)
+        histories = Histories(stack.results, request.contract.watch)
+        run_context = RunContext(sources, started, store=store, expected_periods=expected, histories=histories)
         try:
             result = run_suite(registered.contract, suite, run_context)
             if result.engine and request.schedule in (None, str(suite.schedule)) and not is_last:
@@ -93,7 +96,7 @@ def _measure(stack: Stack, request: RunRequest, open_sources: OpenSources) -> Js
             if not is_last:
                 raise
             result = unverified_run(registered.contract, suite, run_context, f"{why}; it was tried for four hours")
-    return _store(stack, request.run_key, _record(request, registered, result))
+    return _store(stack, request.run_key, _record(request, registered, result), result.watch)
 
 
 def _due(registered: StoredContract, request: RunRequest) -> Suite | None:
@@ -119,15 +122,18 @@ def _record(request: RunRequest, registered: StoredContract, result: SuiteRun) -
     )
 
 
-def _store(stack: Stack, run_key: str, record: RunRecord) -> Json:
-    """Samples, groups, segments and the values in reasons are data. So they are kept apart, where they expire."""
+def _store(stack: Stack, run_key: str, record: RunRecord, charts: WatchCharts | None) -> Json:
+    """Samples, groups, segments, findings and the values in reasons are data. So they are kept where they expire."""
     lasting = [*map(without_values, record.clauses)]
     samples = {clause.id: clause.samples for clause in record.clauses if clause.samples}
     pairs = zip(record.clauses, lasting, strict=True)
     reasons = {full.id: full.reason for full, cut in pairs if full.reason and full.reason != cut.reason}
     groups = {clause.id: clause.groups for clause in record.clauses if clause.groups}
     segments = {clause.id: clause.segment for clause in record.clauses if clause.segment}
-    if samples or reasons or groups or segments:
-        values = RunSamples(samples=samples, reasons=reasons, groups=groups, segments=segments)
+    findings = {clause.id: clause.findings for clause in record.clauses if clause.findings}
+    values = RunSamples(
+        samples=samples, reasons=reasons, groups=groups, segments=segments, findings=findings, watch=charts
+    )
+    if any(structs.astuple(values)):
         stack.results.write_json_once(samples_key(run_key), to_json(values))
     return stack.results.write_json_once(run_key, to_json(structs.replace(record, clauses=lasting)))
