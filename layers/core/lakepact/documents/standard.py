@@ -11,13 +11,18 @@ from referencing import Registry
 
 Schema = dict[str, Any]
 
+_ENUM_ENTRY = {"$ref": "#/$defs/EnumValue"}
+_ANY_VALUE_OF_ITS_TYPE = {"value", "label", "description"}  # an enum entry's keys that have no pattern and no parts
+
 
 class Standard:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self._parts: dict[str, Standard] = {}
         keywords = {"unevaluatedProperties": self._unevaluated, "required": _required, "uniqueItems": _unique_items}
-        draft = validators.extend(validators.validator_for(schema), keywords)  # type: ignore[no-untyped-call]
+        base = validators.validator_for(schema)
+        self._any_items = base.VALIDATORS["items"]
+        draft = validators.extend(base, {**keywords, "items": self._items})  # type: ignore[no-untyped-call]
         self._validator = draft(schema, registry=Registry())  # an empty registry never fetches a $ref
 
     def part(self, definition: str) -> "Standard":
@@ -36,6 +41,20 @@ class Standard:
             unknown = instance.keys() - self.keys_of(schema, instance, with_conditions=False)
             if unknown and unknown - self.keys_of(schema, instance):
                 yield ValidationError("unknown keys")
+
+    def _items(self, validator: Any, items: Any, instance: Any, schema: Schema) -> Iterator[ValidationError]:
+        """An enum can have thousands of entries. Of those that differ only in their plain values, one is validated."""
+        if items != _ENUM_ENTRY or not isinstance(instance, list):
+            yield from self._any_items(validator, items, instance, schema)
+            return
+        valid: set[Hashable] = set()
+        for at, entry in enumerate(instance):
+            is_plain = isinstance(entry, dict) and entry.keys() <= _ANY_VALUE_OF_ITS_TYPE
+            shape = tuple((key, type(value)) for key, value in entry.items()) if is_plain else at
+            if shape not in valid:
+                errors = [*validator.descend(entry, items, path=at)]
+                valid.update(() if errors else [shape])
+                yield from errors
 
     def keys_of(self, schema: Schema, instance: Any = None, *, with_conditions: bool = True) -> set[str]:
         """The keys that the schema describes for this instance or, with no instance, for any."""
