@@ -44,6 +44,11 @@ def test_a_mistyped_group_is_reported_with_its_line():
     assert "there is no column 'shops'; did you mean 'shop'?" in done.output
 
 
+def test_a_where_that_is_only_a_number_is_explained():
+    done = check({"id": "r", **ours(metric="rowCount", mustBe=3, where="x")})
+    assert (done.exit_code, "x is not a boolean; compare it with something" in done.output) == (3, True)
+
+
 def test_explain_shows_the_grouped_query():
     queries = check(SHARE, arguments=["--explain", "--format", "json"]).json["suites"][0]["queries"]
     assert sum("GROUP BY" in query["sql"] and "LIMIT 100002" in query["sql"] for query in queries) == 1

@@ -1,5 +1,7 @@
 """What a rule with `groupBy` reads, on Trino."""
 
+import re
+
 import pytest
 
 from lakepact.sql import groups
@@ -85,6 +87,12 @@ def test_a_sensitive_key_is_not_stored(lake, days):
     assert groups_of(lake.check(shape(rules)), rules) == {"once": [("(masked)", 3, 3)]}
     assert lake.check(shape(rules)).run.queries == []
     assert "SECRET" not in lake.stored_text
+
+
+def test_a_sensitive_value_of_each_sensitive_group_is_not_stored(lake, days):
+    rules = {"least": ours(query="SELECT 7770 + min(length(who)) FROM t", mustBe=0, groupBy="who")}
+    assert lake.check(shape(rules))["t:least"].state == "fail"
+    assert not re.search(r"\b7778\b", lake.stored_text)
 
 
 def test_too_many_groups_to_keep_by_partition_are_measured_whole_from_then_on(lake, days, monkeypatch):

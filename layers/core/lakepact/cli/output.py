@@ -78,6 +78,23 @@ def spinner() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
+def progress_bar(total: int) -> Iterator[tuple[Callable[[str], None], Callable[[], None]]]:
+    """Yields the function to tell what is being done, and the one to call when a step is done."""
+    if not sys.stderr.isatty():
+        steps: list[None] = []
+        with spinner() as tell:
+            yield (lambda doing: tell(f"{len(steps):,} of {total:,} done; {doing}")), lambda: steps.append(None)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        yield (lambda doing: bar.update(task, description=printable(doing))), lambda: bar.advance(task)
+
+
+@contextmanager
 def unreadable_reported() -> Iterator[None]:
     """For commands that describe data, and so have no result in which to say that it cannot be read."""
     try:

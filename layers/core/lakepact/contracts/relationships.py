@@ -59,7 +59,7 @@ def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[
     metric = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
     target_names = listed(holder.scope_of(field) for holder, field in targets)
     promise = f"every {listed(field.path for field in metric.fields)} is found in {target_names}"
-    return Check(metric, promise, "consistency", severity=severity_of((owner or of).settings.text("severity")))
+    return Check(metric, promise, "consistency", severity=severity_of((owner or of).settings.value_severity))
 
 
 def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts) -> list[_Place]:

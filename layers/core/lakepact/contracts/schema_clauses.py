@@ -70,7 +70,7 @@ def _settles(check: Check) -> bool:
 
 
 def severity_for(field: Field) -> Severity:
-    return severity_of(field.settings.text("severity"))
+    return severity_of(field.settings.value_severity)
 
 
 def _add_primary_key(of: SchemaObject, ledger: Ledger) -> None:
@@ -113,7 +113,13 @@ class _FieldClauses:
         self._refuse_conflicts()
 
     def _add(self, key: str, node: Node, metric: Metric, promise: str, dimension: str, *covers: Node) -> None:
-        check = Check(metric, f"{self._field.path} {promise}", dimension, severity=severity_for(self._field))
+        field = self._field
+        is_stored_type = (
+            key == "type" and field.physical_type and field.physical_type.belongs_to(field.logical_type or "")
+        )
+        is_structure = key == "present" or is_stored_type
+        severity = severity_of(field.settings.text("severity")) if is_structure else severity_for(field)
+        check = Check(metric, f"{field.path} {promise}", dimension, severity=severity)
         self._ledger.enforce(f"{self._scope}:{key}", node, self._object, check, covers=covers)
 
     def _of(self, constraint: Constraint) -> Check:

@@ -90,6 +90,7 @@ SETTINGS = {
     "suite": _Setting(("object",), "a map", lambda node: isinstance(node.value, dict)),
     "thousandsSeparator": _Setting(_COLUMNS, "one character, such as ','", _is_separator),
     "timezone": _Setting((*_OBJECTS, "sla", "rule"), "a zone such as Europe/Oslo", lambda node: is_timezone(node.text)),
+    "valueSeverity": _Setting(_COLUMNS, "a severity, such as warn", lambda node: node.text),
     "viewers": _Setting(_OBJECTS, "a list of groups", _is_texts),
     "watch": _Setting(_OBJECTS, "true, false or a map", lambda node: _is_flag(node) or isinstance(node.value, dict)),
     "where": _Setting(_OBJECTS, "a SQL row condition", lambda node: node.text.strip()),
@@ -131,7 +132,16 @@ class Settings:
         ours_last = sorted(customs, key=lambda custom: not custom.get("property").text.startswith("dataq."))
         named = {name: custom.get("value") for custom in ours_last if (name := setting_name(custom))}
         own = {name: value for name, value in named.items() if level in SETTINGS[name].levels}
-        return Settings(self.values | own) if own else self
+        # A nearer `severity` is for every clause, those about values too.
+        inherited = {
+            name: value for name, value in self.values.items() if name != "valueSeverity" or "severity" not in own
+        }
+        return Settings(inherited | own) if own else self
+
+    @property
+    def value_severity(self) -> str:
+        """Of the clauses about a column's values, and not about whether it is there or how it is stored."""
+        return self.text("valueSeverity") or self.text("severity")
 
     def text(self, name: str, default: str = "") -> str:
         return self.values[name].text if name in self.values else default

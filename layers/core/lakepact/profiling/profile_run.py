@@ -10,6 +10,7 @@ from lakepact.errors import CannotVerify, Refused, Unavailable
 from lakepact.lint.collecting import looks_like_a_document
 from lakepact.model.targets import Access, Unresolved
 from lakepact.profiling.comparison import Limits, compare
+from lakepact.profiling.drafting.budget import Budget
 from lakepact.profiling.drafting.sources import draft_for
 from lakepact.profiling.drafting.trials import compiled, fill_in
 from lakepact.profiling.profile import take_profile
@@ -64,7 +65,7 @@ def profile_data(source: str, name: str | None, run_context: RunContext, options
     draft = draft_for(source, name, Access())
     folder = ProfileFolder(options.root, draft.name)
     baseline = options.baseline_in(folder)
-    fill_in(draft, run_context)
+    fill_in(draft, run_context, Budget(None, run_context.progress))
     # A column whose values once looked personal stays sensitive, even if they do not this time.
     earlier = [column for old in (baseline, folder.baseline(PREVIOUS)) if old for column in old.columns]
     sensitive = {column.name.lower() for column in earlier if column.sensitive}

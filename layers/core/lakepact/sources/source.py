@@ -16,6 +16,7 @@ from lakepact.sql.table import Table
 
 if TYPE_CHECKING:
     from lakepact.engines.duckdb.engine import DuckDbEngine
+    from lakepact.sources.glue.client import Lake
 
 _Target = TypeVar("_Target", bound=Target)
 _Shared = TypeVar("_Shared")
@@ -70,6 +71,11 @@ class Sources(ExitStack):
             raise CannotVerify(target.reason)
         source_class: type[Source[Any]] = resolve_name(source_type_of(target).source)
         return source_class(target, self)
+
+    def lake(self, region: str | None = None) -> "Lake":
+        from lakepact.sources.glue.client import Lake  # boto3 is slow to import
+
+        return self.shared(Lake, region, self.role_arn, self.forbidden_buckets)
 
     def shared(self, make: Callable[..., _Shared], *arguments: Hashable) -> _Shared:
         """`make(*arguments)`, made once for the run. A context manager is entered, and left when the run ends."""

@@ -77,7 +77,7 @@ class _GroupedQuery:
                 return Unmeasured("it has no rows, or a period with none; group a SQL rule by an open column instead")
             return found
 
-        return StandaloneQuery(query, read, whole.samples, whole.offends, self._is_sensitive)
+        return StandaloneQuery(query, read, whole.samples, whole.offends, is_sensitive=self._is_sensitive)
 
     @property
     def _aggregates(self) -> list[Sql]:

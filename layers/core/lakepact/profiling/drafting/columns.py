@@ -33,6 +33,7 @@ class DraftColumn:
     values: Counter[str] = field(default_factory=Counter)
     refuted: set[str | Reading] = field(default_factory=set)  # the readings and clauses that the data broke
     is_sensitive: bool = False
+    repeats: int = 0  # the rows that repeat another's value, if a trial has counted them
 
     @staticmethod
     def of(name: str, stored: ColumnType, *, is_text: bool, role: Role = "member") -> "DraftColumn":
@@ -109,6 +110,22 @@ class DraftColumn:
     def reading(self) -> Reading:
         """The one that the draft states. If no value or catalog suggests any, its type is empty."""
         return next(self.readings(), None) or Reading(self.container or "")
+
+    @property
+    def is_dated(self) -> bool:
+        return self.reading.logical_type in ("date", "timestamp")
+
+    @property
+    def may_refer(self) -> bool:
+        """Whether it could hold the key of another table."""
+        return self.reading.logical_type in ("string", "integer") and not names.is_measure(self.name)
+
+    @property
+    def may_be_in_key(self) -> bool:
+        """Names, sentences and measures may differ in every row, and yet identify nothing."""
+        if names.is_identifier(self.name) or self.is_sensitive:
+            return self.may_refer and names.is_identifier(self.name)
+        return self.is_dated or (self.may_refer and not any(" " in value for value in self.non_null_values))
 
     def readings(self) -> Iterator[Reading]:
         """The likeliest first. None at all if no value or catalog suggests any."""

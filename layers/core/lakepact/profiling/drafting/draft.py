@@ -1,24 +1,62 @@
 """A draft contract, written from what is known of the columns so far."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from lakepact.documents.document import ODCS_VERSIONS
 from lakepact.formats import Json
+from lakepact.model.fields import SchemaObject
+from lakepact.model.settings import Grain
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.columns import DraftColumn
 from lakepact.profiling.drafting.readings import STRING, Reading, disagree
+from lakepact.words import counted
 
 MAX_ENUM_VALUES = 12
 ROWS_PER_ENUM_VALUE = 10  # with fewer, the next row may well bring another
 ROWS_FOR_ANY_KEY = 100  # with fewer, a column that is not named like a key may be unique by chance
 
+_NEARLY_UNIQUE = 0.01  # the share of the rows that may repeat
+_NOT_IN_A_REFERENCE = re.compile(r"[\s.#/\\@!%&^]")
+_LABEL = re.compile(r"[^\W\d]+([ /-][^\W\d]+){0,2}")
 _FORMATS = {"email": names.EMAIL, "uuid": names.UUID}
 _PHYSICAL_NAMES = {"varchar": "string", "integer": "int", "real": "float", "timestamptz": "timestamp"}
 
 
-@dataclass
+@dataclass(frozen=True)
+class Cadence:
+    column: DraftColumn
+    grain: Grain
+    is_period: bool  # else a partition is, and the column only tells how fresh the table is
+    max_age_in_days: int | None
+    is_stale: bool  # so a limit on its age would warn at once
+
+
+@dataclass(frozen=True)
+class Relationship:
+    columns: tuple[DraftColumn, ...]
+    file: str
+    parent: SchemaObject
+    key: tuple[str, ...]
+
+    def targets(self, *, is_to_itself: bool) -> list[str]:
+        nodes = [self.parent.node, *(self.parent.column(name).node for name in self.key)]
+        table, *columns = (node.first_of("id", "name").text for node in nodes)
+        return [f"{f'{self.file}#' * (not is_to_itself)}{_reference(table, column)}" for column in columns]
+
+
+def can_be_referred_to(file: str, names_in_it: Iterable[str]) -> bool:
+    """ODCS limits the characters of a reference."""
+    return bool(re.fullmatch(r"[A-Za-z0-9._-]+", file)) and not any(map(_NOT_IN_A_REFERENCE.search, names_in_it))
+
+
+def _reference(table: str, column: str) -> str:
+    return f"schema/{table}/properties/{column}"
+
+
+@dataclass(eq=False)
 class Draft:
     name: str
     physical_name: str
@@ -26,6 +64,13 @@ class Draft:
     settings: dict[str, str] = field(default_factory=dict)  # how the files are read, as the user gave it
     columns: list[DraftColumn] = field(default_factory=list)
     rows: int | None = None  # None until they have been counted
+    team: str | None = None
+    is_watched: bool = True
+    key: tuple[DraftColumn, ...] = ()
+    cadence: Cadence | None = None
+    relationships: list[Relationship] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # for the reader
+    object: SchemaObject | None = None  # as it was last compiled for a trial
 
     def walk(self) -> Iterator[DraftColumn]:
         """Every column, nested ones too."""
@@ -34,23 +79,67 @@ class Draft:
     def document(self, *, is_trial: bool) -> Json:
         """A trial classifies nothing, so that its checks show the values that refute it. It is never printed."""
         spellings = sorted({word for column in self._parsed() for word in column.null_spellings})
-        keys = [key for key in self._possible_keys() if is_trial or not key.refuted & {"unique", "required"}]
-        writer = _Writer(spellings, keys if is_trial else keys[:1], is_trial, has_rows=self.rows != 0)
+        keys = self.possible_keys() if is_trial else [*self.key]
+        links = {link.columns[0]: self._targets(link)[0] for link in self.relationships if len(link.columns) == 1}
+        writer = _Writer(spellings, keys, links, is_trial, has_rows=self.rows != 0)
+        how_to_read = _settings(**self.settings, nullValues=spellings, allowEmpty=self.rows == 0)
         table = {
             "name": self.name,
             "physicalName": self.physical_name != self.name and self.physical_name,
-            "customProperties": _settings(**self.settings, nullValues=spellings, allowEmpty=self.rows == 0),
+            "customProperties": how_to_read + ([] if is_trial else self._how_to_judge()),
             "properties": [writer.property(column, in_sensitive=False) for column in self.columns],
+            "relationships": [
+                {"from": [_reference(self.name, column.name) for column in link.columns], "to": self._targets(link)}
+                for link in self.relationships
+                if len(link.columns) > 1
+            ],
         }
-        return {
+        document = {
             "apiVersion": f"v{ODCS_VERSIONS[-1]}",
             "kind": "DataContract",
             "id": self.name,
             "version": "0.1.0",
             "status": "draft",
-            "servers": [self.server],
+            "team": self.team and {"name": self.team},
+            "servers": self.server and [self.server],
             "schema": [_without_empty(table)],
+            "slaProperties": [] if self.is_stale else self.service_levels(),
         }
+        return _without_empty(document)
+
+    def service_levels(self) -> list[Json]:
+        if not (self.cadence and self.cadence.max_age_in_days):
+            return []
+        latency = {"property": "latency", "value": self.cadence.max_age_in_days, "unit": "d"}
+        element = f"{self.name}.{self.cadence.column.name}"
+        return [latency | {"element": element, "customProperties": _settings(severity="warn")}]
+
+    @property
+    def nearly_unique(self) -> DraftColumn | None:
+        """A column that would be the key, but for a few rows."""
+        few = max(1, _NEARLY_UNIQUE * (self.rows or 0))
+        return next((key for key in self.possible_keys() if 0 < key.repeats <= few), None)
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.cadence and self.cadence.is_stale)
+
+    def _how_to_judge(self) -> list[Json]:
+        period = self.cadence if self.cadence and self.cadence.is_period else None
+        # A JSON file has a column only if one of its rows has that key.
+        has_optional_keys = self.server.get("format") == "json" and any(
+            "required" in key.refuted for key in self.walk()
+        )
+        return _settings(
+            mayBeAbsent=has_optional_keys,
+            valueSeverity="warn",
+            period=period and period.column.name,
+            grain=period and period.grain != "day" and period.grain,
+            watch=self.is_watched,
+        )
+
+    def _targets(self, link: Relationship) -> list[str]:
+        return link.targets(is_to_itself=link.parent is self.object)
 
     def warnings(self) -> Iterator[str]:
         """What the data leaves open, for the reader to decide. No value is quoted."""
@@ -63,26 +152,32 @@ class Draft:
                 yield f"{column.name} has no type, since it has {cause}."
             elif first == STRING and (most := _majority_reading(column)):
                 yield f"{column.name} is a string, though most of its values are of type {most.logical_type}."
+        if not self.key and (column_of_repeats := self.nearly_unique):
+            repeats = counted(column_of_repeats.repeats, "row")
+            yield f"{column_of_repeats.name} would be the primary key, but for a repeated value in {repeats}."
+        yield from self.remarks
 
     def _parsed(self) -> Iterator[DraftColumn]:
         """NA in a column of numbers means no value. In one of strings alone, it may be Namibia."""
         return (column for column in self.walk() if column.reading != STRING)
 
-    def _possible_keys(self) -> list[DraftColumn]:
-        first, rows = self.columns[:1], ROWS_FOR_ANY_KEY if self.rows is None else self.rows
+    def possible_keys(self) -> list[DraftColumn]:
+        """Those that a name or a position suggests. A trial tests them in its one scan."""
+        rows = ROWS_FOR_ANY_KEY if self.rows is None else self.rows
         named = [column for column in self.columns if names.identifies(column.name, self.name)]
-        by_position = [
-            column for column in first if rows >= (2 if names.is_identifier(column.name) else ROWS_FOR_ANY_KEY)
+        first = [
+            column
+            for column in self.columns[:1]
+            if rows >= (2 if names.is_identifier(column.name) or column.reading == STRING else ROWS_FOR_ANY_KEY)
         ]
-        return [
-            column for column in named + by_position if rows and column.reading.logical_type in ("string", "integer")
-        ]
+        return [column for column in dict.fromkeys(named + first) if rows and column.may_refer and column.may_be_in_key]
 
 
 @dataclass(frozen=True)
 class _Writer:
     null_spellings: list[str]
     keys: list[DraftColumn]
+    links: dict[DraftColumn, str]
     is_trial: bool
     has_rows: bool
 
@@ -97,6 +192,7 @@ class _Writer:
             "minimum": 0 if is_amount and "minimum" not in column.refuted else None,
         }
         is_required = self.has_rows and not column.refuted & {"required", "present"} and column.role == "member"
+        is_in_composite_key = not self.is_trial and len(self.keys) > 1 and column in self.keys
         return _without_empty(
             {
                 "name": column.role == "member" and column.name,
@@ -104,9 +200,11 @@ class _Writer:
                 "physicalType": _physical_type(column),
                 "logicalTypeOptions": _without_empty(options),
                 "unique" if self.is_trial else "primaryKey": column in self.keys,
+                "primaryKeyPosition": is_in_composite_key and self.keys.index(column) + 1,
                 "required": is_required,
                 "enum": kind == "string" and not is_sensitive and self._enum(column),
                 "classification": column.is_sensitive and not (in_sensitive or self.is_trial) and "pii",
+                "relationships": column in self.links and [{"to": self.links[column]}],
                 "customProperties": _settings(
                     thousandsSeparator=reading.thousands,
                     decimalSeparator=reading.decimal != "." and reading.decimal,
@@ -126,14 +224,22 @@ class _Writer:
         return next((name for name, form in _FORMATS.items() if values and all(map(form.fullmatch, values))), None)
 
     def _enum(self, column: DraftColumn) -> list[Json]:
-        """The only place at which values are written, so only a column that is named as a category gets them."""
-        values = self._values(column)
-        is_complete = 1 < len(values) <= min(MAX_ENUM_VALUES, column.values.total() // ROWS_PER_ENUM_VALUE)
+        """The only place at which values are written. While some are rare, others are likely still to come."""
+        values, is_category = self._values(column), names.is_category(column.name)
+        is_few = 1 < len(values) <= min(MAX_ENUM_VALUES, column.values.total() // ROWS_PER_ENUM_VALUE)
+        if not is_few or "enum" in column.refuted or (names.is_identifier(column.name) and not is_category):
+            return []
+        is_complete = min(column.values[value] for value in values) >= (2 if is_category else ROWS_PER_ENUM_VALUE)
+        # What is not named as a category must look like one: a word or two, and not a numbered thing.
         are_labels = all(
-            0 < len(value) <= 40 and value.isprintable() and not names.looks_personal(value) for value in values
+            0 < len(value) <= 40
+            and value.isprintable()
+            and not names.looks_personal(value)
+            and (is_category or _LABEL.fullmatch(value))
+            for value in values
         )
-        is_wanted = names.is_category(column.name) and "enum" not in column.refuted
-        return [{"value": value} for value in sorted(values)] if is_wanted and is_complete and are_labels else []
+        is_of_people = names.may_name_a_person(column.name, "")
+        return [{"value": value} for value in sorted(values)] if is_complete and are_labels and not is_of_people else []
 
 
 def _majority_reading(column: DraftColumn) -> Reading | None:

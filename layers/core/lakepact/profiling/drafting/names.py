@@ -30,7 +30,20 @@ _CODE = _phrases(
 _CATEGORY = _phrases("status|type|kind|category|currency|channel|tier|level|priority|stage|unit|method|mode|severity")
 _AMOUNT = _phrases("price|quantity|qty|count|volume|weight|distance|duration|size")
 _DAY = _phrases("\\w*date|day|dt|ds|period")
-_IDENTIFIER = _phrases("id|key|uuid|guid|number|no|code")
+_IDENTIFIER = _phrases("id|key|uuid|guid|number|num|nr|no|code|sku|line|seq|sequence|position|version")
+_MEASURE = _phrases("amount|total|sum|balance|cost|revenue|score|rate|delay|cents|fee|tax|value")
+_DATE_PART = _phrases("year|month|day|hour|minute|second")
+_GENERIC = _phrases("id|key|uuid|guid|number|no|code|name|index|row_id|date|day|dt|ds")
+_ABOVE = _phrases("parent|manager|supervisor|reports_to|referrer|referred_by")
+_ROLE = _phrases(f"name|{_PERSON}|author|manager|assignee|agent|player|doctor|teacher|recipient|sender|guest|by")
+_THING = _phrases(
+    "product|item|article|brand|category|company|store|shop|city|country|region|state|department|team|file|title|course"
+)
+_NO_PERIOD = _phrases(r"due|expir\w*|until|end|ends|to|deadline|next|planned|expected|estimated|deleted|cancel\w*")
+_OF_CREATION = _phrases(
+    r"dt|ds|day|period|partition|snapshot|load\w*|ingest\w*|event|creat\w*|insert\w*|order\w*|placed"
+)
+_OF_CHANGE = _phrases(r"updat\w*|modif\w*|chang\w*|last")
 
 EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -47,6 +60,13 @@ def words_of(name: str) -> str:
 def is_sensitive(name: str, values: Collection[str]) -> bool:
     """It errs towards yes: a classification is easier to remove than a value is to take back."""
     return bool(_SENSITIVE.search(words_of(name))) or 10 * sum(map(looks_personal, values)) > len(values)
+
+
+def may_name_a_person(name: str, table: str) -> bool:
+    """`author` or `name`, but not `product_name`, nor the `name` of a table of products."""
+    words = words_of(name)
+    about = words_of(table) if words == "name" else words
+    return bool(_ROLE.fullmatch(words.rpartition(" ")[2])) and not _THING.search(about.replace("ies", "y"))
 
 
 def is_personal_in_context(name: str) -> bool:
@@ -74,6 +94,22 @@ def is_never_negative(name: str) -> bool:
     return bool(_AMOUNT.search(words_of(name)))
 
 
+def is_measure(name: str) -> bool:
+    return not is_identifier(name) and bool(_MEASURE.search(words_of(name)) or is_never_negative(name))
+
+
+def is_part_of_a_date(name: str) -> bool:
+    return bool(_DATE_PART.fullmatch(words_of(name)))
+
+
+def rank_as_period(name: str) -> int | None:
+    """Least for a column that says when its row came to be. None for one that looks ahead."""
+    words = words_of(name)
+    if _NO_PERIOD.search(words):
+        return None
+    return 2 if _OF_CHANGE.search(words) else 0 if _OF_CREATION.search(words) else 1
+
+
 def is_day(name: str) -> bool:
     return bool(_DAY.search(words_of(name)))
 
@@ -86,3 +122,34 @@ def identifies(name: str, table: str) -> bool:
     """`id`, or `order_id` in `orders`. A `customer_id` there could be unique only by chance."""
     subject, _, last = words_of(name).rpartition(" ")
     return is_identifier(name) and subject.rstrip("y") in words_of(table) if subject else last in ("id", "uuid", "guid")
+
+
+def is_generic(name: str) -> bool:
+    """Many tables have a key of this name, so having it too says nothing."""
+    return bool(_GENERIC.fullmatch(words_of(name)))
+
+
+def folded(name: str) -> str:
+    """Equal for `customer_id` and `CustomerID`."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def subject_of_table(table: str) -> str:
+    """What one row is of: `customer`, for `dim_customers`."""
+    return _singular(folded(re.sub(r"(?i)^(dim|fct|fact|stg|raw|src|tbl|ref)_", "", table)))
+
+
+def subjects_of(name: str) -> list[str]:
+    """What a column may refer to: a `billingcustomer` or a `customer`, for `billing_customer_id`."""
+    words = words_of(name).split()
+    words = words[:-1] if is_identifier(name) else [*words[:-1], *(word.removesuffix("id") for word in words[-1:])]
+    return [_singular("".join(words[at:])) for at in range(len(words))]
+
+
+def is_parent_in_own_table(name: str) -> bool:
+    return bool(_ABOVE.search(words_of(name)))
+
+
+def _singular(word: str) -> str:
+    """Only so that a word and its plural become equal."""
+    return {"people": "person"}.get(word) or re.sub(r"(ies|ie|y|s*es|s+|s*e)$", "", word)

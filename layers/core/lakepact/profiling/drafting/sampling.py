@@ -1,15 +1,17 @@
 """Sample the data: its columns, and enough of their values to guess their types from."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import Field, SchemaObject
-from lakepact.profiling.drafting import names
+from lakepact.profiling.drafting import names, people
+from lakepact.profiling.drafting.budget import Budget
 from lakepact.profiling.drafting.columns import MAX_VALUE_LENGTH, DraftColumn
+from lakepact.profiling.drafting.reader import TableReader
 from lakepact.profiling.drafting.readings import PADDED_NUMBER
 from lakepact.runner.context import RunContext
 from lakepact.sources.files.text.headers import name_in
@@ -25,8 +27,8 @@ MAX_EXTRA_SAMPLES = 4
 _PERIOD = re.compile(r"(19|20)\d\d(-\d\d){0,2}")
 
 
-def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColumn]:
-    """The object declares no columns yet. Raises CannotVerify."""
+def sampled_columns(of: SchemaObject, run_context: RunContext, budget: Budget | None) -> list[DraftColumn]:
+    """The object declares no columns yet. With no budget, no row is read. Raises CannotVerify."""
     engine = run_context.engine_for(of)
     try:
         rows = _with_true_header(engine, run_context.rows(engine, of), run_context)
@@ -38,15 +40,18 @@ def sampled_columns(of: SchemaObject, run_context: RunContext) -> list[DraftColu
         for name, stored in rows.table.columns.parts
         for is_text in [is_from_text(stored)]
     ]
-    sampler = _Sampler(engine, rows, columns, reads_json=not catalog)
-    with suppress(QueryFailed):  # the trial run meets the same error, and reports it
-        sampler.run()
+    order: Iterable[DraftColumn] = ()
+    if budget:
+        sampler = _Sampler(TableReader(engine, rows, budget), columns, reads_json=not catalog)
+        with suppress(QueryFailed):  # the trial run meets the same error, and reports it
+            sampler.run()
+        order = sampler.order
     if not columns:
         raise CannotVerify(f"{of.target} has no columns")
     if _has_no_header(rows):
         raise CannotVerify(f"the first line of {of.target} looks like a row; add a header line that names the columns")
     _mark_sensitive(columns, of.name)
-    return list(dict.fromkeys([*sampler.order, *columns]))
+    return list(dict.fromkeys([*order, *columns]))
 
 
 def _with_true_header(engine: Engine, rows: Rows, run_context: RunContext) -> Rows:
@@ -81,9 +86,10 @@ def _has_no_header(rows: Rows) -> bool:
 
 
 class _Sampler:
-    def __init__(self, engine: Engine, rows: Rows, columns: list[DraftColumn], *, reads_json: bool) -> None:
+    def __init__(self, reader: TableReader, columns: list[DraftColumn], *, reads_json: bool) -> None:
+        self._reader, rows = reader, reader.rows
         # A column that only some files have is sampled too.
-        self._engine, self._rows = engine, replace(rows, table=replace(rows.table, layouts=()))
+        self._rows = replace(rows, table=replace(rows.table, layouts=()))
         self.order: dict[DraftColumn, None] = {}  # of a JSON file's keys, which its table lists by the alphabet
         of_json = {name for name, stored in rows.table.columns.parts if stored.kind == "checked"} if reads_json else ()
         self._in_json = {column.name.lower(): column for column in columns if column.name in of_json}
@@ -92,7 +98,7 @@ class _Sampler:
     def run(self) -> None:
         """The first rows; then rows that fill the columns that those left empty; then any that would mislead."""
         sampled = [*self._in_text, *self._in_json.values()]
-        if not sampled or self._sample(TRUE) < SAMPLED_ROWS or not self._engine.capabilities.is_local:
+        if not sampled or self._sample(TRUE) < SAMPLED_ROWS or not self._reader.engine.capabilities.is_local:
             return  # on the lake, another sample may scan the whole table, and be billed for it
         for _ in range(MAX_EXTRA_SAMPLES):
             empty = [column for column in sampled if not (column.non_null_values or column.container or column.refuted)]
@@ -115,7 +121,9 @@ class _Sampler:
     def _sample(self, where: Sql) -> int:
         cells = [sql("substr({}, 1, {})", self._value(column).shown, MAX_VALUE_LENGTH) for column in self._in_text]
         whole = [self._rows.table.text] if self._in_json and self._rows.table.text else []
-        found = self._engine.query(sql("{} LIMIT {}", self._rows.select(cells + whole, where), SAMPLED_ROWS)).rows
+        found = self._reader.query(
+            sql("{} LIMIT {}", self._rows.select(cells + whole, where), SAMPLED_ROWS), "sampling"
+        )
         for row in found:
             for column, text in zip(self._in_text, row, strict=False):
                 column.see_text(text)
@@ -134,7 +142,9 @@ def _is_not_null(value: Value) -> Sql:
 def _mark_sensitive(columns: list[DraftColumn], table: str) -> None:
     everything = [nested for column in columns for nested in column.walk()]
     for column in everything:
-        column.is_sensitive = names.is_sensitive(column.name if column.role == "member" else "", column.non_null_values)
+        name, values = column.name if column.role == "member" else "", column.non_null_values
+        are_names = people.are_names(values, is_called_a_name=names.may_name_a_person(name, table))
+        column.is_sensitive = are_names or names.is_sensitive(name, values)
     if names.is_about_people(table) or any(column.is_sensitive for column in everything):
         for column in everything:
             column.is_sensitive |= names.is_personal_in_context(column.name)

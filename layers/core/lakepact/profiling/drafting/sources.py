@@ -17,16 +17,22 @@ _FILE_ENDING = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|pq|xlsx?|gz
 
 def draft_for(source: str, name: str | None, access: Access, settings: dict[str, str] | None = None) -> Draft:
     """Raises Refused if it names nothing."""
-    settings = {key: value for key, value in (settings or {}).items() if value}
+    settings = stated_settings(settings or {})
+    return replace(_draft_for(source, name, access, settings.get("encoding", "")), settings=settings)
+
+
+def stated_settings(flags: dict[str, str]) -> dict[str, str]:
+    """Raises Refused."""
+    settings = {key: value for key, value in flags.items() if value}
     for key, value in settings.items():
         if not SETTINGS[key].accepts(Node(value)):
             raise Refused(f"--{key} must be {SETTINGS[key].wants}")
-    return replace(_draft_for(source, name, access, settings.get("encoding", "")), settings=settings)
+    return settings
 
 
 def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> Draft:
     if source.startswith("s3://"):
-        name = name or _name_in(source.removeprefix("s3://"))
+        name = name or name_in(source.removeprefix("s3://"))
         return Draft(name, name, {"server": "production", "type": "s3", "location": source})
     is_path = "/" in source or _FILE_ENDING.search(source) or WILDCARD.search(source)
     if not source.strip():
@@ -55,14 +61,15 @@ def _for_files(source: str, name: str | None, encoding: str) -> Draft:
         with reading(source):
             file_format = format_of(find_files([source], set())[0], encoding).lower()
     except CannotVerify as why:
-        hint = "" if "/" in source or "." in source or _exists(source) else "; a table is written database.table"
+        is_word = not ("/" in source or "." in source or _exists(source))
+        hint = "; a table is written database.table, and a whole database needs --out DIR" * is_word
         raise Refused(f"{why}{hint}") from None
     path = str(Path(source).absolute())  # a contract's paths start from its own folder, which we do not know
-    name = name or _name_in(path)
+    name = name or name_in(path)
     return Draft(name, name, {"server": "local", "type": "local", "path": path, "format": file_format})
 
 
-def _name_in(path: str) -> str:
+def name_in(path: str) -> str:
     """The last part that is neither a pattern nor a partition."""
     parts = [part for part in PurePosixPath(path).parts if not WILDCARD.search(part) and "=" not in part]
     stems = (re.sub(r"[^\w-]+", "_", part.partition(".")[0]).strip("_") for part in reversed(parts))

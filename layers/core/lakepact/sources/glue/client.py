@@ -53,6 +53,16 @@ class Lake(FileReader):
                 return None
         return found
 
+    def table_names(self, database: str) -> list[str] | None:
+        """None if there is no such database."""
+        with calling(f"list the tables of {database} in Glue"):
+            glue = self.glue
+            try:
+                pages = glue.get_paginator("get_tables").paginate(DatabaseName=database)
+                return [table["Name"] for page in pages for table in page["TableList"]]
+            except glue.exceptions.EntityNotFoundException:
+                return None
+
     def partitions(self, database: str, name: str) -> list[Json]:
         with calling(f"list the partitions of {database}.{name}"):
             pages = self.glue.get_paginator("get_partitions").paginate(

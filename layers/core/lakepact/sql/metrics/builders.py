@@ -36,7 +36,11 @@ def rows_judged_by(check: Check, rows: Rows) -> Rows:
     from lakepact.sql.user.rules import sql_condition  # sqlglot is slow to import
 
     try:
-        return rows.where(sql_condition(rows, check.where)[0])
+        condition, fields = sql_condition(rows, check.where)
+        bare = [field for field in fields if field.path.lower() == check.where.text.strip(' "()').lower()]
+        if bare and rows.value(bare[0]).family != "boolean":
+            raise CannotVerify(f"{bare[0].path} is not a boolean; compare it with something")
+        return rows.where(condition)
     except CannotVerify as why:
         raise CannotVerify(f"`where` cannot be applied: {why}") from None
 

@@ -1,0 +1,109 @@
+"""List the tables of a Glue database, a folder or an S3 prefix."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakepact.errors import Refused
+from lakepact.model.targets import Access
+from lakepact.profiling.drafting.sources import draft_for, name_in
+from lakepact.sources.files.listing import is_hidden, reading
+from lakepact.sources.source import Sources
+from lakepact.words import did_you_mean
+
+MAX_TABLES = 5000
+
+_DATA_FILE = re.compile(
+    r".*\.(csv|tsv|psv|txt|jsonl?|ndjson|parquet|pq|xlsx?|gz|zip|orc|avro)|[^.]*\d[^.]*", re.IGNORECASE
+)
+_PART = re.compile(r"(part|data)[-_]?\d.*|[^a-z]+(\..*)?|[0-9a-f-]{32,}.*|.+=.*", re.IGNORECASE)  # of one table
+_LOGS = ("_delta_log", ".hoodie", "metadata")
+
+_Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ListedTable:
+    name: str  # of its contract, and unique whatever the case
+    source: str  # as `init` takes it
+
+
+def tables_in(source: str, out: Path, access: Access, settings: dict[str, str], sources: Sources) -> list[ListedTable]:
+    """A file or a table is listed alone. Raises Refused or CannotVerify."""
+    folder = Path(source).expanduser() if source.startswith("~/") else Path(source)
+    if source.startswith("s3://"):
+        tables = _under_prefix(source, sources)
+    elif source.strip() and os.path.isdir(folder):  # noqa: PTH112 - it raises for no name, however long
+        with reading(source):
+            paths = _tables_among([*_files_under(folder, out.resolve())])
+        tables = [(path or (name_in(str(folder.absolute())),), str(folder.joinpath(*path))) for path in paths]
+    elif re.fullmatch(r"[\w-]+", source):
+        tables = _in_database(source, access, sources)
+    else:
+        tables = [((draft_for(source, None, access, settings).name,), source)]
+    if not tables:
+        raise Refused(f"{source} holds no table; data is read from CSV, JSON, xlsx and Parquet files")
+    if len(tables) > MAX_TABLES:
+        raise Refused(f"{source} holds {len(tables):,} tables, and one call drafts {MAX_TABLES:,}; name a part of it")
+    return [*_named(tables)]
+
+
+def _in_database(database: str, access: Access, sources: Sources) -> list[tuple[_Path, str]]:
+    lake = sources.lake(access.region)
+    found = lake.table_names(database.lower())
+    if found is None:
+        near = did_you_mean(database, [entry.name for entry in Path.cwd().iterdir() if entry.is_dir()])
+        raise Refused(f"there is no folder or Glue database {database}{near}")
+    return [((table,), f'{database}."{table}"' if "." in table else f"{database}.{table}") for table in sorted(found)]
+
+
+def _under_prefix(uri: str, sources: Sources) -> list[tuple[_Path, str]]:
+    prefix = f"{uri.rstrip('/')}/"
+    files = [tuple(file.uri.removeprefix(prefix).split("/")) for file in sources.lake().files(prefix)]
+    if not files:
+        return [((name_in(uri),), uri)]
+    return [
+        (path or (name_in(uri),), prefix + "/".join(path) + "/" * (bool(path) and path not in files))
+        for path in _tables_among(files)
+    ]
+
+
+def _files_under(folder: Path, out: Path) -> Iterator[_Path]:
+    """A folder that cannot be listed is given as a table, so that drafting it says why."""
+    closed: list[OSError] = []
+    seen = {out} - {folder.resolve()}
+    for parent, folders, files in os.walk(folder, onerror=closed.append, followlinks=True):
+        seen.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if Path(parent, name).resolve() not in seen]
+        yield from ((*Path(parent).relative_to(folder).parts, name) for name in files)
+    yield from ((*Path(error.filename).relative_to(folder).parts, "0") for error in closed)
+
+
+def _tables_among(files: Collection[_Path], *, is_top: bool = True) -> list[_Path]:
+    """At the top, each data file is a table. Below, a folder that holds data files or partitions is one."""
+    by_folder: dict[str, list[_Path]] = defaultdict(list)
+    for first, *rest in (path for path in files if len(path) > 1):
+        by_folder[first].append(tuple(rest))
+    own = [path[0] for path in files if len(path) == 1 and _DATA_FILE.fullmatch(path[0]) and not is_hidden(path)]
+    folders = [name for name in by_folder if not is_hidden([name])]
+    has_log = any(log in by_folder for log in _LOGS[:2]) or any(
+        path[-1].endswith(".metadata.json") for path in by_folder.get(_LOGS[2], ())
+    )
+    are_parts = bool(own or folders) and all(map(_PART.fullmatch, [*own, *folders]))
+    if has_log or are_parts or (own and not is_top):
+        return [()]
+    below = [(name, *path) for name in folders for path in _tables_among(by_folder[name], is_top=False)]
+    return sorted([*((name,) for name in own), *below])
+
+
+def _named(tables: list[tuple[_Path, str]]) -> Iterator[ListedTable]:
+    """Tables that would share a name take those of their folders, or else their files' endings, and then a number."""
+    short = [name_in(path[-1]) for path, _ in tables]
+    counts, taken = Counter(name.lower() for name in short), Counter[str]()
+    for (path, source), name in zip(tables, short, strict=True):
+        whole = name if counts[name.lower()] == 1 else name_in("_".join(path).replace(".", "_"))
+        taken[whole.lower()] += 1
+        yield ListedTable(whole if taken[whole.lower()] == 1 else f"{whole}_{taken[whole.lower()]}", source)
