@@ -172,7 +172,7 @@
 
 /**
  * @typedef {object} Snapshot
- * @property {"files" | "iceberg"} kind
+ * @property {"delta" | "files" | "iceberg" | "rows"} kind
  * @property {string} id
  */
 

@@ -63,10 +63,17 @@ export function sqlOf(run) {
   };
 }
 
+const SNAPSHOT_KINDS = {
+  files: "of its files",
+  iceberg: "an Iceberg snapshot",
+  delta: "a Delta version",
+  rows: "of its rows",
+};
+
 /** @param {{kind: string, id: string}} named */
 function snapshot({ kind, id }) {
   const shown = id.replace(/^sha256:(.{12}).*/, "$1");
-  return element("div", { title: id }, code(shown), aside(kind === "iceberg" ? "an Iceberg snapshot" : "of its files"));
+  return element("div", { title: id }, code(shown), aside(SNAPSHOT_KINDS[kind]));
 }
 
 /**

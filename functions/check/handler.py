@@ -34,6 +34,7 @@ def handler(record: SQSRecord, context: LambdaContext) -> None:
             memory_for_duckdb(context),
             role_arn=role,
             forbidden_buckets=tuple(stack.settings.access_policy.forbidden_buckets),
+            in_stack=True,
         )
 
     request = decoded(RunRequest, record.body)

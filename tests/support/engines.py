@@ -37,8 +37,8 @@ def workbook(folder, **sheets):
     return folder / "t.xlsx"
 
 
-def run(text, targets=None, as_of=AS_OF, athena=None):
-    contract = compiled(text)
+def run(text, targets=None, as_of=AS_OF, athena=None, **compile_context):
+    contract = compiled(text, **compile_context)
     by_object = {suite.object: targets[suite.name] for suite in contract.suites if suite.name in (targets or {})}
     with Sources(athena or AthenaOptions()) as sources:
         run_context = RunContext(sources, as_of_time(as_of), is_replay=as_of is not None, targets=by_object)

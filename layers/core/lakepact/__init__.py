@@ -6,14 +6,30 @@ from typing import TYPE_CHECKING, Any
 from lakepact.errors import CheckFailed, LakepactError, Refused
 
 if TYPE_CHECKING:
-    from lakepact.api import check
+    from lakepact.api import check, gate, init
+    from lakepact.gate.result import GateResult
     from lakepact.results.reports import CheckResult
     from lakepact.results.verdicts import ClauseResult
 
 __version__ = "0.1.0"
-__all__ = ["CheckFailed", "CheckResult", "ClauseResult", "LakepactError", "Refused", "check"]
+__all__ = [
+    "CheckFailed",
+    "CheckResult",
+    "ClauseResult",
+    "GateResult",
+    "LakepactError",
+    "Refused",
+    "check",
+    "gate",
+    "init",
+]
 
-_HOMES = {"check": "api", "CheckResult": "results.reports", "ClauseResult": "results.verdicts"}
+_HOMES = {"check": "api", "gate": "api", "init": "api", "GateResult": "gate.result"}
+_HOMES |= {"CheckResult": "results.reports", "ClauseResult": "results.verdicts"}
+
+# `lakepact.gate` is the function. Python gives a package that name only when it first imports it.
+import_module("lakepact.gate")
+globals().pop("gate", None)
 
 
 def __getattr__(name: str) -> Any:

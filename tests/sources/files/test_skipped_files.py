@@ -47,7 +47,8 @@ def test_a_table_is_not_read_as_loose_files(kind, source):
     save({f"lake/t/{LOGS[kind]}": "{}", "lake/t/data/d=1/a.parquet": "SELECT 1 AS id, 'x' AS town"})
     Path("link").symlink_to("lake/t/data")
     for code, output in outcomes(source):
-        assert (code, f"{kind} table" in output) == (3, True)
+        is_read_as_one = source == "lake/t" and kind != "Hudi"  # and its log, which is empty, is refused
+        assert (code, ("cannot be read" if is_read_as_one else f"{kind} table") in output) == (3, True)
 
 
 def test_files_beside_a_table_or_another_metadata_folder_are_read():

@@ -106,7 +106,8 @@ def test_too_much_text_is_not_downloaded(lake, monkeypatch):
     ("server", "reason"),
     [
         ({}, "holds no data file"),
-        ({"format": "delta"}, "register it as a Glue table"),
+        ({"format": "delta"}, "there is no Delta table"),
+        ({"format": "hudi"}, "register it as a Glue table"),
         ({"endpointUrl": "http://127.0.0.1:9"}, "calls no address that a contract names"),
     ],
 )

@@ -8,15 +8,16 @@ from lakepact.contracts.compiler import Contract
 from lakepact.errors import Refused
 from lakepact.lint.loading import accept_file
 from lakepact.runner.contract import objects_read_by
-from lakepact.runner.data_arguments import DataArgument
+from lakepact.runner.data_arguments import assign_snapshots
+from lakepact.sources.source import WantedSnapshot
 
 MIN_MEMORY = 256 * 2**20
 
 
-def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgument]:
+def data_arguments(arguments: list[str], contract: Contract) -> list[tuple[str | None, str]]:
     """Tells `OBJECT=PATH` from a path that holds an equals sign, as a partition's does."""
     names = {schema_object.name for schema_object in objects_read_by(contract)}
-    found: list[DataArgument] = []
+    found: list[tuple[str | None, str]] = []
     for argument in arguments:
         name, sign, path = argument.partition("=")
         is_named = sign and (name in names or not ("/" in name or Path(argument).exists()))
@@ -24,6 +25,13 @@ def data_arguments(arguments: list[str], contract: Contract) -> list[DataArgumen
             (name, str(Path(path).expanduser()) if path.startswith("~") else path) if is_named else (None, argument)
         )
     return found
+
+
+def snapshot_arguments(arguments: list[str] | None, contract: Contract) -> list[WantedSnapshot]:
+    parts = [argument.rpartition("=") for argument in arguments or ()]
+    if bad := [wanted for *_, wanted in parts if not re.fullmatch(r"-?[0-9]{1,19}", wanted)]:
+        raise Refused(f"--snapshot {bad[0]} is not the id of an Iceberg snapshot, or a Delta table's version")
+    return assign_snapshots(contract, [(name or None, int(wanted)) for name, _, wanted in parts])
 
 
 def assigned(assignments: list[str] | None) -> dict[str, str]:

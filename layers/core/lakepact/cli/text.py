@@ -67,8 +67,8 @@ def print_check(report: CheckReport) -> None:
 
 def _print_run(run: SuiteRun) -> None:
     details = [f"{run.suite}: {run.target} on {run.engine}"]
-    if run.snapshot and run.snapshot.kind == "iceberg":
-        details.append(f"at snapshot {run.snapshot.id}")
+    if run.snapshot and run.snapshot.kind in ("iceberg", "delta"):
+        details.append(f"at {'version' if run.snapshot.kind == 'delta' else 'snapshot'} {run.snapshot.id}")
     if run.slice:
         details.append(f"only where {run.slice}")
     if run.partitions and run.partitions.read < run.partitions.total:

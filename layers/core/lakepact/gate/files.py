@@ -1,8 +1,9 @@
-"""Gate files on this machine into a folder."""
+"""Gate files on this machine, a table or a frame into a folder."""
 
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,10 +17,14 @@ from lakepact.gate.pipeline import Delivery, gate, suite_to_gate, unreadable_rep
 from lakepact.gate.release_folder import ReleaseFolder
 from lakepact.gate.reports import GateReport
 from lakepact.lint.collecting import team_of_file
+from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import TABLE_FORMATS
+from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.model.user_sql import UserSql
 from lakepact.runner.context import RunContext
 from lakepact.runner.contract import objects_read_by
-from lakepact.runner.data_arguments import DataArgument, assign_data, object_named
+from lakepact.runner.data_arguments import DataArgument, assign_data, object_named, table_at
+from lakepact.sources.detection import table_format_at
 from lakepact.sources.files.listing import DataFile, reading
 from lakepact.sources.files.reading import find_whole_set
 from lakepact.sources.source import Sources
@@ -38,6 +43,27 @@ class GateJob:
     transform: UserSql | None = None
     iceberg: str | None = None  # the table to append to
     failed_rows: Destination | None = None
+    table: Target | None = None  # if the delivery is a table or a frame. `source` is then its label
+
+    def delivering(self, delivery: str | Target) -> "GateJob":
+        """With what the user named as the delivery: a path, a table's name, a server's table or a frame."""
+        gated = suite_to_gate(self.contract, self.object_name).object
+        found = _table_or_path(delivery, gated) if isinstance(delivery, str) else delivery
+        if isinstance(found, Unresolved):
+            raise Refused(f"the delivery cannot be found: {found.reason}")
+        if isinstance(found, LocalFiles | S3Path) and found.format not in TABLE_FORMATS:
+            found = found.paths[0] if isinstance(found, LocalFiles) else found.uri
+        if isinstance(found, str):
+            return replace(self, source=local_path(found, "the delivery"))
+        return replace(self, source=str(found), table=found)
+
+
+def _table_or_path(written: str, of: SchemaObject) -> Target | str:
+    if not written.startswith("s3://"):
+        return (table_at(written, of.physical_name) if written.strip() else None) or written
+    with Sources() as sources, suppress(CannotVerify, Unavailable):
+        return S3Path(written, table_format_at(written, sources.lake().names_in))
+    return written
 
 
 def local_path(written: str, role: str) -> str:
@@ -66,15 +92,10 @@ def gate_files(
     with Sources(memory_limit=memory_limit) as sources:
         run_context = RunContext(sources, as_of, is_replay, targets, progress, histories=Histories(job.folder.watch))
         try:
-            with reading(job.source):
-                files = find_whole_set([job.source], suite.object)
-                arrived = max(map(_arrival, files))
-                modified = min(arrived, max(file.arrived for file in files))
+            delivery = _delivery(job, suite.object)
         except CannotVerify as why:
             report = unreadable_report(contract, suite, Delivery(job.source, [], as_of, ""), run_context, str(why))
         else:
-            order = arrived.isoformat(timespec="microseconds")
-            delivery = Delivery(job.source, files, arrived, order, job.transform, modified)
             try:
                 report = gate(contract, suite, delivery, iceberg or job.folder, run_context)
             except Unavailable as why:  # another object's server; a stack would try again
@@ -88,6 +109,16 @@ def gate_files(
         return report, job.folder.save_report(report)
     except CannotVerify as why:
         raise Refused(f"the report cannot be saved: {why}") from None
+
+
+def _delivery(job: GateJob, of: SchemaObject) -> Delivery:
+    """A table or a frame arrives when it is gated."""
+    with reading(job.source):
+        files = [] if job.table else find_whole_set([job.source], of)
+        arrived = max(map(_arrival, files), default=datetime.now(UTC))
+        modified = min(arrived, max(file.arrived for file in files)) if files else None
+    order = arrived.isoformat(timespec="microseconds")
+    return Delivery(job.source, files, arrived, order, job.transform, modified, job.table)
 
 
 def _arrival(file: DataFile) -> datetime:

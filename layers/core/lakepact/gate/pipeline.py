@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +21,8 @@ from lakepact.gate.records import LatestPointer, Manifest, Release, RowCounts
 from lakepact.gate.release_file import ReleaseFile, WouldChange, write_release
 from lakepact.gate.reports import GateReport, Lineage, Transformed, release_id, short_hash
 from lakepact.gate.stored_releases import file_hash
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import Target
 from lakepact.model.user_sql import UserSql
 from lakepact.results.masking import masked_path, sensitive_keys, without_sensitive_folders
 from lakepact.results.measurement import Sample
@@ -30,6 +33,7 @@ from lakepact.runner.context import GatedDelivery, RunContext
 from lakepact.runner.data_arguments import object_named
 from lakepact.runner.suite import unverified_run
 from lakepact.runner.watching import note_released
+from lakepact.sources.arrow import lasting_hash
 from lakepact.sources.files.listing import DataFile, reading, stamp_of
 from lakepact.sources.files.source import open_files
 from lakepact.sql.builder import sql, string
@@ -46,6 +50,7 @@ class Delivery:
     order: str  # sorts as deliveries arrived
     transform: UserSql | None = None
     modified: datetime | None = None  # when its bytes were last written, which may be before it arrived
+    table: Target | None = None  # a table or a frame, in place of files
 
 
 class ReleaseStore(Protocol):
@@ -80,10 +85,12 @@ def gate(
         run_context.progress(f"{suite.name}: reading {delivery.source}")
         with reading(delivery.source):
             stamps, input_hash = [stamp_of(file.path) for file in delivery.files], _input_hash(delivery.files)
+        delivered = _delivered(delivery, run_context, suite.object) if delivery.table else None
+        input_hash = lasting_hash(engine, delivered) if delivered else input_hash
         table, lineage, transformed = _open(delivery, suite, engine, run_context)
     except CannotVerify as why:
         return unreadable_report(contract, suite, delivery, run_context, str(why))
-    table = replace(table, snapshot=Snapshot("files", input_hash))
+    table = replace(table, snapshot=delivered.snapshot if delivered else Snapshot("files", input_hash))
     run_context = replace(run_context, delivery=GatedDelivery(short_hash(delivery.source, input_hash), delivery.order))
     row_filter = RowFilter(contract, suite, run_context)
     filtered = row_filter.filter_rows(table)
@@ -110,7 +117,7 @@ def gate(
         if quarantine.rows_delivered != data.rows + quarantine.rows:
             raise CannotVerify("a quarantine predicate does not give the same answer twice")
         with reading(delivery.source):
-            if stamps != [stamp_of(file.path) for file in delivery.files]:
+            if stamps != [stamp_of(file.path) for file in delivery.files] or (delivered and delivered.has_changed()):
                 raise CannotVerify(f"{delivery.source} changed while it was being checked")
         checks = CheckReport(replace(contract, warnings=[*contract.warnings, *data.notes]), [run])
         passed = replace(report, checks=checks, columns=data.columns)
@@ -144,11 +151,19 @@ def _open(
     delivery: Delivery, suite: Suite, engine: DuckDbEngine, run_context: RunContext
 ) -> tuple[Table, Lineage, Transformed | None]:
     if delivery.transform is None:
-        table = open_files(engine, delivery.source, delivery.files, suite.object)
+        table = _delivered(delivery, run_context, suite.object)
         return table, Lineage.unchanged(name for name, _ in table.columns.parts), None
     from lakepact.gate.transform import transformed  # sqlglot is slow to import
 
-    return transformed(engine, delivery.transform, delivery.source, delivery.files, suite.object, run_context.as_of)
+    open_source = partial(_delivered, delivery, run_context)
+    return transformed(engine, delivery.transform, delivery.source, open_source, suite.object, run_context.as_of)
+
+
+def _delivered(delivery: Delivery, run_context: RunContext, of: SchemaObject) -> Table:
+    sources = run_context.sources
+    if delivery.table:
+        return sources.of(delivery.table).open(of, sources.duckdb)
+    return open_files(sources.duckdb, delivery.source, delivery.files, of)
 
 
 def _only(contract: Contract, suite: Suite) -> Contract:

@@ -19,6 +19,8 @@ from lakepact.model.targets import LocalFiles
 from lakepact.model.user_sql import UserSql
 from lakepact.results.reports import LintReport
 from lakepact.runner.contract import objects_read_by
+from lakepact.sources.detection import table_format_at
+from lakepact.sources.duckdb.target import DuckDbTable
 from lakepact.sources.files.listing import find_files
 
 _TEXT = {"type": "string", "minLength": 1}
@@ -83,6 +85,8 @@ def _read(path: Path, variables: Mapping[str, str], *, strict: bool) -> tuple[st
         is_given = other.name in (*others, gated)
         if isinstance(other.target, LocalFiles) and not is_given:
             project.data(written, Path(other.target.paths[0]))
+        if isinstance(other.target, DuckDbTable) and not is_given:
+            project.inside(written, Path(other.target.path))
     transform = _transform(root.get("transform"), gated) if "transform" in root.members else None
     job = GateJob(contract, source, folder, gated, [*others.items()], transform, root.get("iceberg").text or None)
     return root.get("id").text, job
@@ -122,6 +126,9 @@ class _ProjectFolder:
     def data(self, written_at: Node, path: Path | None = None) -> str:
         """A file, folder or glob, and every file that it stands for."""
         source = str(self.inside(written_at, path))
+        if table_format_at(source):
+            cause = "whose log may name files outside the project's folder; use `lakepact gate` for it"
+            raise Refused(written_at.remark(f"{source} is a Delta or an Iceberg table, {cause}"))
         with suppress(CannotVerify, OSError):  # the gate reports what is not there
             for file in find_files([source], set()):
                 self.inside(written_at, file.path)

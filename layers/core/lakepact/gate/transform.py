@@ -1,7 +1,7 @@
 """Apply a project's transform to a delivery. It runs once, so the rows that are checked are those released."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -30,12 +30,17 @@ from lakepact.words import shortened
 
 
 def transformed(
-    engine: DuckDbEngine, transform: UserSql, label: str, files: Sequence[DataFile], of: SchemaObject, as_of: datetime
+    engine: DuckDbEngine,
+    transform: UserSql,
+    label: str,
+    open_source: Callable[[SchemaObject], Table],
+    of: SchemaObject,
+    as_of: datetime,
 ) -> tuple[Table, Lineage, Transformed]:
     """Raises CannotVerify."""
     tree = as_of_time(transform, as_of, has_one_input=True)
     source_object = transform_queries.source_object(of, tree)
-    source = Rows(source_object, open_files(engine, label, files, source_object), engine.dialect, as_of)
+    source = Rows(source_object, open_source(source_object), engine.dialect, as_of)
     try:
         _refuse_ambiguous(source.table, tree)
         rows_read = _count_rows(engine, source)

@@ -35,11 +35,12 @@ class LineageRun:
         self.result = events.checked(report, {suite: name for suite, name in names.items() if name})
         self.result = events.also_reading(self.result, self._other_tables(report, targets))
 
-    def gated(self, report: GateReport, source: str, releases: Path) -> None:
+    def gated(self, report: GateReport, source: str | Target, releases: Path) -> None:
         written = [(self._at(str(releases)), report.release.id if report.release else None)]
         if report.iceberg and report.iceberg.is_new:
             written.append((self._at(report.iceberg.location), report.iceberg.snapshot_id))
-        self.result = events.gated(report, self._at(source), written)
+        read = self._at(source) if isinstance(source, str) else self._name(source) or Name("lakepact", str(source))
+        self.result = events.gated(report, read, written)
         self.result = events.also_reading(self.result, self._other_tables(report.checks, {}))
 
     def _other_tables(self, report: CheckReport, targets: Mapping[SchemaObject, Target]) -> dict[Name, str | None]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.contracts.ledger import UNCHECKED_PROMISES
 from lakepact.contracts.overrides.ledger import suite_file_ledger
 from lakepact.contracts.overrides.suite_files import contract_named_by, suite_file_errors
 from lakepact.documents.document import Document, read_document
+from lakepact.documents.mappings import read_mapping
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Diagnostic, Refused
 from lakepact.products.summaries import product_report
@@ -48,7 +50,7 @@ def accept(document: Document, compile_context: CompileContext, *, strict: bool 
 
 
 def accept_file(
-    path: Path,
+    path: Path | Mapping[str, Any],
     server: str | None,
     variables: Mapping[str, str],
     suite_files: Iterable[Path],
@@ -56,8 +58,9 @@ def accept_file(
     strict: bool = False,
     where: str | None = None,
 ) -> Contract:
-    """Raises DocumentRefused."""
-    document, compile_context = read_file(path), replace(compile_context_of(path, server, variables), where=where)
+    """A contract may also be given as a dict, whose paths start from the working folder. Raises DocumentRefused."""
+    document = read_file(path) if isinstance(path, Path) else read_mapping(path)
+    compile_context = replace(compile_context_of(Path(document.source), server, variables), where=where)
     return accept(document, with_suite_files(compile_context, suite_files, document), strict=strict)
 
 

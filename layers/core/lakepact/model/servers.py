@@ -30,7 +30,14 @@ SOURCE_TYPES = {
     "glue": _CATALOG,
     "s3": SourceType("lakepact.sources.glue.source:S3Source", "lakepact.model.targets:S3Path", True),
     "local": SourceType("lakepact.sources.files.source:LocalSource", "lakepact.model.targets:LocalFiles"),
+    "duckdb": SourceType("lakepact.sources.duckdb.source:DuckDbSource", "lakepact.sources.duckdb.target:DuckDbTable"),
+    "iceberg": SourceType(
+        "lakepact.sources.iceberg.source:IcebergSource", "lakepact.sources.iceberg.target:IcebergTable"
+    ),
+    "delta": SourceType("lakepact.sources.delta.source:DeltaSource"),
+    "frame": SourceType("lakepact.sources.frames.source:FrameSource"),
 }
+TABLE_FORMATS = ("delta", "iceberg")  # whose sources also take a local or an s3 server with that `format`
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 _OBJECT_NAME = re.compile(r"\$?\{(?:model|object|table)\}")
@@ -46,8 +53,8 @@ _SQLGLOT_DIALECTS = {
 
 def source_type_of(target: Target) -> SourceType:
     """A table format that has a source of its own outranks the place where its files are."""
-    by_format = SOURCE_TYPES.get(target.stated_format or "")
-    return by_format if by_format and not by_format.target else SOURCE_TYPES[target.source_type]
+    stated = target.stated_format or ""
+    return SOURCE_TYPES[stated if stated in TABLE_FORMATS else target.source_type]
 
 
 def _server_types(*, in_stack: bool = False) -> list[str]:
@@ -118,14 +125,14 @@ class Server:
             return S3Path(name, file_format)
         row = SOURCE_TYPES.get(self.kind or "glue")
         if not (row and row.target):
-            *others, last = _server_types()
+            # A stack hashes this reason into a definition, so there it stays as the first release wrote it.
+            *others, last = _server_types() if self.folder else ("athena", "glue", "s3", "local")
             return Unresolved(
                 f"the server is of type {self.kind}; Lakepact checks {', '.join(others)} and {last} servers"
             )
         if self.folder is None and not row.in_stack:
-            return Unresolved(
-                f"a {self.kind} server cannot be reached from the stack; add an athena, glue or s3 server"
-            )
+            kind = f"{'an' if self.kind[0] in 'aeiou' else 'a'} {self.kind}"
+            return Unresolved(f"{kind} server cannot be reached from the stack; add an athena, glue or s3 server")
         target_class: type[Target] = resolve_name(row.target)
         return target_class.from_server(self, name)
 

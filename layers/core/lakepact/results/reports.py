@@ -13,6 +13,7 @@ from lakepact.errors import CheckFailed, Diagnostic
 from lakepact.model.targets import Unresolved
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned, doc
 from lakepact.results.failed_rows import FailedRowsFile
+from lakepact.results.notebook import as_html
 from lakepact.results.runs import RunSummary, SuiteRun
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, Counts, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
@@ -157,7 +158,16 @@ class CheckResult:
         return self.passed  # or `if lakepact.check(...)` would always be green
 
     def __repr__(self) -> str:
-        return f"<CheckResult {self._contract_id!r}: {self.state}, {counted(len(self.clauses), 'clause')}>"
+        return f"<{type(self).__name__} {self._contract_id!r}: {self.state}, {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        findings = needing_attention(self.clauses)
+        shown = {clause.id for clause in findings}
+        rest = [clause for clause in self.clauses if clause.id not in shown and clause.state != "metadata"]
+        return as_html(self._contract_id, self.state, self._summary(), findings, rest)
+
+    def _summary(self) -> str:
+        return counted(len(self.clauses), "clause")
 
 
 @dataclass

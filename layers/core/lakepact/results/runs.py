@@ -22,7 +22,10 @@ ON_RELEASE = "release"  # in place of a schedule: the gate made the run, for an 
 class Snapshot(Struct, frozen=True):
     """Names the data that a run read."""
 
-    kind: Literal["files", "iceberg"]
+    kind: Annotated[
+        Literal["files", "iceberg", "delta", "rows"],
+        doc("The id is a hash of a list of files, an Iceberg snapshot, a Delta version, or a hash of the rows."),
+    ]
     id: str
 
 

@@ -1,10 +1,9 @@
 """Check or explain every object of a contract."""
 
-from collections.abc import Collection
-
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import CannotVerify, Refused, Unavailable
 from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import TABLE_FORMATS
 from lakepact.results.explanations import Explanation
 from lakepact.results.reports import CheckReport
 from lakepact.runner.context import RunContext
@@ -26,21 +25,29 @@ def explain_contract(contract: Contract, run_context: RunContext) -> Explanation
     return Explanation(contract, [explain_suite(contract, suite, run_context) for suite in contract.suites])
 
 
-def require_snapshots(contract: Contract, run_context: RunContext, wanted: Collection[int]) -> None:
+def require_snapshots(contract: Contract, run_context: RunContext) -> None:
     """Refuses an id that none of the tables has, so that today's data is not mistaken for that snapshot's."""
-    if not wanted:
+    if not run_context.sources.snapshots:
         return
-    found, unopened = set(), []
-    for schema_object in objects_read_by(contract):
+    tables, unopened = {}, []
+    for of in objects_read_by(contract):
         try:
-            snapshot = run_context.rows(run_context.engine_for(schema_object), schema_object).table.snapshot
-            found |= {snapshot.id} if snapshot and snapshot.kind == "iceberg" else set()
+            table = run_context.rows(run_context.engine_for(of), of).table
+            if table.snapshot and table.snapshot.kind in TABLE_FORMATS:
+                tables[of.name] = table.label, table.snapshot
         except (CannotVerify, Unavailable):
-            unopened.append(schema_object.name)
-    if missing := [snapshot_id for snapshot_id in wanted if str(snapshot_id) not in found]:
-        cause = "it may have expired, and a table is read at one snapshot" if found else "none of them is Iceberg"
-        cause = f"{listed(unopened)} could not be opened; run without --snapshot to see why" if unopened else cause
-        raise Refused(f"none of the contract's tables can be read at the snapshot {missing[0]}: {cause}")
+            unopened.append(of.name)
+    deltas = {label for label, snapshot in tables.values() if snapshot.kind == "delta"}
+    for name, wanted in run_context.sources.snapshots:
+        found = [snapshot for own, (_, snapshot) in tables.items() if name in (None, own)]
+        if name is None and len(deltas) > 1:
+            raise Refused(f"the contract reads several Delta tables; say whose version it is, as OBJECT={wanted}")
+        if all(snapshot.id != str(wanted) for snapshot in found):
+            cause = "it may have expired, and a table is read at one snapshot"
+            cause = cause if found else "none of them is Iceberg or Delta"
+            cause = f"{listed(unopened)} could not be opened; run without --snapshot to see why" if unopened else cause
+            subject = f"{name} cannot" if name else "none of the contract's tables can"
+            raise Refused(f"{subject} be read at the snapshot {wanted}: {cause}")
 
 
 def objects_read_by(contract: Contract) -> list[SchemaObject]:

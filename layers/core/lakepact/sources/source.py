@@ -1,8 +1,9 @@
 """What a source must do, and the connections that the sources of one run share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -10,13 +11,17 @@ from lakepact.engines.engine import AthenaOptions, Engine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.servers import source_type_of
-from lakepact.model.targets import Target, Unresolved
+from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.model.types import ColumnType
+from lakepact.sources.detection import table_format_at
 from lakepact.sql.table import Table
 
 if TYPE_CHECKING:
     from lakepact.engines.duckdb.engine import DuckDbEngine
     from lakepact.sources.glue.client import Lake
+
+# An Iceberg snapshot or a Delta version to read, with the name of the object that it is for if the caller said.
+WantedSnapshot = tuple[str | None, int]
 
 _Target = TypeVar("_Target", bound=Target)
 _Shared = TypeVar("_Shared")
@@ -58,8 +63,13 @@ class Sources(ExitStack):
         *,
         role_arn: str | None = None,
         forbidden_buckets: tuple[str, ...] = (),
+        in_stack: bool = False,
+        snapshots: Sequence[WantedSnapshot] = (),
     ) -> None:
         super().__init__()
+        self.in_stack, self.snapshots = in_stack, snapshots
+        if athena and snapshots:
+            athena = replace(athena, snapshot_ids=tuple(wanted for _, wanted in snapshots))
         self.athena = athena  # with none, DuckDB reads the lake too
         self.role_arn = role_arn  # assumed for queries, and to read Glue and S3
         self.forbidden_buckets = forbidden_buckets  # never read, wherever a table says that its files are
@@ -69,13 +79,24 @@ class Sources(ExitStack):
     def of(self, target: Target) -> Source[Any]:
         if isinstance(target, Unresolved):
             raise CannotVerify(target.reason)
+        target = self.shared(self._with_table_format, target)
         source_class: type[Source[Any]] = resolve_name(source_type_of(target).source)
         return source_class(target, self)
+
+    def snapshots_for(self, of: SchemaObject) -> tuple[int, ...]:
+        return tuple(wanted for name, wanted in self.snapshots if name in (None, of.name))
 
     def lake(self, region: str | None = None) -> "Lake":
         from lakepact.sources.glue.client import Lake  # boto3 is slow to import
 
         return self.shared(Lake, region, self.role_arn, self.forbidden_buckets)
+
+    def _with_table_format(self, target: Target) -> Target:
+        if isinstance(target, LocalFiles) and not target.format and len(target.paths) == 1:
+            return replace(target, format=table_format_at(target.paths[0]))
+        if isinstance(target, S3Path) and not target.format and not self.in_stack:
+            return replace(target, format=table_format_at(target.uri, self.lake().names_in))
+        return target
 
     def shared(self, make: Callable[..., _Shared], *arguments: Hashable) -> _Shared:
         """`make(*arguments)`, made once for the run. A context manager is entered, and left when the run ends."""

@@ -1,4 +1,4 @@
-"""What an Iceberg table's commits say about when new rows arrived."""
+"""What an Iceberg or a Delta table's commits say about when new rows arrived."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ class Commit:
 @dataclass(frozen=True)
 class CommitLog:
     table_id: str
-    format_version: int
+    format_version: int  # of Iceberg; 0 for Delta
     commits: tuple[Commit, ...]  # newest first
     expired_parent: int | None = None  # of the oldest commit that the table still has
 

@@ -73,7 +73,7 @@ class Table:
     layouts: tuple[Layout, ...] = ()
     merges_types: bool = False  # `columns` has the types that those of `layouts` were merged into
     arrivals: tuple[datetime, ...] | None = None  # of its files or commits
-    commits: CommitLog | None = None  # of an Iceberg table
+    commits: CommitLog | None = None  # of an Iceberg or a Delta table
     unregistered: tuple[str, ...] | None = None  # None unless it has partitions to register
     projection_doubt: str | None = None  # why more folders than those may be unread
     bad_lines: BadLines | None = None  # already left out of the relation

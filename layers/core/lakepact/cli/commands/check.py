@@ -13,7 +13,7 @@ import typer
 
 from lakepact.api import as_of_time
 from lakepact.cli import UNVERIFIED
-from lakepact.cli.arguments import accepted_contract, all_variables, data_arguments, memory_in_bytes
+from lakepact.cli.arguments import accepted_contract, all_variables, data_arguments, memory_in_bytes, snapshot_arguments
 from lakepact.cli.failed_rows import destination_for, print_failed_rows, write_failed_rows
 from lakepact.cli.junit import check_as_junit
 from lakepact.cli.lineage import lineage_events
@@ -53,7 +53,7 @@ class CheckFormat(StrEnum):
 def command(
     contract: Annotated[Path, typer.Argument(metavar="CONTRACT", help="A file, or a folder of contracts.")],
     data: Annotated[
-        list[str] | None, typer.Argument(metavar="[[OBJECT=]PATH]...", help="Files, folders or globs.")
+        list[str] | None, typer.Argument(metavar="[[OBJECT=]PATH]...", help="Files, folders, globs or tables.")
     ] = None,
     output: Annotated[CheckFormat, typer.Option("--format")] = CheckFormat.TEXT,
     server: ServerName = None,
@@ -75,7 +75,8 @@ def command(
         bool, typer.Option("--explain", help="Show the queries and their maximum cost, without running them.")
     ] = False,
     snapshots: Annotated[
-        list[int] | None, typer.Option("--snapshot", metavar="ID", help="Read an Iceberg table at this snapshot.")
+        list[str] | None,
+        typer.Option("--snapshot", metavar="[OBJECT=]ID", help="Read this Iceberg snapshot or Delta version."),
     ] = None,
     memory_limit: Annotated[
         str | None,
@@ -84,11 +85,14 @@ def command(
     scratch_database: ScratchDatabase = None,
 ) -> None:
     """Check files against a contract, or against a folder of them. With no path, check the contract's server."""
-    athena = AthenaOptions(scratch_database=scratch_database, snapshot_ids=tuple(snapshots or ()))
+    athena = AthenaOptions(scratch_database=scratch_database)
 
     @contextmanager
     def run_context(accepted: Contract, targets: Targets) -> Iterator[RunContext]:
-        with Sources(athena, memory) as sources, spinner() as progress:
+        with (
+            Sources(athena, memory, snapshots=snapshot_arguments(snapshots, accepted)) as sources,
+            spinner() as progress,
+        ):
             context = RunContext(
                 sources,
                 moment,
@@ -99,7 +103,7 @@ def command(
                 full,
                 histories=Histories.of_user(),
             )
-            require_snapshots(accepted, context, athena.snapshot_ids)
+            require_snapshots(accepted, context)
             yield context
 
     def run(accepted: Contract, targets: Targets) -> CheckReport | Explanation:

@@ -40,10 +40,13 @@ from lakepact.words import counted
 
 def command(
     contract: Annotated[Path, typer.Argument(metavar="CONTRACT")],
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The delivery: a file, a folder or a glob.")],
     into: Annotated[
         str, typer.Option(metavar="DIR", help="The folder for releases/, latest.json, reports/ and quarantine/.")
     ],
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE]", help="The delivery: files or a table. Default: the table on --server."),
+    ] = None,
     others: Annotated[
         list[str] | None,
         typer.Argument(
@@ -75,15 +78,22 @@ def command(
     with refusals_reported(output):
         accepted = accepted_contract(contract, server, variables, strict=strict, suite_files=suite_files)
         named = data_arguments(others or [], accepted)
+        if server and file and (first := data_arguments([file], accepted)[0])[0]:
+            file, named = None, [first, *named]
+        if file is None and server is None:  # or a variable that is not set would gate the production table
+            raise Refused("name the delivery: a file, folder, glob or table, or its server with --server")
         if loose := [path for name, path in named if name is None]:
             raise Refused(f"a delivery is one file, folder or quoted glob; write OBJECT={loose[0]} for another object")
         if empty := [name for name, path in named if not path.strip()]:
             raise Refused(f"{empty[0]}= names no path")
         aside = None if quarantine is None else Path(local_path(quarantine, "--quarantine"))
         folder = ReleaseFolder(Path(local_path(into, "--into")), aside)
-        job = GateJob(accepted, local_path(file, "the delivery"), folder, object_name, named, iceberg=iceberg)
+        delivery = suite_to_gate(accepted, object_name).object.target if file is None else file
+        job = GateJob(accepted, "", folder, object_name, named, iceberg=iceberg).delivering(delivery)
         kept = [*map(str, (folder.releases, folder.quarantine)), *(path for _, path in named)]
-        job = replace(job, failed_rows=destination_for(failed_rows, accepted, {}, [file, *kept], unmasked=unmasked))
+        job = replace(
+            job, failed_rows=destination_for(failed_rows, accepted, {}, [job.source, *kept], unmasked=unmasked)
+        )
     run_job(job, output, as_of, memory_limit, lineage)
 
 
@@ -96,7 +106,7 @@ def run_job(
         with _interrupted_by_sigterm(), lineage_events(lineage, job.contract, name) as events, spinner() as progress:
             report, saved = gate_files(job, moment, limit, progress, is_replay=as_of is not None)
             if events:
-                events.gated(report, job.source, job.folder.releases)
+                events.gated(report, job.table or job.source, job.folder.releases)
     if output == Format.JSON:
         record = structs.replace(report.record(), failed_rows=report.failed_rows or UNSET)
         print_json(to_json(structs.replace(record, report=str(saved), project=project or UNSET)))

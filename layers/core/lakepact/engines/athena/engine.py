@@ -72,7 +72,7 @@ class AthenaEngine:
 
     def register(self, table: Table, of: SchemaObject) -> Table:
         """Takes note of a table that queries will read. A resumed run gets it back as the run first saw it."""
-        if table.commits:
+        if table.commits and table.commits.format_version:
             self._iceberg_formats[table.relation.text] = table.commits.format_version
         table = table if table.version else replace(table, partition_listing=cache(self._cut_off))
         return self._checkpoint.as_first_seen(table, digest(table.label, of.name))

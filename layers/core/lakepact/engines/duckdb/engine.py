@@ -35,7 +35,7 @@ class DuckDbEngine:
         self._setups: list[Callable[[duckdb.DuckDBPyConnection], object]] = []
         self._sandbox: duckdb.DuckDBPyConnection | None = None
         self._functions, self._registered = python_functions(), set[str]()
-        self._input_bytes = self._views = 0
+        self._input_bytes = self._names = 0
 
     def __enter__(self) -> Self:
         return self
@@ -55,9 +55,23 @@ class DuckDbEngine:
         self._setups.append(setup)
         self._drop_sandbox()
 
+    def unused_name(self, kind: str) -> str:
+        """For what a source defines in `prepare`."""
+        self._names += 1
+        return f"lakepact {kind} {self._names}"
+
+    def connect_apart(self) -> duckdb.DuckDBPyConnection:
+        """Within the memory limit, and outside the sandbox, so never for SQL from a contract."""
+        connection = connect()
+        settings = [
+            sql("temp_directory = {}", string(tempfile.mkdtemp(dir=self.scratch))),
+            *([sql("memory_limit = '{}B'", self._memory_limit)] if self._memory_limit else []),
+            *([sql("threads = {}", self._threads)] if self._threads else []),
+        ]
+        return connection.execute(joined((sql("SET {}", setting) for setting in settings), "; ").text)
+
     def view_of(self, relation: Sql) -> Sql:
-        self._views += 1
-        view = identifier(f"lakepact files {self._views}")
+        view = identifier(self.unused_name("rows"))
         self.prepare(
             lambda connection: connection.execute(sql("CREATE VIEW {} AS SELECT * FROM {}", view, relation).text)
         )
@@ -89,12 +103,8 @@ class DuckDbEngine:
     def _connection_for(self, query: Sql) -> duckdb.DuckDBPyConnection:
         """One that can read the opened tables' files and nothing else, and cannot be told otherwise."""
         if self._sandbox is None:
-            self._sandbox = connect()
-            spill = tempfile.mkdtemp(dir=self.scratch)
+            self._sandbox = self.connect_apart()
             settings = [
-                sql("temp_directory = {}", string(spill)),
-                *([sql("memory_limit = '{}B'", self._memory_limit)] if self._memory_limit else []),
-                *([sql("threads = {}", self._threads)] if self._threads else []),
                 sql("allowed_paths = [{}]", joined(string(str(path)) for path in self._readable)),
                 # It would answer from a Parquet footer's statistics, and never read rows that are damaged or differ.
                 sql("disabled_optimizers = 'statistics_propagation'"),

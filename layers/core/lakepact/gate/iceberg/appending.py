@@ -20,9 +20,9 @@ from pyiceberg.table import Table, TableProperties
 
 from lakepact.errors import CannotVerify
 from lakepact.gate.iceberg import deliveries
-from lakepact.gate.iceberg.catalogs import TableSettings
 from lakepact.gate.iceberg.fitting import Fitting, schema_for
 from lakepact.gate.records import IcebergCommit
+from lakepact.sources.iceberg.catalogs import TableSettings, calling
 
 DELIVERY, RELEASE = deliveries.SUMMARY_KEY, "lakepact.release"
 ATTEMPTS = 8
@@ -69,7 +69,7 @@ class IcebergTable:
     @contextmanager
     def _calling(self) -> Iterator[None]:
         try:
-            with self._settings.calling():
+            with calling(self._settings.properties):
                 yield
         except CannotVerify as why:
             raise CannotVerify(f"the Iceberg table {self.name} did not take the rows: {why}") from None

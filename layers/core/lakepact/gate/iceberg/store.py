@@ -19,7 +19,7 @@ class IcebergStore:
     def __init__(self, folder: ReleaseFolder, table: str, of: SchemaObject) -> None:
         if not (find_spec("pyiceberg") and find_spec("pyarrow")):
             raise Refused(f"an Iceberg target needs pyiceberg; {how_to_add('iceberg')}")
-        from lakepact.gate.iceberg.catalogs import TableSettings
+        from lakepact.sources.iceberg.catalogs import TableSettings
 
         settings = TableSettings(table)  # first, since importing the rest of pyiceberg crashes on bad settings
         from lakepact.gate.iceberg.appending import IcebergTable

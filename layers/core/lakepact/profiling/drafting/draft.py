@@ -9,6 +9,7 @@ from lakepact.documents.document import ODCS_VERSIONS
 from lakepact.formats import Json
 from lakepact.model.fields import SchemaObject
 from lakepact.model.settings import Grain
+from lakepact.model.targets import Target
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.columns import DraftColumn
 from lakepact.profiling.drafting.readings import STRING, Reading, disagree
@@ -64,6 +65,7 @@ class Draft:
     settings: dict[str, str] = field(default_factory=dict)  # how the files are read, as the user gave it
     columns: list[DraftColumn] = field(default_factory=list)
     rows: int | None = None  # None until they have been counted
+    target: Target | None = None  # where the data is, if no server can say
     team: str | None = None
     is_watched: bool = True
     key: tuple[DraftColumn, ...] = ()

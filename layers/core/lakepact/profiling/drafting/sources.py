@@ -9,8 +9,12 @@ from lakepact.errors import CannotVerify, Refused
 from lakepact.model.settings import SETTINGS
 from lakepact.model.targets import GLUE_CATALOG, Access, name_parts
 from lakepact.profiling.drafting.draft import Draft
+from lakepact.sources.detection import table_format_at
+from lakepact.sources.duckdb.target import SUFFIXES
 from lakepact.sources.files.listing import WILDCARD, find_files, reading
 from lakepact.sources.files.opening import format_of
+from lakepact.sources.iceberg.target import PREFIX, IcebergTable
+from lakepact.sources.source import Sources
 
 _FILE_ENDING = re.compile(r"\.(csv|tsv|txt|json|jsonl|ndjson|parquet|pq|xlsx?|gz|zip|orc|avro|ya?ml)$", re.IGNORECASE)
 
@@ -31,9 +35,20 @@ def stated_settings(flags: dict[str, str]) -> dict[str, str]:
 
 
 def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> Draft:
+    if source.startswith(PREFIX):  # ODCS wants a catalog's address, which may hold a password, so it gets no server
+        name = name or source.rpartition(".")[2]
+        return Draft(name, name, {}, target=IcebergTable(source.removeprefix(PREFIX)))
+    if source.lower().endswith(SUFFIXES):
+        if not name:
+            raise Refused(f"say which table of {source} it is, with --name TABLE or --name SCHEMA.TABLE")
+        database = str(Path(source).expanduser().absolute())
+        return Draft(name.rpartition(".")[2], name, {"server": "local", "type": "duckdb", "database": database})
     if source.startswith("s3://"):
         name = name or name_in(source.removeprefix("s3://"))
-        return Draft(name, name, {"server": "production", "type": "s3", "location": source})
+        with Sources() as sources:
+            table_format = table_format_at(source, sources.lake().names_in)
+        stated = {"format": table_format} if table_format else {}
+        return Draft(name, name, {"server": "production", "type": "s3", "location": source, **stated})
     is_path = "/" in source or _FILE_ENDING.search(source) or WILDCARD.search(source)
     if not source.strip():
         raise Refused("name a file, a folder, an S3 path, or a table as database.table")
@@ -59,7 +74,7 @@ def _exists(source: str) -> bool:
 def _for_files(source: str, name: str | None, encoding: str) -> Draft:
     try:
         with reading(source):
-            file_format = format_of(find_files([source], set())[0], encoding).lower()
+            file_format = table_format_at(source) or format_of(find_files([source], set())[0], encoding).lower()
     except CannotVerify as why:
         is_word = not ("/" in source or "." in source or _exists(source))
         hint = "; a table is written database.table, and a whole database needs --out DIR" * is_word
@@ -71,6 +86,7 @@ def _for_files(source: str, name: str | None, encoding: str) -> Draft:
 
 def name_in(path: str) -> str:
     """The last part that is neither a pattern nor a partition."""
+    path = re.sub(r"/metadata/[^/]+\.metadata\.json(\.gz)?$", "", path)
     parts = [part for part in PurePosixPath(path).parts if not WILDCARD.search(part) and "=" not in part]
     stems = (re.sub(r"[^\w-]+", "_", part.partition(".")[0]).strip("_") for part in reversed(parts))
     return next(filter(None, stems), "data")

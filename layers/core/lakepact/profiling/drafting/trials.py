@@ -31,7 +31,10 @@ def compiled(draft: Draft, *, is_trial: bool, budget: Budget | None = None) -> C
     if budget and budget.left is not None:  # a setting must be above zero, and no query costs as little as this
         document["customProperties"] = [{"property": "lakepact.budget", "value": max(float(budget.left), 1e-9)}]
     written = read_document(json.dumps(document).encode(), "the draft")
-    return compile_contract(written, CompileContext(folder=Path.cwd()))
+    contract = compile_contract(written, CompileContext(folder=Path.cwd()))
+    of = contract.suites[0].object
+    of.target = draft.target or of.target
+    return contract
 
 
 def object_of(draft: Draft) -> SchemaObject:

@@ -27,7 +27,7 @@ _NEVER_DATA = re.compile(
 
 PartitionValues = dict[str, str | None]
 # The folder in which each format lists a table's files, and the names in it that prove the format.
-_LOGS = {
+TABLE_LOGS = {
     "_delta_log": ("a Delta", re.compile(".+")),
     ".hoodie": ("a Hudi", re.compile(".+")),
     "metadata": ("an Iceberg", re.compile(r"(v\d+|\d+-.+)(\.gz)?\.metadata\.json(\.gz)?|snap-\d+-.+\.avro")),
@@ -120,16 +120,17 @@ def _data_file(path: Path, partition: PartitionValues) -> DataFile:
     return DataFile(str(path), path.absolute(), arrived, stamp_of(path), partition)
 
 
-def _refuse_tables(root: Path, files: Sequence[Path]) -> None:
-    def names_in(folder: str) -> list[str]:
-        try:
-            return [entry.name for entry in Path(folder).iterdir()]
-        except OSError:
-            return []
+def local_names_in(folder: str) -> list[str]:
+    try:
+        return [entry.name for entry in Path(folder).iterdir()]
+    except (OSError, ValueError):
+        return []
 
+
+def _refuse_tables(root: Path, files: Sequence[Path]) -> None:
     linked = {file.resolve().parent for file in files if file.is_symlink()}
     folders = {root, *linked, *(file.parent for file in files)}
-    refuse_table_files([f"{folder.resolve().as_posix()}/" for folder in folders], names_in)
+    refuse_table_files([f"{folder.resolve().as_posix()}/" for folder in folders], local_names_in)
 
 
 def _expand(written: str) -> tuple[Path, list[Path], list[Path]]:
@@ -177,9 +178,10 @@ def refuse_table_files(paths: Iterable[str], names_in: Callable[[str], Iterable[
     parents = {path.rpartition("/")[0] + "/" for path in paths}
     folders = {parent[: slash.end()] for parent in parents for slash in re.finditer("(?<![:/])/|^/", parent)}
     for folder in sorted(folders):
-        for log, (kind, proof) in _LOGS.items():
+        for log, (kind, proof) in TABLE_LOGS.items():
             if any(proof.fullmatch(name) for name in names_in(f"{folder}{log}/")):
+                own = f"name that folder alone, with no format or as `format: {kind.split()[-1].lower()}`"
                 raise CannotVerify(
-                    f"{folder} is {kind} table, whose files may hold deleted or replaced rows; "
-                    "check it on Athena as a Glue table, or export its rows to another folder"
+                    f"{folder} is {kind} table, whose files may hold deleted or replaced rows; check it on Athena "
+                    f"as a Glue table, or {'export its rows to another folder' if log == '.hoodie' else own}"
                 )

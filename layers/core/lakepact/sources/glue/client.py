@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from botocore.exceptions import ClientError, NoCredentialsError
 
 from lakepact.aws_session import RETRIES, assume_role, calling, new_session
 from lakepact.errors import CannotVerify
@@ -22,6 +25,17 @@ def max_bytes_read(size: int) -> int:
 
 def folder_uri(location: str) -> str:
     return f"s3://{location.partition('://')[2].rstrip('/')}/"
+
+
+@dataclass(frozen=True)
+class S3Settings:
+    """For a library with an S3 client of its own, so that profiles and SSO work there as they do with boto3."""
+
+    region: str
+    endpoint: str | None  # unless it is AWS's own
+    access_key: str | None = field(repr=False)
+    secret_key: str | None = field(repr=False)
+    token: str | None = field(repr=False)
 
 
 class Lake(FileReader):
@@ -86,6 +100,19 @@ class Lake(FileReader):
                 for entry in page.get("Contents", ())
                 if entry["Size"]  # folder markers, and files with nothing to read
             ]
+
+    def settings_for(self, uri: str) -> S3Settings:
+        with calling(f"reach {uri}"):
+            if (credentials := self.session.get_credentials()) is None:
+                raise NoCredentialsError
+            try:
+                reply: Any = self._s3.head_bucket(Bucket=self._place_of(uri)[0])
+            except ClientError as refusal:  # which names the region too
+                reply = refusal.response
+            keys, own = credentials.get_frozen_credentials(), self._s3.meta
+        region = reply.get("ResponseMetadata", {}).get("HTTPHeaders", {}).get("x-amz-bucket-region")
+        endpoint = None if own.endpoint_url.endswith(".amazonaws.com") else own.endpoint_url
+        return S3Settings(region or own.region_name, endpoint, keys.access_key, keys.secret_key, keys.token)
 
     def names_in(self, folder: str) -> list[str]:
         """The first thousand. A folder above ours may be closed to us, and is then taken for empty."""

@@ -60,16 +60,23 @@ class GlueTable:
         return str(self.storage.get("SerdeInfo", {}).get("SerializationLibrary", "")).rpartition(".")[2].lower()
 
     @property
+    def table_type(self) -> str:
+        return (self.settings.get("table_type") or self.settings.get("spark.sql.sources.provider", "")).lower()
+
+    @property
+    def is_under_lake_formation(self) -> bool:
+        return bool(self.definition.get("IsRegisteredWithLakeFormation"))
+
+    @property
     def kind(self) -> Literal["view", "iceberg", "parquet", "csv", "json", "other", "unlisted"]:
         """`unlisted` tables keep their own list of files, so what lies in their folder says nothing."""
         input_format = self.storage.get("InputFormat", "").lower()
-        table_type = (self.settings.get("table_type") or self.settings.get("spark.sql.sources.provider", "")).lower()
         if self.definition.get("TableType") == "VIRTUAL_VIEW":
             return "view"
-        if table_type == "iceberg":
+        if self.table_type == "iceberg":
             return "iceberg"
         if (
-            table_type in ("delta", "hudi")
+            self.table_type in ("delta", "hudi")
             or re.search("symlink|hoodie", input_format)
             or any(name.startswith("hoodie.") for name in self.settings)
             or self.settings.get("classification", "").lower() in ("hudi", "delta")

@@ -34,18 +34,22 @@ class IcebergState:
     def read(
         lake: Lake, location: str, *, requested: Collection[int] = (), pinned: int | None = None
     ) -> "IcebergState":
-        """A snapshot that was asked for comes with its own columns; one that was pinned, with today's."""
         raw = lake.read(location)
         try:
             metadata = json.loads(gzip.decompress(raw) if raw.startswith(GZIP) else raw)
-            snapshots = {commit["snapshot-id"]: commit for commit in metadata.get("snapshots", ())}
-            older = next((snapshots[wanted] for wanted in requested if wanted in snapshots), None)
-            snapshot = older or snapshots.get(pinned) or snapshots.get(metadata.get("current-snapshot-id"))
-            state = IcebergState(metadata, snapshot, _schema_of(metadata, older))
+            state = IcebergState.of(metadata, requested=requested, pinned=pinned)
             _ = state.columns, state.arrivals, state.partition_columns
         except (ValueError, KeyError, TypeError, AttributeError, OSError, EOFError):
             raise CannotVerify(f"{location} is not Iceberg metadata that can be read") from None
         return state
+
+    @staticmethod
+    def of(metadata: Json, *, requested: Collection[int] = (), pinned: int | None = None) -> "IcebergState":
+        """A snapshot that was asked for comes with its own columns; one that was pinned, with today's."""
+        snapshots = {commit["snapshot-id"]: commit for commit in metadata.get("snapshots", ())}
+        older = next((snapshots[wanted] for wanted in requested if wanted in snapshots), None)
+        snapshot = older or snapshots.get(pinned) or snapshots.get(metadata.get("current-snapshot-id"))
+        return IcebergState(metadata, snapshot, _schema_of(metadata, older))
 
     @property
     def snapshot_id(self) -> int | None:

@@ -26,7 +26,7 @@ class _LakeSource(Source[_Target]):
         """A stack stays in its own region, whatever a contract says."""
         sources = self.sources
         region = None if sources.athena and sources.athena.access else region
-        return sources.shared(Lake, region, sources.role_arn, sources.forbidden_buckets)
+        return sources.lake(region)
 
     def _athena(self, access: Access, options: AthenaOptions) -> AthenaEngine:
         access = options.access or access
@@ -50,7 +50,7 @@ class CatalogSource(_LakeSource[CatalogTable]):
         if not isinstance(engine, AthenaEngine):
             raise self.cannot_open_on(engine)
         is_in_glue = self.target.catalog == GLUE_CATALOG
-        table = self._tables_on(engine).open_glue_table(self.target, of) if is_in_glue else None
+        table = self._tables_on(engine).open_glue_table(self.target, of, engine) if is_in_glue else None
         return engine.register(table or engine.describe(self.target), of)
 
     def catalog_types(self) -> dict[str, ColumnType]:

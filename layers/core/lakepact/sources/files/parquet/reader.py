@@ -76,7 +76,7 @@ def _read(files: Sequence[DataFile], scratch: Path, *, relabels: bool) -> FileRo
     parts = [(name, of) for name, of in columns.parts if not (is_converted and identifier(name) == _FILE_INDEX)]
     return FileRows(
         reader,
-        {name: _storable(identifier(name), of) for name, of in parts},
+        {name: storable(identifier(name), of) for name, of in parts},
         _FILE_INDEX if is_converted else sql("file_index"),
         paths,
         layouts=layouts,
@@ -163,7 +163,7 @@ def _mixed_units(durations: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     }
 
 
-def _storable(column: Sql, of: ColumnType) -> tuple[Sql, ColumnType]:
+def storable(column: Sql, of: ColumnType) -> tuple[Sql, ColumnType]:
     """Signed and unsigned integers merge into 128 bits, which DuckDB would write to Parquet as a double."""
 
     def narrowed(stored: ColumnType) -> ColumnType:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
+from lakepact.engines.athena.engine import AthenaEngine
 from lakepact.engines.engine import AthenaOptions
 from lakepact.errors import CannotVerify
 from lakepact.formats import Json
@@ -16,6 +17,7 @@ from lakepact.model.types import BIGINT, INTEGER_RANGES, TIMESTAMP, ColumnType, 
 from lakepact.results.masking import sensitive_keys
 from lakepact.results.runs import Snapshot
 from lakepact.sources.files.reading import declared_names
+from lakepact.sources.glue.athena.delta_tables import open_delta_table
 from lakepact.sources.glue.athena.parquet_tables import (
     finer_than_milliseconds,
     holds_timestamps,
@@ -58,7 +60,7 @@ class AthenaTables:
     options: AthenaOptions
     snapshots: dict[str, int | None]  # that this run has pinned, by table
 
-    def open_glue_table(self, target: CatalogTable, of: SchemaObject) -> Table | None:
+    def open_glue_table(self, target: CatalogTable, of: SchemaObject, engine: AthenaEngine) -> Table | None:
         """None if only Athena can say what its columns are."""
         table = GlueTable.find(self.lake, target)
         if table.kind == "view":
@@ -67,11 +69,11 @@ class AthenaTables:
             types = {column["name"]: parse_type(column["type"]) for column in columns}
             return Table.lasting(str(target), _name_of(target), struct_of(types)) if types else None
         if table.kind == "unlisted":
-            return None
+            return open_delta_table(self.lake, engine, target, table) if table.table_type == "delta" else None
         opened = (self._iceberg if table.kind == "iceberg" else self._hive)(target, table, of)
         # Lake Formation may filter rows and cells, and can change how without a trace in the table.
         # With such a filter, Athena also refuses its hidden columns.
-        if table.definition.get("IsRegisteredWithLakeFormation") and opened.version:
+        if table.is_under_lake_formation and opened.version:
             return replace(opened, version=replace(opened.version, is_reusable=False), athena_file=None)
         return opened
 

@@ -1,0 +1,1 @@
+"""Delta tables: read by path with `deltalake`, and dated by their log."""

@@ -1,0 +1,74 @@
+"""The rows of a Delta table at one version."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.model.fields import SchemaObject
+from lakepact.model.types import VARCHAR
+from lakepact.results.runs import Snapshot
+from lakepact.sources.arrow import columns_in, read_once
+from lakepact.sources.delta.log import commit_log, commit_of
+from lakepact.sources.table_formats import ListedFile, read_in_place, with_partition_values
+from lakepact.sql.builder import identifier, joined, sql
+from lakepact.sql.table import Table
+
+_MOST_COMMITS = 200  # each is a file to read
+
+
+class VersionScan:
+    """At the first of the wanted versions that the table has reached, or else at its latest."""
+
+    def __init__(
+        self, engine: DuckDbEngine, label: str, root: str, storage: dict[str, str], wanted: Sequence[int]
+    ) -> None:
+        self._engine, self._label, self._folder = engine, label, None if "://" in root else Path(root)
+        delta = self._delta = DeltaTable(self._folder.as_uri() if self._folder else root, storage_options=storage)
+        if older := [version for version in wanted if 0 <= version < delta.version()]:
+            delta.load_as_version(older[0])
+        self._keys, now = delta.metadata().partition_columns, datetime.now(UTC)
+        commits = (commit_of(info["version"], info, now) for info in delta.history(_MOST_COMMITS))
+        self._commits = commit_log(str(delta.metadata().id), commits)
+
+    def table(self, of: SchemaObject) -> Table:
+        return replace(
+            with_partition_values(self._engine, self._in_place(of) or self._streamed, self._keys),
+            snapshot=Snapshot("delta", str(self._delta.version())),
+            commits=self._commits,
+            arrivals=self._commits.arrivals,
+            partition_columns=tuple(key.lower() for key in self._keys),
+        )
+
+    def _in_place(self, of: SchemaObject) -> Table | None:
+        is_mapped = self._delta.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+        if self._folder is None or is_mapped:
+            return None
+        actions, files = pa.table(self._delta.get_add_actions()), []
+        wanted = [name for name in actions.column_names if name in ("path", "partition", "deletion_vector")]
+        for action in actions.select(wanted).to_pylist():
+            partition: dict[str, Any] = action.get("partition") or {}
+            has_bytes = any(isinstance(value, bytes) for value in partition.values())
+            if action.get("deletion_vector") or urlsplit(action["path"]).scheme or has_bytes:
+                return None
+            values = {name: None if value is None else str(value) for name, value in partition.items()}
+            files.append(ListedFile(self._folder / unquote(action["path"]), values))
+        no_rows = pa.Table.from_batches([], pa.schema(self._delta.schema().to_arrow()))
+        columns = columns_in(self._engine, self._label, no_rows)
+        return read_in_place(self._engine, self._label, sorted(files, key=str), columns, self._keys, of)
+
+    @cached_property
+    def _streamed(self) -> Table:
+        table = read_once(self._engine, self._label, self._delta.scan())
+        # An empty partition value is null by Delta's protocol, but the scan keeps it.
+        if not (keys := [name for name, of in table.columns.parts if of == VARCHAR and name in self._keys]):
+            return table
+        nulls = joined(sql("nullif({0}, '') AS {0}", identifier(key)) for key in keys)
+        return replace(table, relation=sql("(SELECT * REPLACE ({}) FROM {})", nulls, table.relation))

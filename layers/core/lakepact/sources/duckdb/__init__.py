@@ -1,0 +1,1 @@
+"""Tables and views in a DuckDB database file."""

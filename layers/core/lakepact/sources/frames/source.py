@@ -1,0 +1,68 @@
+"""Open a data frame as a table on DuckDB."""
+
+import re
+from dataclasses import replace
+
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.engines.engine import Engine
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.results.measurement import MASK
+from lakepact.sources.arrow import (
+    StreamFailed,
+    read_once,
+    refuse_repeated,
+    scan_in_memory,
+    snapshot_of_rows,
+    with_unreadable,
+)
+from lakepact.sources.frames import arrow_tables, pandas_frames, polars_frames
+from lakepact.sources.frames.conversion import Conversion
+from lakepact.sources.frames.target import Frame
+from lakepact.sources.source import Source
+from lakepact.sql.table import Table
+
+_QUOTED = re.compile(r"""['"].*['"]|(?<=value )\S+""")
+
+
+class FrameSource(Source[Frame]):
+    def open(self, of: SchemaObject, engine: Engine) -> Table:
+        if not isinstance(engine, DuckDbEngine):
+            raise self.cannot_open_on(engine)
+        opened = self.sources.shared(_opened, engine, self.target)  # a stream can be read only once
+        if isinstance(opened, CannotVerify):
+            raise opened
+        table, conversion = opened
+        # A result tells its tables apart by their labels.
+        table = replace(table, label=f"{self.target} of {of.name}", durations=(*conversion.durations.items(),))
+        return with_unreadable(table, of, conversion.unreadable)
+
+
+def _opened(engine: DuckDbEngine, frame: Frame) -> tuple[Table, Conversion] | CannotVerify:
+    conversion = Conversion(str(frame))
+    try:
+        table = _table_of(engine, frame, conversion)
+        return replace(
+            table, columns=conversion.as_given(table.columns), snapshot=snapshot_of_rows(engine, table)
+        ), conversion
+    except StreamFailed as failure:
+        return CannotVerify(f"{frame} cannot be read: {_QUOTED.sub(MASK, failure.cause)}")
+    except CannotVerify as why:
+        return why
+
+
+def _table_of(engine: DuckDbEngine, frame: Frame, conversion: Conversion) -> Table:
+    label, rows = str(frame), frame.rows
+    if frame.is_a("polars", "DataFrame", "LazyFrame"):
+        return scan_in_memory(engine, label, *polars_frames.parts_of(rows, conversion))
+    if frame.is_a("pandas", "DataFrame"):
+        return scan_in_memory(
+            engine, label, *arrow_tables.parts_of(pandas_frames.as_arrow(rows, conversion), conversion)
+        )
+    if frame.is_a("pyarrow", "Table", "RecordBatch"):
+        return scan_in_memory(engine, label, *arrow_tables.parts_of(rows, conversion))
+    if frame.is_a("pyarrow", "RecordBatchReader"):
+        return read_once(engine, label, arrow_tables.converted_stream(rows, conversion))
+    if frame.is_a("_duckdb", "DuckDBPyRelation"):
+        refuse_repeated(label, rows.columns)
+    return read_once(engine, label, rows)

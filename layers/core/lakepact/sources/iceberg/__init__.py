@@ -1,0 +1,1 @@
+"""Iceberg tables outside Athena: read with `pyiceberg`, by path or from a catalog."""

@@ -1,0 +1,89 @@
+"""What Delta and Iceberg tables share: above all, reading their files as plain Parquet where that is exact."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from lakepact.engines.duckdb.engine import DuckDbEngine
+from lakepact.engines.engine import QueryFailed
+from lakepact.errors import CannotVerify
+from lakepact.model.fields import SchemaObject
+from lakepact.model.targets import LocalFiles, S3Path
+from lakepact.model.types import ColumnType
+from lakepact.sources.files.listing import DataFile, PartitionValues, with_masked_names
+from lakepact.sources.files.parquet.reader import read_parquet
+from lakepact.sources.files.relation import as_table
+from lakepact.sources.files.source import readable_on
+from lakepact.sources.source import Sources
+from lakepact.sql.builder import as_text, identifier, select, sql
+from lakepact.sql.partitions import MAX_PARTITIONS
+from lakepact.sql.table import Table
+from lakepact.words import how_to_add
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    """A data file on this machine, as its table lists it."""
+
+    path: Path
+    partition: PartitionValues
+
+
+def require_reader(sources: Sources, label: str, kind: str, *modules: str) -> None:
+    if sources.in_stack:  # their libraries do not fit in a function, and would follow a table's log to any path
+        raise CannotVerify(f"a stack reads {kind} tables only through Athena; register {label} as a Glue table")
+    if not all(map(find_spec, modules)):
+        raise CannotVerify(f"reading {kind} tables needs {modules[0]}; {how_to_add(kind.lower())}")
+
+
+def root_of(target: LocalFiles | S3Path) -> str:
+    """An absolute path or an s3:// address, with no slash at its end."""
+    if isinstance(target, S3Path):
+        return f"s3://{target.uri.partition('://')[2].rstrip('/')}"
+    return str(Path(target.paths[0]).absolute())
+
+
+def with_partition_values(engine: DuckDbEngine, table: Table, keys: Iterable[str]) -> Table:
+    """They tell whether a key of text or numbers holds dates, and so is the table's period."""
+    values = dict(table.folder_values)
+    for name, stored in filter(None, map(table.columns.find, keys)):
+        if name.lower() not in values and not stored.kind.startswith(("date", "timestamp")):
+            query = sql(
+                "SELECT DISTINCT {} FROM {} LIMIT {}", as_text(identifier(name)), table.relation, MAX_PARTITIONS
+            )
+            with suppress(QueryFailed):  # the checks meet the same error, and report it
+                values[name.lower()] = {value for (value,) in engine.query(query).rows}
+    return replace(table, folder_values=values)
+
+
+def read_in_place(
+    engine: DuckDbEngine,
+    label: str,
+    listed: Sequence[ListedFile],
+    columns: ColumnType,
+    partition_keys: Sequence[str],
+    of: SchemaObject,
+) -> Table | None:
+    """As plain Parquet, for files with no deleted rows. None unless each file has just the table's columns."""
+    never = datetime.fromtimestamp(0, UTC)  # the table's commits say when rows arrived
+    files = with_masked_names([DataFile(str(file.path), file.path, never, "", file.partition) for file in listed], of)
+    if missing := next((file for file in files if not file.path.is_file()), None):
+        raise CannotVerify(f"{label} lists the file {missing.name}, which is not there; it may have been vacuumed")
+    if not files:
+        return None
+    file_rows = read_parquet(files, engine.scratch)
+    key_types: Mapping[str, ColumnType] = {name.lower(): of for name, of in columns.parts if name in partition_keys}
+    table = as_table(label, file_rows, files, key_types)
+    found = {name.lower(): stored for name, stored in table.columns.parts}
+    if table.layouts or table.ambiguous or found != {name.lower(): stored for name, stored in columns.parts}:
+        return None
+    in_order = [sql("{0} AS {0}", identifier(name)) for name, _ in columns.parts]
+    table = replace(
+        table,
+        relation=sql("({})", select([*in_order, *filter(None, [table.file])], table.relation)),
+        columns=ColumnType("struct", parts=tuple((name, found[name.lower()]) for name, _ in columns.parts)),
+    )
+    return readable_on(engine, table, file_rows, of)
