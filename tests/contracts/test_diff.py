@@ -289,3 +289,15 @@ def test_the_command_exits_with_1_only_for_what_breaks(tmp_path):
     assert (done.exit_code, valid("diff", done.json)["changes"][0]["subject"]) == (1, "t.a:required")
     refused = lakepact("diff", loose, tmp_path / "absent.yaml", "--format", "json")
     assert (refused.exit_code, valid("lint", refused.json)["accepted"]) == (2, False)
+
+
+def watched(watch="true", properties="{name: a}, {name: b}"):
+    return contract_text(
+        f"properties: [{properties}]\ncustomProperties: [{{property: lakepact.watch, value: {watch}}}]"
+    )
+
+
+def test_a_watch_that_covers_more_breaks_nobody():
+    assert BREAKING not in impacts(watched(), watched(properties="{name: a}, {name: b}, {name: c}"))
+    assert both_ways(watched("{exclude: [b]}"), watched()) == TIGHTER
+    assert both_ways(watched(), watched("{sensitivity: low}")) == LOOSER

@@ -14,7 +14,7 @@ from tests.support.engines import write_parquet
 from tests.support.flights import data_folder
 
 SHOP = {
-    "customers": "SELECT range AS id, nullif(range // 2, 0) AS parent_id FROM range(30)",
+    "customers": "SELECT range::DECIMAL(38, 0) AS id, nullif(range // 2, 0) AS parent_id FROM range(30)",
     "countries": "SELECT unnest(['NO', 'SE', 'DK', 'FI']) AS iso, 'north' AS region",
     "orders": """SELECT range AS order_id, range % 30 AS billing_customer_id, range % 20 AS offer,
         ['NO', 'SE', 'DK'][range % 3 + 1] AS ships, DATE '2026-06-14' + (range % 40)::INT AS due,

@@ -114,10 +114,8 @@ class _FieldClauses:
 
     def _add(self, key: str, node: Node, metric: Metric, promise: str, dimension: str, *covers: Node) -> None:
         field = self._field
-        is_stored_type = (
-            key == "type" and field.physical_type and field.physical_type.belongs_to(field.logical_type or "")
-        )
-        is_structure = key == "present" or is_stored_type
+        stored, logical = field.physical_type, field.logical_type
+        is_structure = key == "present" or (key == "type" and stored and (not logical or stored.belongs_to(logical)))
         severity = severity_of(field.settings.text("severity")) if is_structure else severity_for(field)
         check = Check(metric, f"{field.path} {promise}", dimension, severity=severity)
         self._ledger.enforce(f"{self._scope}:{key}", node, self._object, check, covers=covers)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
+from typing import get_args
 
 from lakepact.checks import metrics
 from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check, Severity, Threshold
@@ -144,6 +145,8 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
             )
         case metrics.FailingRows(nulls_pass=False) as strict, metrics.FailingRows(nulls_pass=True) as lenient:
             return replace(strict, nulls_pass=True).signature(one.signer.sign) == lenient.signature(other.signer.sign)
+        case metrics.Watch() as watch, metrics.Watch() as their_watch:
+            return _watches_as_much(watch, one.signer, their_watch, other.signer)
         case metrics.Duplicates(key, True, _), metrics.Offenders(field, NotNull(())):
             return other.signer.sign(field) in map(one.signer.sign, key)
         case metrics.Duplicates(key, nulls_offend, every_copy, skips), metrics.Duplicates(
@@ -154,6 +157,17 @@ def _counts_every_offender_of(one: Signed, other: Signed) -> bool:
             is_narrower = parts <= their_parts and (sees_their_rows or (parts, skips) == (their_parts, their_skips))
             return is_narrower and (every_copy or not their_every_copy or one.check.thresholds == NONE_ALLOWED)
     return False
+
+
+def _watches_as_much(own: metrics.Watch, signer: Signer, theirs: metrics.Watch, their_signer: Signer) -> bool:
+    """A watch covers each new column of its object, and adding a column breaks no consumer."""
+    levels = get_args(metrics.Sensitivity)
+    parts = ((own.fields, theirs.fields), (own.segments, theirs.segments), (own.aggregates, theirs.aggregates))
+    return (
+        all({*map(signer.sign, mine)} >= {*map(their_signer.sign, wanted)} for mine, wanted in parts)
+        and levels.index(own.sensitivity) >= levels.index(theirs.sensitivity)
+        and own.new_normal_after == theirs.new_normal_after
+    )
 
 
 def _is_as_strict(own: Constraint, theirs: Constraint, of: Field) -> bool:

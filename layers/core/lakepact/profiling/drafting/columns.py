@@ -118,7 +118,8 @@ class DraftColumn:
     @property
     def may_refer(self) -> bool:
         """Whether it could hold the key of another table."""
-        return self.reading.logical_type in ("string", "integer") and not names.is_measure(self.name)
+        is_whole = self.stored is not None and self.stored.kind == "decimal" and not self.stored.scale
+        return (is_whole or self.reading.logical_type in ("string", "integer")) and not names.is_measure(self.name)
 
     @property
     def may_be_in_key(self) -> bool:
@@ -135,7 +136,7 @@ class DraftColumn:
         if self.types and values:
             is_code = "string" in self.types and names.is_code(self.name)
             types = self.types - {*_NUMBERS} if is_code else self.types
-            fitting = readings_of(values, types, may_be_compact_date=names.is_day(self.name))
+            fitting = readings_of(tuple(values), frozenset(types), may_be_compact_date=names.is_day(self.name))
             yield from (reading for reading in fitting if reading not in self.refuted)
         if self.suggested and Reading(self.suggested) not in self.refuted and not any(map(is_padded, values)):
             yield Reading(self.suggested)

@@ -110,8 +110,8 @@ class Draft:
         return _without_empty(document)
 
     def service_levels(self) -> list[Json]:
-        if not (self.cadence and self.cadence.max_age_in_days):
-            return []
+        if not (self.cadence and self.cadence.max_age_in_days) or "," in self.cadence.column.name:
+            return []  # a comma would part two elements
         latency = {"property": "latency", "value": self.cadence.max_age_in_days, "unit": "d"}
         element = f"{self.name}.{self.cadence.column.name}"
         return [latency | {"element": element, "customProperties": _settings(severity="warn")}]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from lakepact.model.date_formats import ISO_FORMATS, read_jdk_format
@@ -53,12 +53,14 @@ class Reading:
 STRING = Reading("string")
 
 
-def readings_of(values: Collection[str], types: Collection[str], *, may_be_compact_date: bool) -> Iterator[Reading]:
+@lru_cache(maxsize=4096)  # a draft asks many times for each column
+def readings_of(values: tuple[str, ...], types: frozenset[str], *, may_be_compact_date: bool) -> tuple[Reading, ...]:
     """Those that fit every value, the likeliest first."""
-    example = max(values, key=len)
-    for reading in _candidates(example, may_be_compact_date=may_be_compact_date):
-        if reading.logical_type in types and all(map(reading.fits, values)) and _is_plausible(reading, values):
-            yield reading
+    return tuple(
+        reading
+        for reading in _candidates(max(values, key=len), may_be_compact_date=may_be_compact_date)
+        if reading.logical_type in types and all(map(reading.fits, values)) and _is_plausible(reading, values)
+    )
 
 
 def disagree(one: Reading, other: Reading) -> bool:

@@ -37,9 +37,10 @@ class Parent:
     key: tuple[str, ...]
     values: Collection[str] = ()  # of a key of one text column, if they are few
 
-    @property
-    def types(self) -> list[str | None]:
-        return [self.object.column(name).logical_type for name in self.key]
+    def can_be_compared_with(self, columns: Sequence[DraftColumn]) -> bool:
+        own = [self.object.column(name).logical_type for name in self.key]
+        theirs = [column.reading.logical_type for column in columns]
+        return [*map(_family, own)] == [*map(_family, theirs)]
 
 
 class Parents:
@@ -69,13 +70,13 @@ class Parents:
         if names.is_parent_in_own_table(column.name) and not is_key:
             own = self._by_table.get(names.subject_of_table(draft.name), ())
             found += [parent for parent in own if parent.object is draft.object]
-        return [parent for parent in dict.fromkeys(found) if parent.types == [column.reading.logical_type]]
+        return [parent for parent in dict.fromkeys(found) if parent.can_be_compared_with([column])]
 
     def with_composite_keys_in(self, draft: Draft) -> Iterator[tuple[_Columns, Parent]]:
         by_name = {names.folded(column.name): column for column in draft.columns}
         for parent in (parent for name in by_name for parent in self._by_key.get(name, ()) if len(parent.key) > 1):
             columns = tuple(by_name[key] for key in map(names.folded, parent.key) if key in by_name)
-            if [column.reading.logical_type for column in columns] == parent.types and {*columns} != {*draft.key}:
+            if parent.can_be_compared_with(columns) and {*columns} != {*draft.key}:
                 yield columns, parent
 
     def _with_values_of(self, column: DraftColumn) -> list[Parent]:
@@ -137,6 +138,10 @@ def _orphans_and_keys(
     purpose = f"{rows.object.name}: joining it to {parent.object.name}"
     ((orphans, keys),) = reader.budget.query(reader.engine, query, purpose, [rows.table, theirs.table])
     return orphans, keys
+
+
+def _family(logical_type: str | None) -> str | None:
+    return "number" if logical_type == "integer" else logical_type
 
 
 def _in_brackets(column_names: Sequence[str]) -> str:
