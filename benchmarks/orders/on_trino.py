@@ -6,6 +6,7 @@ import sys
 import tempfile
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -76,12 +77,22 @@ class Bench:
         file = workload.write_orders(self.folder / "orders.parquet", rows, spoiled=spoiled)
         self.load(table, self.folder, [file])
 
-    def check(self, contract: dict[str, Any], state: str = "pass") -> SuiteRun:
+    def copy_to_iceberg(self, hive: str, table: str, days: Sequence[str]) -> None:
+        columns = (
+            f"CAST({name} AS timestamp(6)) AS {name}" if name == "ordered_at" else name for name in workload.COLUMNS
+        )
+        target, rows = f"iceberg.{self.name}.{table}", f"SELECT {', '.join(columns)} FROM {self.name}.{hive}"
+        self.query(f"CREATE TABLE IF NOT EXISTS {target} WITH (partitioning = ARRAY['day']) AS {rows} WITH NO DATA")
+        for at in range(0, len(days), 10):  # each open partition holds memory
+            some = ", ".join(f"DATE '{day}'" for day in days[at : at + 10])
+            self.query(f"INSERT INTO {target} {rows} WHERE day IN ({some})")
+
+    def check(self, contract: dict[str, Any], state: str = "pass", store: str = "store") -> SuiteRun:
         text = workload.write_yaml(self.folder / "contract.yaml", contract).read_bytes()
         compiled = compile_contract(read_document(text, "contract.yaml"), CompileContext())
         with Sources(AthenaOptions()) as sources:
             report = check_contract(
-                compiled, RunContext(sources, datetime.now(UTC), store=FolderStore(self.folder / "store"))
+                compiled, RunContext(sources, datetime.now(UTC), store=FolderStore(self.folder / store))
             )
         if report.state != state:
             raise RuntimeError([(clause.id, clause.reason) for clause in report.clauses if clause.state != "pass"])
@@ -89,7 +100,7 @@ class Bench:
 
     def contract(self, table: str, *, unique_number: bool = True) -> dict[str, Any]:
         server = {"type": "athena", "schema": self.name, "stagingDir": f"s3://{self.name}/results/"}
-        return workload.contract(server, table, unique_number=unique_number) | {"id": f"{table}-{unique_number}"}
+        return workload.contract(server, table, unique_number=unique_number) | {"id": table}
 
     def grouped_contract(self, table: str) -> dict[str, Any]:
         """With two more rules, which judge each day alone."""
@@ -99,7 +110,7 @@ class Bench:
             {"metric": "rowCount", "mustBeGreaterThan": 0, "arguments": {"groupBy": "day"}},
             {"type": "custom", "engine": "lakepact", "implementation": {"predicate": "quantity > 0", "groupBy": "day"}},
         ]
-        return contract | {"id": f"{table}-grouped", "schema": [orders | {"quality": [*orders["quality"], *rules]}]}
+        return contract | {"schema": [orders | {"quality": [*orders["quality"], *rules]}]}
 
     def peer_bytes(self, program: str, table: str, url: str) -> float:
         """It talks to Trino itself, so Trino's own record of its queries is read."""
@@ -137,46 +148,54 @@ def whole_tables(bench: Bench, report: Report, rows: int, datacontract: str | No
     bench.load_whole("orders", rows)
     floor = bench.floor("orders")
     peers = {PEERS["datacontract"]: bench.peer_bytes(datacontract, "orders", url)} if datacontract else {}
-    against(report, "An unpartitioned table", 1.05, bench.check(bench.contract("orders")), floor, **peers)
+    found = bench.check(bench.contract("orders"))
+    against(report, "An unpartitioned table", 1.05, found, floor, **peers)
+    by_period(bench, report, "A passing table", found, "pass")
     against(report, "The same, with nothing changed", 0, bench.check(bench.contract("orders")), floor, **peers)
     bench.load_whole("orders", rows, spoiled=True)
-    found = bench.check(bench.contract("orders"), "fail")
+    found, floor = bench.check(bench.contract("orders"), "fail"), bench.floor("orders")
     if sum(bool(clause.samples) for clause in found.clauses) != len(workload.SPOILED):
         raise RuntimeError("a broken clause has no samples")
-    against(report, "0.1% bad rows in five columns, with samples", 1.25, found, bench.floor("orders"))
+    against(report, "0.1% bad rows in five columns, with samples", 1.25, found, floor)
+    by_period(bench, report, "The table with bad rows", found, "fail")
 
 
-def partitioned_tables(bench: Bench, report: Report, days: int, rows_per_day: int) -> None:
+def by_period(bench: Bench, report: Report, table: str, plain: SuiteRun, state: str) -> None:
+    found = bench.check(workload.with_period(bench.contract("orders")), state)
+    if any(clause.state == "fail" and not clause.periods for clause in found.clauses):
+        raise RuntimeError("a broken clause has no periods")
+    if state == "pass" and len(found.queries) > len(plain.queries):
+        raise RuntimeError("periods cost a passing run another query")
+    against(report, f"{table}, with periods against without", 1.05, found, plain.bytes_scanned or 0)
+
+
+def partitioned_tables(bench: Bench, report: Report, days: int, rows_per_day: int, formats: Sequence[str]) -> None:
     """A smaller run has fewer days, not smaller ones: Trino reads a file of under 3 MB whole."""
     root = workload.write_orders(bench.folder / "days", rows_per_day * (days + 1), days=days + 1, by_day=True)
     *old, new = sorted(root.iterdir())
-    bench.load("hive", root, [file for day in old for file in day.iterdir()])
-    iceberg, is_new = f"iceberg.{bench.name}.ice", f"day = DATE '{new.name.removeprefix('day=')}'"
-    selected = ", ".join(
-        f"CAST({name} AS timestamp(6)) AS {name}" if name == "ordered_at" else name for name in workload.COLUMNS
-    )
-    bench.query(
-        f"CREATE TABLE {iceberg} WITH (partitioning = ARRAY['day']) "
-        f"AS SELECT {selected} FROM {bench.name}.hive WITH NO DATA"
-    )
-    for at in range(0, len(old), 10):  # each open partition holds memory
-        some = ", ".join(f"DATE '{day.name.removeprefix('day=')}'" for day in old[at : at + 10])
-        bench.query(f"INSERT INTO {iceberg} SELECT {selected} FROM {bench.name}.hive WHERE day IN ({some})")
-    kinds = {"hive": "Hive", "ice": "Iceberg"}
-    first = {table: bench.check(bench.contract(table)) for table in kinds}
-    for table in kinds:
-        bench.check(bench.contract(table, unique_number=False))
-        bench.check(bench.grouped_contract(table))
-    bench.load("hive", root, [*new.iterdir()])
-    bench.query(f"INSERT INTO {iceberg} SELECT {selected} FROM {bench.name}.hive WHERE {is_new}")
-    for table, kind in kinds.items():
-        floor = bench.floor(table)
-        against(report, f"{kind}: the first {len(old)} days", None, first[table], floor)
-        against(report, f"{kind}: one new day on {days}", 0.25, bench.check(bench.contract(table)), floor)
-        without = bench.check(bench.contract(table, unique_number=False))
-        against(report, f"{kind}: the same, without `order_no`'s uniqueness", 0.02, without, floor)
-        grouped = bench.check(bench.grouped_contract(table))
-        against(report, f"{kind}: the same, with two rules grouped by day", 0.02, grouped, floor)
+    tables = {kind: f"{kind.lower()}{rows_per_day}" for kind in formats}
+
+    def load(folders: Sequence[Path]) -> None:
+        hive = f"hive{rows_per_day}"
+        bench.load(hive, root, [file for day in folders for file in day.iterdir()])
+        if "Iceberg" in tables:
+            bench.copy_to_iceberg(hive, tables["Iceberg"], [day.name.removeprefix("day=") for day in folders])
+
+    load(old)
+    first = {table: bench.check(bench.contract(table), store=table) for table in tables.values()}
+    for table in tables.values():  # each variant goes on from the same first run
+        for variant in ("plain", "grouped"):
+            shutil.copytree(bench.folder / table, bench.folder / f"{table}-{variant}")
+        bench.check(bench.grouped_contract(table), store=f"{table}-grouped")
+    load([new])
+    for kind, table in tables.items():
+        floor, label = bench.floor(table), f"{kind}, {days} days of {rows_per_day:,} rows"
+        against(report, f"{label}: the first run", 1.1, first[table], floor * days // (days + 1))
+        against(report, f"{label}: one new day", 0.25, bench.check(bench.contract(table), store=table), floor)
+        without = bench.check(bench.contract(table, unique_number=False), store=f"{table}-plain")
+        against(report, f"{label}: the same, without `order_no`'s uniqueness", 2 / days, without, floor)
+        grouped = bench.check(bench.grouped_contract(table), store=f"{table}-grouped")
+        against(report, f"{label}: the same, with two rules grouped by day", 2 / days, grouped, floor)
     shutil.rmtree(root)
 
 
@@ -215,8 +234,7 @@ def many_partitions(bench: Bench, report: Report, count: int) -> None:
 
 def main() -> int:
     parser = arguments(__doc__)
-    parser.add_argument("--only", choices=["whole", "days", "calls"])
-    parser.add_argument("--rows-per-day", type=int, default=100_000)
+    parser.add_argument("--only", choices=["whole", "days", "large-files", "calls"])
     given = parser.parse_args()
     rows, datacontract = int(10**7 * given.scale), peer("datacontract", given.peers)
     with (
@@ -228,7 +246,9 @@ def main() -> int:
         if running.athena and given.only in (None, "whole"):
             whole_tables(bench, report, rows, datacontract, running.athena._trino_url)
         if given.only in (None, "days"):
-            partitioned_tables(bench, report, max(2, int(100 * given.scale)), given.rows_per_day)
+            partitioned_tables(bench, report, max(2, int(100 * given.scale)), 100_000, ["Hive", "Iceberg"])
+        if given.only in (None, "large-files"):
+            partitioned_tables(bench, report, max(2, int(20 * given.scale)), 500_000, ["Iceberg"])
         if given.only in (None, "calls"):
             many_partitions(bench, report, int(10_000 * given.scale))
     return 1 if report.misses else 0

@@ -116,6 +116,13 @@ def contract(server: Json, table: str = "orders", *, unique_number: bool = True,
     }
 
 
+def with_period(plain: Json) -> Json:
+    return plain | {
+        "id": f"{plain['id']}-by-day",
+        "customProperties": [{"property": "lakepact.period", "value": "day"}],
+    }
+
+
 def _suffixes(copies: int) -> list[str]:
     return ["", *(f"_{copy}" for copy in range(1, copies))]
 
