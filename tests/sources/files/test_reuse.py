@@ -89,6 +89,17 @@ def test_a_file_rewritten_with_the_same_size_and_time_is_read_again(folder, chan
     assert results == check(folder)[1] == check(folder, is_full=True)[1]
 
 
+def test_a_broken_clauses_periods_are_reused_too(folder):
+    write_day(folder, 2, amount="i - 3")
+    check(folder)
+    assert check(folder)[2] == []
+    write_day(folder, 4, amount="i - 1")
+    _, results, queries = check(folder)
+    assert all('"lakepact index" IN (3)' in query for query in queries)
+    assert [period["observed"] for period in results["t.amount:minimum"]["periods"]] == [1, 3]
+    assert results == check(folder, is_full=True)[1]
+
+
 def test_a_deleted_file_no_longer_counts(folder):
     spoiled = write_day(folder, 4, amount="-1")
     assert check(folder)[1]["t.amount:minimum"]["observed"] == 10

@@ -56,8 +56,9 @@ def break_down(
         if plan.checks[clause_id].offenders and isinstance(outcome, Measurement)
     }
     broken = [key for key, found in measured.items() if found.value and plan.checks[key].is_broken_by(found)]
-    scanned = {**scanned, **_counted_late(plan, broken, tracker)}
-    entries = {key: _entries_of(plan.checks[key], scanned) for key in measured}
+    late = _counted_late(plan, broken, scanned, cache, tracker)
+    entries = {key: _entries_of(plan.checks[key], [scanned, late]) for key in measured}
+    scanned = {**scanned, **late}
     by_period: dict[str, PeriodOffenders] = {}
     for clause_id in broken:
         found, more = _offenders_by_period(plan, plan.checks[clause_id], scanned, cache, tracker)
@@ -99,20 +100,31 @@ def possible_breakdowns(plan: Plan, tracker: CostTracker) -> list[PlannedQuery]:
     return [*queries, *possible_traces(plan.rows, plan.periods, traced, tracker)]
 
 
-def _counted_late(plan: Plan, broken: Iterable[str], tracker: CostTracker) -> Mapping[str, RequestResult]:
-    """Where a second scan is free, only broken checks are counted by period."""
+def _counted_late(
+    plan: Plan, broken: Iterable[str], scanned: Mapping[str, RequestResult], cache: StateCache, tracker: CostTracker
+) -> Mapping[str, RequestResult]:
+    """Where a second scan is free, only broken checks are counted by period. That scan takes their samples too."""
     if plan.rows.dialect.prefers_one_scan:
         return {}
-    wanted = (counts.requests() for clause_id in broken if (counts := plan.checks[clause_id].by_period))
-    requests = {name: request for own in wanted for name, request in own.items()}
+    requests = {
+        name: request
+        for counts in filter(None, (plan.checks[clause_id].by_period for clause_id in broken))
+        for name, request in counts.requests().items()
+        if name == counts.offenders_name or not scanned.get(name, RequestResult()).rows
+    }
     with suppress(QueryFailed):
-        return execute_scans(plan_scans(plan.rows, requests, StateCache()), tracker, retries=False).results
+        found = execute_scans(plan_scans(plan.rows, requests, cache), tracker, retries=False)
+        kept = found.cache_entries
+        return {name: replace(result, cache_entries=kept.get(name, {})) for name, result in found.results.items()}
     return {}
 
 
-def _entries_of(check: PlannedCheck, scanned: Mapping[str, RequestResult]) -> dict[str, CachedRows | CachedPartitions]:
-    names = check.by_period.for_first_scan() if check.by_period else ()
-    return {key: entry for name in names for key, entry in scanned[name].cache_entries.items()}
+def _entries_of(
+    check: PlannedCheck, scans: Iterable[Mapping[str, RequestResult]]
+) -> dict[str, CachedRows | CachedPartitions]:
+    names = check.by_period.names if check.by_period else ()
+    results = (scanned[name] for scanned in scans for name in names if name in scanned)
+    return {key: entry for result in results for key, entry in result.cache_entries.items()}
 
 
 def _offenders_by_period(
@@ -147,9 +159,9 @@ def _extent_of_offenders(
 
 def _states(plan: Plan, name: str, scanned: Mapping[str, RequestResult]) -> States | None:
     """A request's state in each partition of the table as it is now, if all are known."""
-    planned = plan.scans.requests.get(name)
-    entry = scanned[name].cache_entries.get(planned.states_key or "") if planned else None
-    if not isinstance(entry, CachedPartitions) or not (listing := plan.rows.table.partition_listing()):
+    entries = scanned.get(name, RequestResult()).cache_entries.values()
+    entry = next((entry for entry in entries if isinstance(entry, CachedPartitions)), None)
+    if entry is None or not (listing := plan.rows.table.partition_listing()):
         return None
     versions = [partition.version for partition in listing.partitions]
     return {version: entry.states[version] for version in versions} if entry.states.keys() >= {*versions} else None

@@ -107,7 +107,7 @@ def _with_late_samples(
     totals = {name: result.rows[0] for name, result in scanned.items() if result.rows and name in plan.checks}
     for clause_id, total in totals.items():
         check = plan.checks[clause_id]
-        query = check.metric_query
+        query = None if check.by_period else check.metric_query  # its counts by period bring its samples
         if isinstance(query, ScanAggregates) and query.late_samples and check.is_broken_by(query.read(total)):
             requests[clause_id] = ScanRequest([query.late_samples])
             conditions[clause_id] = query.offends or TRUE

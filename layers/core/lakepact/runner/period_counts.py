@@ -45,6 +45,10 @@ class PeriodRequests:
     def rows_name(self) -> str:
         return _name_of(self.offenders.rows.is_counted)
 
+    @property
+    def names(self) -> set[str]:
+        return {self.offenders_name, self.rows_name, _name_of(self._considered)}
+
     def for_first_scan(self) -> dict[str, ScanRequest]:
         """Where a second scan is free, only a share needs them now: it is judged on the newest period if it passes."""
         if self.offenders.rows.dialect.prefers_one_scan:
