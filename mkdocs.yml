@@ -19,6 +19,7 @@ nav:
       - results.md
       - periods.md
       - failing-rows.md
+      - tables.md
       - python.md
       - profiles.md
       - cost.md

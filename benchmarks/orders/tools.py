@@ -25,6 +25,7 @@ PEERS = {"datacontract": "datacontract-cli", "soda": "Soda Core"}
 class Usage:
     seconds: float
     mebibytes: float
+    cpu_seconds: float
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -53,7 +54,9 @@ def run(command: Command, folder: Path, expected: int = 0, **variables: str) -> 
         if process.returncode != expected:
             output.seek(0)
             raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output.read()[-3000:].decode()}")
-    return Usage(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Usage(
+        seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), usage.ru_utime + usage.ru_stime
+    )
 
 
 def apart(write: Callable[..., Path], *arguments: object) -> Path:
@@ -68,7 +71,7 @@ def side_by_side(commands: Mapping[str, Command], folder: Path, repeats: int, ex
         1:
     ]
     return {
-        name: Usage(*(statistics.median(getattr(turn[name], of) for turn in turns) for of in ("seconds", "mebibytes")))
+        name: Usage(*(statistics.median(getattr(turn[name], of) for turn in turns) for of in vars(turns[0][name])))
         for name in commands
     }
 

@@ -69,9 +69,9 @@ def test_values_keep_their_exactness_and_their_periods(source, on_duckdb, far_fr
     assert {clause.assurance for clause in found.values() if clause.state == "pass"} == {"verified"}
 
 
-def test_the_cases_give_their_answers(source, far_from_utc):
-    own, checked = CASES if IS_FULL else CASES[source.place :: len(SOURCES)], 0
-    for case in own:
+def assert_cases(source, cases):
+    checked, wrong = 0, {}
+    for case in cases:
         try:
             report = to_json(source.check(text_of(case), **data_of(case)).report.record())
             assert_answers(case, report, json.dumps(report, ensure_ascii=False))
@@ -79,8 +79,13 @@ def test_the_cases_give_their_answers(source, far_from_utc):
         except CannotHold:
             continue
         except AssertionError as error:
-            raise AssertionError(case["name"]) from error
-    assert checked > len(own) / 2
+            wrong[case["name"]] = str(error)
+    assert not wrong, "\n".join(f"{name}: {why}" for name, why in wrong.items())
+    assert checked > len(cases) / 2
+
+
+def test_the_cases_give_their_answers(source, far_from_utc):
+    assert_cases(source, CASES if IS_FULL else CASES[source.place :: len(SOURCES)])
 
 
 def test_drawn_examples_agree_with_the_oracle(source, far_from_utc, monkeypatch):

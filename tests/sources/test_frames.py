@@ -17,6 +17,7 @@ import yaml
 
 import lakepact
 from tests.support.contracts import HEADER, contract_text
+from tests.support.manual import blocks
 
 NAN = float("nan")
 ID = {"name": "id", "logicalType": "integer", "required": True, "unique": True}
@@ -57,6 +58,13 @@ def test_a_frame_is_checked_drafted_and_gated(make, tmp_path):
     assert lakepact.gate(tmp_path / "orders.yaml", make(reordered), into=tmp_path / "out").release == gated.release
     blocked = lakepact.gate(draft, make(columns | {"id": [1, 1, 2]}), into=tmp_path / "out")
     assert (bool(blocked), blocked.release, json.loads(blocked.report.read_text())["state"]) == (False, None, "fail")
+
+
+def test_the_manuals_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("python", "python")[1], names := {})
+    assert findings(names["result"]) == {"orders:primaryKey": 1}
+    assert names["clean"].equals(names["june"])
 
 
 def test_the_gate_quarantines_rows_of_a_frame(tmp_path):

@@ -84,6 +84,7 @@ def read_in_place(
     table = replace(
         table,
         relation=sql("({})", select([*in_order, *filter(None, [table.file])], table.relation)),
+        file_index=None,
         columns=ColumnType("struct", parts=tuple((name, found[name.lower()]) for name, _ in columns.parts)),
     )
     return readable_on(engine, table, file_rows, of)

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -44,7 +46,7 @@ def open_delta_table(lake: Lake, engine: AthenaEngine, target: CatalogTable, tab
 
     try:
         root, log = state_of(table)  # before any query, so that no commit goes unseen
-        commits = commit_log(root, _commits(lake, log))
+        recent, partitions = _read_log(lake, log)
     except CannotVerify:
         log = {}
     described = engine.describe(target)
@@ -52,7 +54,8 @@ def open_delta_table(lake: Lake, engine: AthenaEngine, target: CatalogTable, tab
     opened = ListedTable.of(described, lambda listed, needs: replace(listed, rounded=needs.compared & times))
     if not log:
         return opened
-    newest = log[max(log)]
+    newest, commits = log[max(log)], commit_log(root, recent)
+    keys = [key for key in dict.fromkeys([*partitions, *table.partition_keys]) if described.columns.find(key)]
     data = digest(newest.uri, newest.etag)
     return replace(
         opened,
@@ -60,22 +63,29 @@ def open_delta_table(lake: Lake, engine: AthenaEngine, target: CatalogTable, tab
         commits=commits,
         arrivals=commits.arrivals,
         version=Version(digest(root, str(described.columns)), data, not table.is_under_lake_formation),
+        partition_columns=tuple(keys),
+        folder_values={key: partitions[key] for key in keys},
         partition_listing=cache(partition_listing),
         has_changed=has_changed,
     )
 
 
-def _commits(lake: Lake, log: Mapping[int, StoredFile]) -> Iterator[Commit]:
-    """Back to the last one that brought rows."""
+def _read_log(lake: Lake, log: Mapping[int, StoredFile]) -> tuple[list[Commit], dict[str, set[str | None]]]:
+    """The commits back to the last one that brought rows, and the partitions that those wrote to, by key."""
+    commits, partitions = [], defaultdict[str, set[str | None]](set)
     for version in sorted(log, reverse=True)[:_MOST_COMMITS]:
-        yield (commit := commit_of(version, _info_in(lake.part_of(log[version], _HEAD_BYTES)), log[version].arrived))
-        if commit.brought_rows == "yes":
-            return
+        actions = [*_actions_in(lake.part_of(log[version], _HEAD_BYTES))]
+        info: Json = next((action["commitInfo"] for action in actions if "commitInfo" in action), {})
+        commits.append(commit_of(version, info, log[version].arrived))
+        for action in actions:
+            for key, value in action.get("add", {}).get("partitionValues", {}).items():
+                partitions[key.lower()].add(value or None)
+        if commits[-1].brought_rows == "yes":
+            break
+    return commits, partitions
 
 
-def _info_in(head: bytes) -> Json:
-    found = re.search(rb'^\{\s*"commitInfo".*', head, re.MULTILINE)
-    try:
-        return dict(json.loads(found[0])["commitInfo"]) if found else {}
-    except (ValueError, TypeError):
-        return {}
+def _actions_in(head: bytes) -> Iterator[Json]:
+    for line in head.splitlines():
+        with suppress(ValueError, AttributeError):  # the last line may be cut short
+            yield {kind: action for kind, action in json.loads(line).items() if isinstance(action, dict)}
