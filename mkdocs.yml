@@ -36,6 +36,7 @@ nav:
       - stack.md
       - dashboard.md
       - alerts.md
+      - on-call.md
   - Run the stack:
       - deploying.md
       - security.md

@@ -323,6 +323,7 @@ Resources:
                 - !Sub ${ResultsBucket.Arn}/documents/*
                 - !Sub ${ResultsBucket.Arn}/receipts/*
                 - !Sub ${ResultsBucket.Arn}/teams.json
+            - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${ResultsBucket.Arn}/incidents/*"}
             - Effect: Allow
               Action: [dynamodb:PutItem, dynamodb:DeleteItem]
               Resource: !GetAtt Registry.Arn

@@ -2,6 +2,7 @@ import pytest
 
 from lakepact.cli.local import local_application
 from lakepact.local.serving import serving
+from tests.stack.on_call import OnCall
 from tests.stack.shop import Shop
 from tests.support.commands import lakepact
 
@@ -9,6 +10,11 @@ from tests.support.commands import lakepact
 @pytest.fixture
 def shop(cloud, tmp_path):
     return Shop(tmp_path)
+
+
+@pytest.fixture
+def on_call(stack, monkeypatch):
+    return OnCall(stack, monkeypatch)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import os
 from datetime import UTC, datetime
 
 import pytest
+import yaml
 
 from lakepact.aws.lambdas import queue_handler
 from lakepact.records import to_json
@@ -15,9 +16,12 @@ from lakepact.stack.activity import Activity
 from lakepact.stack.keys import COMPLIANCE
 from lakepact.stack.leases import Leases
 from lakepact.stack.messages import PublishRequest, RunRequest
+from lakepact.stack.ports import Stack
 from lakepact.stack.published import Published
 from lakepact.stack.publishing import publish
+from tests.stack.on_call import MONDAY, TUESDAY, OnCall
 from tests.stack.shop import FILE, KEY, REQUIRED, story
+from tests.support.documents import product
 from tests.support.faults import Faults, in_small_pages, intercept_calls
 from tests.support.memory_stack import MemoryStack
 from tests.support.stacks import MotoStack, travel
@@ -98,6 +102,54 @@ def test_every_call_fails_in_turn_and_nothing_is_lost(under, shop):
     }
     for fault in watching.seen if os.environ.get("LAKEPACT_FAULTS") == "each" else ():
         assert under(Faults(only=fault)) == clean, fault
+
+
+def a_night_on_call(interference):
+    """What each team hears after each step, and what the dashboard then shows."""
+    stack, states = MemoryStack(upload_time=lambda: Stack.now()), []
+    for function in stack.functions.values():
+        function.queue.max_attempts = None
+
+    def note(messages):
+        incidents = [part for found in stack.index()["incidents"] for part in found["objects"]]
+        states.append(
+            {
+                "messages": {(new["id"], new["event"], new["urgency"], new["repeat"]) for new in messages},
+                "events": {(new["id"], new["group"], new["urgency"]) for new in on_call.listener.alerts()},
+                "shown": {(part["id"], part["contract"], len(part["responses"])) for part in incidents},
+            }
+        )
+        return messages
+
+    with pytest.MonkeyPatch.context() as patch:
+        on_call = OnCall(stack, patch)
+        on_call.add({"ops-a": "ops", "ops-b": "ops", "ml-a": "ml"})
+        on_call.add({"fin-a": "fin"}, table="fares")
+        stack.send("contracts/fin/fares.yaml", yaml.safe_dump(product("fares", ["ops-a"], ["fin-a"])))
+        intercept_calls(stack, patch, interference)
+        on_call.load(carrier=[MONDAY])
+        on_call.load("fares", carrier=[MONDAY])
+        first = note(on_call.check("fin-a", "ops-a", "ops-b", "ml-a"))
+        on_call.respond("ops", ack=next(new["incident"] for new in first if new["team"] == "ops"))
+        note(on_call.wait(90))
+        on_call.respond("ml", snooze="air.flights", reason="a backfill", **{"for": "1d"})
+        on_call.load(carrier=[MONDAY, TUESDAY])
+        note(on_call.check())
+        stack.delete("responses/ml/2.json")
+        note(on_call.wait(0))
+        on_call.load()
+        note(on_call.check())
+    return states
+
+
+def test_no_fault_loses_a_message_or_a_response_and_a_repeat_has_the_same_id(under):
+    watching, faults = Faults(only=()), Faults()
+    clean = a_night_on_call(watching)
+    assert [len(state["messages"]) for state in clean] == [3, 1, 1, 1, 4]
+    assert a_night_on_call(faults) == clean
+    assert {"Put MemoryChannel.publish", "Put MemoryQueue.send_later"} <= {fault[1] for fault in faults.happened}
+    for fault in watching.seen if os.environ.get("LAKEPACT_FAULTS") == "each" else ():
+        assert a_night_on_call(Faults(only=fault)) == clean, fault
 
 
 def test_a_stack_on_moto_ends_as_one_in_memory_whose_lake_is_listed_in_small_pages(under, cloud, shop):

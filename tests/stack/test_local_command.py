@@ -2,9 +2,11 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import time
 import urllib.request
+from contextlib import closing
 
 import pytest
 from werkzeug import Response
@@ -69,10 +71,52 @@ def test_saving_a_file_acts_as_an_upload(tmp_path):
     assert process.returncode == 0
 
 
+def test_alerts_are_printed_and_written_and_a_restart_repeats_nothing(tmp_path):
+    files = {
+        "contracts/sales/t.yaml": contract_text("[{name: id, required: true}]", servers=SERVERS),
+        "contracts/sales/feed.yaml": contract_text("[{name: id, logicalType: integer}]", id="feed"),
+        "contracts/sales/gone.yaml": contract_text("[{name: id}]", id="gone"),
+        "deliveries/sales/feed/t/1.csv": "id\nx\n",
+        "lake/shop/t/t.csv": 'id\n1\n""\n',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    options = ["--once", "--alerts", tmp_path / "alerts.jsonl", "--state", tmp_path / "state"]
+    assert "ALERT       page sales: case: t.id:required (fail)" in lakepact_process("local", tmp_path, *options).stdout
+
+    (tmp_path / "contracts/sales/gone.yaml").unlink()
+    (tmp_path / "lake/shop/t/t.csv").write_text("id\n1\n")
+    assert lakepact_process("local", tmp_path, *options, "--out", tmp_path / "site").exit_code == 0
+    assert [json.loads(line)["Subject"] for line in (tmp_path / "alerts.jsonl").read_text().splitlines()] == [
+        "case: t.id:required (fail)",
+        "feed: t had a delivery blocked (fail)",
+        "case: t.id:required (resolved)",
+    ]
+    data = tmp_path / "site" / "data"
+    assert [entry["id"] for entry in json.loads((data / "index.json").read_text())["contracts"]] == ["case", "feed"]
+    assert json.loads((data / "history/sales/case/t.json").read_text())["runs"]["states"] == "fp"
+    assert len(json.loads((data / "contracts/sales/feed.json").read_text())["deliveries"]) == 1
+
+
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["nowhere", "--once"], "has no contracts/ folder"), (["--out", "site"], "needs --once")]
+    ("arguments", "cause"),
+    [
+        (["nowhere", "--once"], "has no contracts/ folder"),
+        (["--out", "site"], "needs --once"),
+        (["--once", "--alerts", "nowhere/alerts.jsonl"], "cannot be written"),
+        (["--once", "--state", "damaged"], "not a database"),
+        (["--once", "--state", "damaged/stack.sqlite"], "cannot hold the stack's state"),
+        (["--once", "--state", "later"], "a later version of Lakepact"),
+    ],
 )
-def test_a_wrong_call_is_refused(arguments, cause):
+def test_a_wrong_call_is_refused(arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("damaged", "later"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "damaged/stack.sqlite").write_text("someone's own notes, which are long enough to have a header")
+    with closing(sqlite3.connect("later/stack.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
     done = lakepact("local", *arguments)
     assert done.exit_code == 2
     assert cause in done.output

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 
+from lakepact.aws.client import announce_deletion
 from lakepact.cli.local import local_application
 from lakepact.local.cloud import ACCOUNT
 from lakepact.local.lake_folder import BUCKET, LakeMirror
@@ -137,9 +138,19 @@ def a_teams_commands(stack, shop, folder, recorder, patch):
     (folder / "own.yaml").write_text(shop.contract("[{name: id, enum: [{value: 2}]}]", id="own"))
     commands = [["upload", folder / "own.yaml"], ["trigger", "own", "--wait"], ["status"], ["export", "own"]]
     with serving(recorder.watch(None, local_application(stack))) as address:
-        for command in commands:
-            done = recorder.watch(WRITER, lakepact)(*command, "--team", "sales", "--stack", address)
+
+        def run(*command):
+            done = recorder.watch(WRITER, lakepact)(*command, "--team", "sales", "--stack", address, "--format", "json")
             assert done.exit_code in (0, 1), done.output
+            return done
+
+        for command in commands:
+            run(*command)
+        run("snooze", "own", "--for", "4h", "--reason", "a backfill")
+        answer = run("ack", stack.compliance("own")["table_incidents"][0]["id"]).json
+        # S3 sends this event itself.
+        patch.setattr("lakepact.aws.client.announce_deletion", recorder.watch(None, announce_deletion))
+        run("withdraw", answer["upload"]["key"])
 
 
 def the_dashboard(audit, recorder, folder):

@@ -42,6 +42,7 @@ def test_results_of_unchanged_contracts_are_still_current(upgraded):
     assert {name: (measured(stack, name), stack.incidents(name)) for name in UNCHANGED} == before
     assert [run for run in stack.runs() if run["contract"]["id"] in UNCHANGED] == runs
     assert [alert for alert in listener.alerts() if alert["contract"]["id"] in UNCHANGED] == []
+    assert [new for new in listener.messages() if any(name in new["text"] for name in UNCHANGED)] == []
     assert (stack.index()["refusals"], stack.compliance("cafes")["purpose"]) == ([], PURPOSE)
 
     prose = stack.compliance("prose")

@@ -81,4 +81,5 @@ def test_a_stack_goes_on_from_what_it_stored(release, stack, cloud, tmp_path):
     assert (compliance["state"], len(compliance["versions"]), len(compliance["deliveries"])) == ("warn", 2, 1)
     assert stack.history("case", "t")["runs"]["states"].startswith("ww")
     assert (stack.incidents("case"), listener.alerts()) == ([("t.id:maximum", True)], [])
+    assert ([incident["clause_count"] for incident in stack.index()["incidents"]], listener.messages()) == ([1], [])
     assert stack.send("deliveries/sales/case/t/2.csv", "id\n2\n")["release"]["is_latest"]

@@ -1,5 +1,6 @@
 """A stack as the command line sees it: through its outputs, and with the caller's own credentials."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -51,6 +52,12 @@ class LocalParts:
 
 def _is_of(fingerprint: str, compliance: Json) -> bool:
     return compliance.get("fingerprint") == fingerprint
+
+
+def announce_deletion(events: Any, bucket: str, key: str) -> None:
+    """For a local stack: moto sends no event for a deletion from a versioned bucket."""
+    detail = json.dumps({"bucket": {"name": bucket}, "object": {"key": key}})
+    events.put_events(Entries=[{"Source": "aws.s3", "DetailType": "Object Deleted", "Detail": detail}])
 
 
 @contextmanager
@@ -139,6 +146,11 @@ class StackClient:
         if version_id is None:
             raise Refused(f"the bucket {self.inbox.name} keeps no versions, so the upload will get no receipt")
         return receipt_key(key, version_id)
+
+    def delete(self, key: str) -> None:
+        self.inbox.delete(key)
+        if self.local:
+            announce_deletion(self.service("events"), self.inbox.name, key)
 
     def wait_until_listed(self, receipts: Iterable[Json], seconds: float) -> None:
         """A receipt comes just before its contract is published, where the next command would look for it."""

@@ -22,9 +22,9 @@ def print_incidents(incidents: Iterable[TableIncident]) -> None:
 
 
 def response_in_words(response: Response) -> str:
-    did = f"snoozed {response.target} until {response.until}" if response.until else "acknowledged it"
+    did = f"snoozed {response.target} until {response.until}" if response.until else f"acknowledged {response.target}"
     why = f": {response.reason}" if response.reason else ""
-    return f"{response.by} {did}{' as expected' * response.expected}, at {response.at}{why} ({response.upload})"
+    return f"{response.by} {did}{' as expected' * response.expected}, at {response.at}{why}"
 
 
 def _lines(incident: TableIncident) -> Iterator[str]:
@@ -32,7 +32,7 @@ def _lines(incident: TableIncident) -> Iterator[str]:
     for part in incident.objects:
         if part.upstream:
             yield f"Upstream, {part.upstream.table or part.upstream.contract} broke too: incident {part.upstream.id}"
-        yield from (f"Team {part.team}: {response_in_words(response)}" for response in part.responses)
+        yield from (f"Team {part.team}: {response_in_words(said)} ({said.upload})" for said in part.responses)
     if incident.products:
         yield f"Affects: {listed(product.name or product.id for product in incident.products)}"
 

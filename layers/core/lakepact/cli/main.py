@@ -31,9 +31,12 @@ COMMANDS = {
     "evidence": "Write or verify evidence for an audit.",
     "local": "Run the whole stack on this machine.",
     "upload": "Upload contracts to a stack.",
+    "withdraw": "Withdraw an upload from a stack.",
     "status": "Show the state of a stack's contracts.",
     "rows": "Get the rows that break a contract in a stack.",
     "trigger": "Have a stack check a contract now.",
+    "ack": "Acknowledge an incident.",
+    "snooze": "Hold back the alerts about a contract or a table.",
     "doctor": "Test a stack end to end.",
     "rebuild": "Have a stack rebuild what it publishes.",
 }

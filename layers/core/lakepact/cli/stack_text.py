@@ -74,7 +74,7 @@ def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult], st
         )
     print_incidents(joined(part for part in compliance.table_incidents or () if not part.closed_at))
     for snooze in compliance.snoozes or ():
-        say(("snoozed     ", "bold"), response_in_words(snooze))
+        say(("snoozed     ", "bold"), f"{response_in_words(snooze)} ({snooze.upload})")
     for suite in compliance.suites:
         ran = f"last run at {suite.latest_run.as_of}" if suite.latest_run else "not run yet"
         ran += f"; its deliveries have been blocked since {suite.blocked_since}" if suite.blocked_since else ""

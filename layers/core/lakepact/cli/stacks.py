@@ -1,9 +1,11 @@
 """Reach the stack that `--stack` names: a deployed one, or the one that `lakepact local` runs."""
 
 import json
+import os
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -40,6 +42,19 @@ def lake_of(stack: StackClient) -> Iterator[None]:
     athena = {"AWS_ENDPOINT_URL_ATHENA": stack.local.athena} if stack.local.athena else {}
     with only_loopback(stack.local.endpoint, stack.region), environment(athena):
         yield
+
+
+def inbox_key(file: Path, team: str | None) -> str:
+    """A file that is kept under contracts/<team>/ says its own team, and keeps its place there."""
+    parts = Path(os.path.normpath(file.absolute())).parts
+    starts = [at for at, part in enumerate(parts[:-2]) if part == "contracts" and team in (None, parts[at + 1])]
+    if starts:
+        return "/".join(parts[starts[-1] :])
+    if team is None and file.name == "teams.yaml":
+        return file.name
+    if not team or "/" in team:
+        raise Refused(f"which team is {file} for? Give --team NAME, or keep it in a folder contracts/<team>/")
+    return f"contracts/{team}/{file.name}"
 
 
 def _client(name: str) -> StackClient:

@@ -1,10 +1,10 @@
 """The template, deployed on the local cloud."""
 
-import json
 import os
 
 import boto3
 
+from lakepact.aws.client import announce_deletion
 from lakepact.aws.stack import connect
 from lakepact.formats import Json
 from lakepact.local.clock import Clock
@@ -12,19 +12,27 @@ from lakepact.local.cloud import REGION, LocalCloud
 from lakepact.local.functions import SqsFunction
 from lakepact.local.resources import KINDS, create_resources
 from lakepact.local.template import Template
-from lakepact.stack.messages import RunRequest
+from lakepact.stack.messages import Reminder, RunRequest, SweepRequest
 from lakepact.stack.stored_contracts import load
+from lakepact.stack.sweep import sweep
 
 
 class LocalStack:
-    def __init__(self, cloud: LocalCloud, *, on_athena: bool, name: str = "lakepact", variables: str = "") -> None:
-        self.template = Template(
-            name, cloud.url, {"LakeDatabases": ["*"], "LakeBuckets": ["*"], "Variables": variables}
-        )
+    def __init__(
+        self,
+        cloud: LocalCloud,
+        *,
+        on_athena: bool,
+        name: str = "lakepact",
+        parameters: Json | None = None,
+        dashboard_url: str = "",
+    ) -> None:
+        """`parameters` are the template's."""
+        self.template = Template(name, cloud.url, {"LakeDatabases": ["*"], "LakeBuckets": ["*"], **(parameters or {})})
         create_resources(self.template)
         self._cloud, self._athena = cloud, os.environ["AWS_ENDPOINT_URL_ATHENA"] if on_athena else None
         self._sqs = boto3.client("sqs")
-        overrides = {} if on_athena else {"ENGINE": "duckdb"}
+        overrides = {"DASHBOARD_URL": dashboard_url} | ({} if on_athena else {"ENGINE": "duckdb"})
         self.functions = {
             logical_id: SqsFunction(logical_id, properties, overrides, self.template, self._sqs)
             for logical_id, properties in self.template.functions()
@@ -36,13 +44,8 @@ class LocalStack:
         self.stores.inbox.upload(key, body, {"replace": "true"} if replace else {})
 
     def delete(self, key: str) -> None:
-        bucket = self.stores.inbox.name
-        boto3.client("s3").delete_object(Bucket=bucket, Key=key)
-        # moto sends no event for a deletion from a versioned bucket.
-        detail = json.dumps({"bucket": {"name": bucket}, "object": {"key": key}})
-        boto3.client("events").put_events(
-            Entries=[{"Source": "aws.s3", "DetailType": "Object Deleted", "Detail": detail}]
-        )
+        self.stores.inbox.delete(key)
+        announce_deletion(boto3.client("events"), self.stores.inbox.name, key)
 
     def settle(self) -> bool:
         """Runs the functions until every queue is empty. Whether there was anything to do."""
@@ -58,6 +61,13 @@ class LocalStack:
                 self.stores.checks.send_all(
                     RunRequest(key.team, key.id, suite.name, now) for suite in registered.contract.suites
                 )
+
+    def catch_up(self) -> None:
+        """After a restart: sets the schedules again, and does what fell due or was left undone."""
+        self.stores.uploads.send_all(
+            Reminder(team=key.team, contract_id=key.id) for key in self.stores.published.contracts()
+        )
+        sweep(self.stores, SweepRequest(full=True))
 
     def description(self) -> Json:
         """What `--stack local` needs to reach it."""

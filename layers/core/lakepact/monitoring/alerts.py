@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lakepact.checks.check import Severity
+from lakepact.monitoring.bad_loads import BadLoad
 from lakepact.monitoring.incidents import Event, IncidentEvent
 from lakepact.monitoring.models import Channel
 from lakepact.records import Versioned, doc, recast
@@ -60,11 +61,14 @@ class AlertContext:
     support: Sequence[Channel]
     products: Sequence[AffectedProduct]
     dashboard_url: str
-    after_upstream: Collection[str]  # the groups that follow from an incident upstream
+    after_upstream: Collection[str]  # the groups that follow from an incident upstream, and have not paged
 
 
-def alert_for(event: IncidentEvent, context: AlertContext) -> Alert:
-    is_page = event.severity != "warn" and event.kind != "unverified" and event.group not in context.after_upstream
+def alert_for(event: IncidentEvent, loads: Sequence[BadLoad], context: AlertContext) -> Alert:
+    """`loads` are those of the event's incident. If any of them paged, so does the end."""
+    groups = [event.group] if event.event in ("opened", "worse") else [event.group, *(load.group for load in loads)]
+    follows_upstream = all(group in context.after_upstream for group in groups)
+    is_page = event.severity != "warn" and event.kind != "unverified" and not follows_upstream
     alert = recast(
         event,
         Alert,

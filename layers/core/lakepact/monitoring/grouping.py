@@ -47,6 +47,10 @@ class _Broken(NamedTuple):
     incident: Incident
     load: BadLoad
 
+    @property
+    def is_of_watch(self) -> bool:
+        return self.incident.clause == f"{self.incident.suite}:watch"
+
 
 def groups_by_load(log: TableLog) -> dict[str, str]:
     return {load_id: group.id for group in log.groups for part in group.parts for load_id in part.loads}
@@ -143,6 +147,8 @@ class _Grouping:
         suite, loads = broken[0].incident.suite, [load for _, load in broken]
         newest = max((period for load in loads for period in load.periods), default=None)
         has_period = newest is not None and any(overlap(newest, period) for period in group.periods)
+        if has_period and all(entry.is_of_watch for entry in broken):
+            return True  # the watch judges a period only once it is closed, by when the table has moved on
         snapshots = {load.snapshot for load in loads}
         seen = {snapshot for part in group.parts for snapshot in part.snapshots}
         for part in group.parts:
@@ -190,7 +196,6 @@ class _Grouping:
         periods = sorted({period for _, load in worst_first for period in load.periods}, reverse=True)
         details = {incident.id: load.details for incident, load in worst_first}
         of_newest = [load for _, load in worst_first if load.periods[:1] == periods[:1]]
-        watched = (load for incident, load in worst_first if (incident.clause or "").endswith(":watch"))
         return ObjectIncident(
             id=group.id,
             kind=group.kind,
@@ -211,7 +216,7 @@ class _Grouping:
                 recast(incident, BrokenClause, details=details[incident.id]) for incident in clauses[:LISTED_CLAUSES]
             ],
             muted=clauses[0].muted if still_open else None,
-            watched=[period for load in watched for period in load.periods],
+            watched=[period for entry in broken if entry.is_of_watch for period in entry.load.periods],
         )
 
     def _note_inherited(self, group_id: str, suite: str) -> None:

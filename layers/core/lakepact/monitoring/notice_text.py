@@ -14,6 +14,7 @@ from lakepact.monitoring.alerts import (
 )
 from lakepact.monitoring.incident_records import BrokenClause, TableIncident, joined, load_in_words, rank
 from lakepact.monitoring.table_log import Group, Notice, Part
+from lakepact.records import encode
 from lakepact.words import counted, listed, printable, shortened
 
 SHOWN_CLAUSES = 5
@@ -76,24 +77,26 @@ def _what_happened(notice: Notice, group: Group, incident: TableIncident) -> Ite
         name = upstream.table or f"the table of the contract {upstream.contract}"
         yield f"Upstream: {cut(name)} broke in {upstream.period} too, so look there first (incident {upstream.id})"
     shown = _worst_clauses(incident)
-    for contract_id, broken in shown:
-        about = f"{cut(contract_id)}: {cut(broken.clause)}" if broken.clause else cut(contract_id)
+    for broken, contract_ids in shown:
+        about = ": ".join([listed(map(cut, contract_ids)), *([cut(broken.clause)] if broken.clause else [])])
         yield f"- {about} ({broken.severity}): {broken.summary}"
         yield from (f"    {line}" for line in broken.details)
-    if incident.clause_count > len(shown):
+    if rest := incident.clause_count - sum(len(contract_ids) for _, contract_ids in shown):
         contracts = listed(map(cut, dict.fromkeys(part.contract for part in incident.objects)))
-        yield f"- and {counted(incident.clause_count - len(shown), 'more clause')}, of {contracts}"
+        yield f"- and {counted(rest, 'more clause')}, of {contracts}"
 
 
-def _worst_clauses(incident: TableIncident) -> list[tuple[str, BrokenClause]]:
-    """Among clauses of one severity, the contracts take turns."""
+def _worst_clauses(incident: TableIncident) -> list[tuple[BrokenClause, list[str]]]:
+    """Each with the contracts in which it broke alike. Among clauses of one severity, the contracts take turns."""
     ranked = [
         ((-rank(broken.severity), position), part.contract, broken)
         for part in incident.objects
         for position, broken in enumerate(part.clauses)
     ]
-    ranked.sort(key=lambda entry: entry[0])
-    return [(contract_id, broken) for _, contract_id, broken in ranked[:SHOWN_CLAUSES]]
+    alike: dict[bytes, tuple[BrokenClause, list[str]]] = {}
+    for _, contract_id, broken in sorted(ranked, key=lambda entry: entry[0]):
+        alike.setdefault(encode(broken), (broken, []))[1].append(contract_id)
+    return list(alike.values())[:SHOWN_CLAUSES]
 
 
 def _who(notice: Notice, incident: TableIncident, parts: Sequence[Part]) -> Iterator[str]:

@@ -76,7 +76,7 @@ def _changes(log: TableLog, group: Group, team: str, opening_rank: int, now: str
                 revision=news[0].news_revision,
                 snapshot=log.looks.get(news[0].path, Look()).snapshot,
             )
-            if group.told.get(team, told).urgency == "page" and event == "worse":
+            if event == "worse" and group.has_paged(team):
                 told = replace(told, urgency="page")  # the pager that has it must hear of its end
             yield told
     if told and told.is_open and not any(part.is_alerting for part in parts):

@@ -94,6 +94,9 @@ class Group(Struct, frozen=True, kw_only=True):
     def parts_of(self, team: str) -> list[Part]:
         return [part for part in self.parts if part.shown.team == team]
 
+    def has_paged(self, team: str) -> bool:
+        return team in self.told and self.told[team].urgency == "page"
+
     def upstream_for(self, team: str) -> UpstreamIncident | None:
         """Another team's table is not named."""
         return self.upstream if team == self.upstream_team else self.upstream and replace(self.upstream, table=None)

@@ -119,7 +119,6 @@ class _Assessor:
                 self._muted[suite.name] = f"the contract's status is {contract.status}"
             elif ends := [snooze.until for snooze in snoozes.get(suite.name, ()) if snooze.until]:
                 self._muted[suite.name] = f"snoozed until {max(ends)}"
-                self._found.changes_at += map(datetime.fromisoformat, ends)
         for clause in self._clauses.values():
             if clause.snoozed_until and (end := datetime.fromisoformat(clause.snoozed_until)) > now:
                 self._snoozed[clause.id] = f"snoozed until {clause.snoozed_until}"

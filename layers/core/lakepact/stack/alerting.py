@@ -71,10 +71,13 @@ def send_events(stack: Stack, key: ContractKey, context: AlertContext, message_i
         update_incidents(stack, key, lambda log: log and log.without_sent(sent))
 
     with sending(stack, key.path, message_id):
-        outbox = list(takewhile(lambda event: event.group, read_incidents(stack, key).outbox))
+        log = read_incidents(stack, key)
+        outbox = list(takewhile(lambda event: event.group, log.outbox))
+        loads = {incident.id: incident.loads or [] for incident in log.incidents}
         try:
             for event in outbox:
-                stack.events.emit(f"Incident {event.event.title()}", to_json(alert_for(event, context)))
+                alert = alert_for(event, loads.get(event.incident, []), context)
+                stack.events.emit(f"Incident {event.event.title()}", to_json(alert))
                 sent.add(event.id)
                 if len(sent) % max(SAVE_EVERY, len(outbox) // MAX_SAVES) == 0:
                     save_progress()

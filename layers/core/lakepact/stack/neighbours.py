@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from lakepact.monitoring.alerts import MAX_PRODUCTS, cut
 from lakepact.monitoring.grouping import overlap
 from lakepact.monitoring.incident_records import ReachedProduct, UpstreamIncident
-from lakepact.monitoring.record_store import RecordStore
-from lakepact.monitoring.table_log import Group, Look, TableLog, object_path
+from lakepact.monitoring.table_log import Group, Look, object_path
 from lakepact.products.graph import affected_products, feeding, graph_of
 from lakepact.products.records import ContractSummary, Graph, ProductSummary
-from lakepact.stack.keys import ContractKey, table_log_key
+from lakepact.stack.keys import ContractKey
 from lakepact.stack.ports import Stack
+from lakepact.stack.table_logs import read_table_log
 
 LONGEST_WAIT = timedelta(minutes=10)  # for other runs, before a message is sent without what they find
 
@@ -29,10 +29,6 @@ class Neighbour:
     @property
     def path(self) -> str:
         return object_path(self.key.team, self.key.id, self.suite)
-
-
-def read_table_log(stack: Stack, table_id: str) -> TableLog:
-    return RecordStore(stack.results).read(table_log_key(table_id), TableLog) or TableLog()
 
 
 class Neighbours:
@@ -57,7 +53,7 @@ class Neighbours:
     def with_upstream(self, table_id: str, group: Group) -> Group:
         """A warning, or a failure that alerts nobody, does not count: this page would then be the only one."""
         for feeder in {found.table_id: found for found in self.feeding(table_id)}.values():
-            for other in reversed(read_table_log(self._stack, feeder.table_id).groups):
+            for other in reversed(read_table_log(self._stack.results, feeder.table_id).groups):
                 parts = [part for part in other.parts if part.is_alerting and part.severity != "warn"]
                 shared = (
                     period for part in parts for period in part.shown.periods if overlap(period, group.periods[0])
@@ -71,7 +67,10 @@ class Neighbours:
     def unfinished(self, objects: Sequence[Neighbour]) -> Iterator[tuple[Neighbour, Look]]:
         """Those with a run that is owed, in progress or not yet in their table's log."""
         activity, now = self._stack.activity, self._stack.now()
-        logs = {table_id: read_table_log(self._stack, table_id) for table_id in {found.table_id for found in objects}}
+        logs = {
+            table_id: read_table_log(self._stack.results, table_id)
+            for table_id in {found.table_id for found in objects}
+        }
         for found in objects:
             look = logs[found.table_id].looks.get(found.path, Look())
             # A run is noted as the latest before it stops being active. Read in this order, it is one or the other.

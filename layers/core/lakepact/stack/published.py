@@ -38,8 +38,8 @@ class Published:
     def export(self, key: ContractKey) -> Json | None:
         return self.files.read_export(key.export_href)
 
-    def summaries(self, team: str | None = None) -> list[ComplianceSummary]:
-        return self._records(_OVERVIEW, _contracts_of(team), ComplianceSummary)
+    def summaries(self) -> list[ComplianceSummary]:
+        return self._records(_OVERVIEW, "contract#", ComplianceSummary)
 
     def refusals(self) -> list[RefusedUpload]:
         return self._records(_OVERVIEW, "refusal#", RefusedUpload)
@@ -55,7 +55,7 @@ class Published:
         return self._records(_GRAPH, "product#", ProductSummary)
 
     def contract_nodes(self, team: str | None = None) -> list[ContractSummary]:
-        return self._records(_GRAPH, _contracts_of(team), ContractSummary)
+        return self._records(_GRAPH, "contract#" if team is None else f"contract#{safe(team)}/", ContractSummary)
 
     def graph(self) -> Graph:
         return graph_of(self.product_nodes(), self.contract_nodes())
@@ -88,10 +88,6 @@ class Published:
 
 def fits_in_graph(summary: ProductSummary) -> bool:
     return len(_compressed(summary)) <= _MAX_BODY_BYTES
-
-
-def _contracts_of(team: str | None) -> str:
-    return "contract#" if team is None else f"contract#{safe(team)}/"
 
 
 def _compressed(record: Struct) -> bytes:

@@ -3,22 +3,24 @@
 It is in force for as long as it is the current version of its file, so deleting the file takes it back.
 """
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct, field, structs
 
+from lakepact.documents.parsing import decode
 from lakepact.errors import CannotRun, Diagnostic, Refused
 from lakepact.model.durations import read_duration
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.incident_records import Response
-from lakepact.monitoring.overview import open_incidents
 from lakepact.stack.keys import ContractKey, receipt_key, team_of
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
 from lakepact.stack.receipts import Receipt, answer_to
 from lakepact.stack.response_store import StoredResponse
+from lakepact.stack.table_logs import parts_of_incident
 from lakepact.storage.bucket import ObjectVersion
 from lakepact.words import did_you_mean, listed
 
@@ -49,6 +51,12 @@ def snooze_length(text: str) -> timedelta:
     if not 1 <= seconds <= MAX_SNOOZE.total_seconds():
         raise Refused(f"a snooze lasts from a second to {MAX_SNOOZE.days} days, and not {text}")
     return timedelta(seconds=int(seconds))
+
+
+def tables_named(name: str, tables: Collection[str]) -> list[str]:
+    """A table may be named without its database, and a path without its last slash."""
+    exact = [table for table in tables if table.rstrip("/") in (name.rstrip("/"), name.lower())]
+    return exact or [table for table in tables if "/" not in table and table.endswith(f".{name.lower()}")]
 
 
 def ingest_response(stack: Stack, file: str) -> list[Receipt]:
@@ -84,10 +92,11 @@ def _publish(stack: Stack, team: str, stored: StoredResponse) -> None:
 
 
 def _read(stack: Stack, version: ObjectVersion) -> tuple[StoredResponse, list[Diagnostic]]:
+    if len(raw := stack.inbox.read_version(version, MAX_BYTES + 1)[0]) > MAX_BYTES:
+        raise Refused(f"a response may have at most {MAX_BYTES:,} bytes")
     try:
-        raw = stack.inbox.read_version(version, MAX_BYTES)[0]
-        asked = msgspec.json.decode(raw.removeprefix(b"\xef\xbb\xbf"), type=ResponseFile)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        asked = msgspec.json.decode(decode(raw), type=ResponseFile)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise Refused(f"{error}; {_FORM}") from None
     team, target = team_of(version.key), asked.ack or asked.snooze
     is_snooze = bool(asked.snooze and asked.duration and (asked.reason or "").strip() and not asked.expected)
@@ -108,9 +117,8 @@ def _read(stack: Stack, version: ObjectVersion) -> tuple[StoredResponse, list[Di
 
 def _ack(stack: Stack, team: str, response: Response) -> tuple[StoredResponse, list[Diagnostic]]:
     """Another team's incident is refused in the same words as one that does not exist."""
-    own = [part for summary in stack.published.summaries(team) for part in open_incidents(summary)]
-    if not (parts := [part for part in own if part.id == response.target]):
-        raise Refused(f"the team {team} has no open incident {response.target!r}; `lakepact status` lists them")
+    if not (parts := [part for part in parts_of_incident(stack.results, response.target) if part.team == team]):
+        raise Refused(f"the team {team} has no incident {response.target!r}; `lakepact status` lists the open ones")
     periods = sorted({period for part in parts for period in part.watched}) if response.expected else []
     note = Diagnostic("the watch found nothing in this incident, so it is only acknowledged", level="warning")
     stored = StoredResponse(
@@ -129,9 +137,7 @@ def _snooze(stack: Stack, team: str, response: Response) -> StoredResponse:
     for contract_id in ids:
         for table in stack.registry.targets(ContractKey(team, contract_id)):
             by_table.setdefault(table, []).append(contract_id)
-    tables = [table for table in by_table if table.rstrip("/") in (name.rstrip("/"), name.lower())]
-    tables = tables or [table for table in by_table if "/" not in table and table.endswith(f".{name.lower()}")]
-    if not tables:
+    if not (tables := tables_named(name, by_table)):
         raise Refused(f"the team {team} has no contract or table {name!r}{did_you_mean(name, [*ids, *by_table])}")
     if len({table.rstrip("/") for table in tables}) > 1:
         raise Refused(f"{name!r} may be {listed(tables)}; give its database too")

@@ -21,8 +21,9 @@ from lakepact.stack.activity import Waiter
 from lakepact.stack.alerting import read_incidents, send_events, sending, update_incidents
 from lakepact.stack.keys import ContractKey, table_log_key
 from lakepact.stack.messages import PublishRequest
-from lakepact.stack.neighbours import LONGEST_WAIT, Neighbour, Neighbours, read_table_log
+from lakepact.stack.neighbours import LONGEST_WAIT, Neighbour, Neighbours
 from lakepact.stack.ports import LONGEST_DELAY, Stack
+from lakepact.stack.table_logs import read_table_log
 
 SHOWN_CLOSED = 20  # for each contract
 SWEEP_EVERY = timedelta(hours=1)
@@ -35,7 +36,7 @@ def shown_incidents(
     found = []
     for table_id in log.table_ids():
         acks = [stored.response for stored in stack.responses.acks(key.team, table_id)]
-        for group in read_table_log(stack, table_id).groups:
+        for group in read_table_log(stack.results, table_id).groups:
             for part in [part.shown for part in group.parts_of(key.team) if part.shown.contract == key.id]:
                 responses = [ack for ack in acks if ack.target == group.id]
                 responses += () if part.closed_at else snoozes.get(part.suite, ())
@@ -57,7 +58,9 @@ class TableIncidents:
         self._logs: dict[str, TableLog] = {}
         self._owner, self._support = (compliance.owner, compliance.support) if compliance else (None, [])
         self._neighbours = Neighbours(stack, key)
-        self._due: list[datetime] = []  # when a message will be owed, even if nothing happens
+        # When a message may be owed, even if nothing happens.
+        snoozes = compliance.snoozes or () if compliance else ()
+        self._due = [datetime.fromisoformat(snooze.until) for snooze in snoozes if snooze.until]
         self._waits_for_upstream = False
 
     def review(self, log: IncidentLog) -> IncidentLog:
@@ -91,6 +94,7 @@ class TableIncidents:
             self._stack.publications.send_later(PublishRequest(self._key.team, self._key.id), min(wait, LONGEST_DELAY))
 
     def _context(self) -> AlertContext:
+        groups = (group for log in self._logs.values() for group in log.groups)
         return AlertContext(
             AlertedContract(id=self._key.id, version=self._compliance.version if self._compliance else None),
             self._key.team,
@@ -98,13 +102,13 @@ class TableIncidents:
             self._support,
             [AffectedProduct(id=product.id, name=product.name) for product in self._neighbours.products],
             self._stack.settings.dashboard_url,
-            after_upstream={group.id for log in self._logs.values() for group in log.groups if group.upstream},
+            after_upstream={group.id for group in groups if group.upstream and not group.has_paged(self._key.team)},
         )
 
     def _send_messages(self, message_id: str) -> None:
         for table_id in [table_id for table_id, log in self._logs.items() if self._outbox(log)]:
             with sending(self._stack, f"{table_id}/{safe(self._key.team)}", message_id):
-                log = read_table_log(self._stack, table_id)
+                log = read_table_log(self._stack.results, table_id)
                 for notice in self._outbox(log):
                     self._send(table_id, notice, [group for group in log.groups if group.id == notice.incident])
 

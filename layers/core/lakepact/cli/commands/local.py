@@ -35,6 +35,16 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="SITE", help="With --once: write the dashboard to this folder.")
     ] = None,
+    alerts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add each SNS message to this file, as JSON Lines.")
+    ] = None,
+    state: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the stack's history in this folder, across restarts.")
+    ] = None,
+    repeat_after: Annotated[
+        int | None,
+        typer.Option(min=0, max=1440, metavar="MINUTES", help="Send an unacknowledged page again after this long."),
+    ] = None,
     variables: Variables = None,
 ) -> None:
     """Run the whole stack on this machine, with no AWS account."""
@@ -42,11 +52,14 @@ def command(
         if out and not once:
             raise Refused("--out needs --once")
         try:
-            from lakepact.cli.local import run_once, run_until_stopped
+            from lakepact.cli.local import LocalOptions, run_once, run_until_stopped
         except ModuleNotFoundError as missing:
             raise Refused(f"this needs {missing.name}; {how_to_add('local')}") from None
-        as_parameter = ",".join(f"{name}={value}" for name, value in assigned(variables).items())
+        parameters = {"Variables": ",".join(f"{name}={value}" for name, value in assigned(variables).items())}
+        if repeat_after is not None:
+            parameters["RepeatPagesAfterMinutes"] = str(repeat_after)
+        options = LocalOptions(folder, engine == LocalEngine.TRINO, parameters, alerts, state)
         if once:
-            run_once(folder, out, as_parameter, with_trino=engine == LocalEngine.TRINO)
+            run_once(options, out)
         else:
-            run_until_stopped(folder, port, as_parameter, with_trino=engine == LocalEngine.TRINO)
+            run_until_stopped(options, port)

@@ -1,6 +1,5 @@
 """`lakepact upload`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from lakepact.cli import REFUSED
 from lakepact.cli.options import DEFAULT_STACK, Output, StackName, Team, Timeout
 from lakepact.cli.output import Format, print_json, refusals_reported, spinner
 from lakepact.cli.stack_text import print_receipt
-from lakepact.cli.stacks import open_stack
+from lakepact.cli.stacks import inbox_key, open_stack
 from lakepact.documents.parsing import MAX_BYTES
 from lakepact.errors import Refused
 
@@ -27,7 +26,7 @@ def command(
 ) -> None:
     """Upload contracts, suite files or data products to a stack, and print each receipt."""
     with refusals_reported(output):
-        uploads = [(_key(file, team), _content(file)) for file in files]
+        uploads = [(inbox_key(file, team), _content(file)) for file in files]
         keys = [key for key, _ in uploads]
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise Refused(f"two of the files would be {repeated[0]}; rename one")
@@ -43,19 +42,6 @@ def command(
         for file, receipt in zip(files, receipts, strict=True):
             print_receipt(str(file), receipt)
     raise typer.Exit(0 if all(receipt["accepted"] for receipt in receipts) else REFUSED)
-
-
-def _key(file: Path, team: str | None) -> str:
-    """A file that is kept under contracts/<team>/ says its own team, and keeps its place there."""
-    parts = Path(os.path.normpath(file.absolute())).parts
-    starts = [at for at, part in enumerate(parts[:-2]) if part == "contracts" and team in (None, parts[at + 1])]
-    if starts:
-        return "/".join(parts[starts[-1] :])
-    if team is None and file.name == "teams.yaml":
-        return file.name
-    if not team or "/" in team:
-        raise Refused(f"which team is {file} for? Give --team NAME, or keep it in a folder contracts/<team>/")
-    return f"contracts/{team}/{file.name}"
 
 
 def _content(file: Path) -> bytes:
