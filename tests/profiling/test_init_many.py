@@ -4,6 +4,7 @@ import csv
 import shutil
 from pathlib import Path
 
+import duckdb
 import pytest
 import yaml
 
@@ -80,7 +81,6 @@ def assert_shop():
     assert settings_of("orders") == {"valueSeverity": "warn", "period": "created", "watch": True}
     (latency,) = yaml.safe_load(text_of("orders"))["slaProperties"]
     assert (latency["element"], latency["value"], latency["unit"]) == ("orders.created", 2, "d")
-    assert unhappy("orders") == {}
 
 
 def test_a_folder_is_drafted_ready_to_commit():
@@ -92,6 +92,7 @@ def test_a_folder_is_drafted_ready_to_commit():
         shutil.move(name, "moved")
     Path("contracts").symlink_to("moved/contracts")
     assert_shop()
+    assert unhappy("orders") == {}
     assert yaml.safe_load(text_of("orders"))["team"] == {"name": "sales"}
     assert len(text_of("order_lines").splitlines()) < 30
     assert lakepact("lint", *Path("contracts").iterdir(), "--strict").exit_code == 0
@@ -108,6 +109,7 @@ def test_a_glue_database_gets_the_same_drafts_and_its_cost_first(on_trino):
     assert done.output.index("The budget is $5.00") < done.output.index("Athena scanned")
     assert_shop()
     assert yaml.safe_load(text_of("orders"))["servers"][0]["regionName"] == "us-east-1"
+    assert unhappy("order_lines") == {}
 
 
 def test_tables_past_the_budget_are_drafted_from_the_catalog(on_trino):
@@ -238,6 +240,16 @@ def test_what_is_a_table_and_one_that_cannot_be_read():
     assert done.exit_code == 3
     assert "0broken: lake/0broken.parquet is not what its name says" in done.output
     assert lakepact("check", "contracts").exit_code == 0
+
+
+def test_a_duckdb_file_and_names_that_a_reference_cannot_hold():
+    with duckdb.connect("shop.duckdb") as database:
+        database.execute("""CREATE TABLE "All Orders" AS SELECT range AS "Order ID" FROM range(9); CREATE SCHEMA raw;
+            CREATE VIEW raw.lines AS SELECT range AS id, range // 2 AS "Order ID" FROM range(9)""")
+    assert init(source="shop.duckdb").exit_code == 0
+    assert links_of("lines") == {"Order ID": "all_orders.odcs.yaml#schema/all_orders/properties/Order_ID"}
+    assert "database: ../shop.duckdb" in text_of("lines")
+    assert unhappy("lines") == {}
 
 
 def test_an_s3_prefix_is_a_folder(lake):

@@ -1,7 +1,7 @@
 """A draft contract, written from what is known of the columns so far."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ ROWS_PER_ENUM_VALUE = 10  # with fewer, the next row may well bring another
 ROWS_FOR_ANY_KEY = 100  # with fewer, a column that is not named like a key may be unique by chance
 
 _NEARLY_UNIQUE = 0.01  # the share of the rows that may repeat
-_NOT_IN_A_REFERENCE = re.compile(r"[\s.#/\\@!%&^]")
+_NOT_IN_AN_ID = re.compile(r"[\s.#/\\@!%&^]")
 _LABEL = re.compile(r"[^\W\d]+([ /-][^\W\d]+){0,2}")
 _FORMATS = {"email": names.EMAIL, "uuid": names.UUID}
 _PHYSICAL_NAMES = {"varchar": "string", "integer": "int", "real": "float", "timestamptz": "timestamp"}
@@ -42,15 +42,19 @@ class Relationship:
     parent: SchemaObject
     key: tuple[str, ...]
 
+    @property
+    def can_be_written(self) -> bool:
+        """ODCS limits the characters of a reference."""
+        return bool(re.fullmatch(r"[A-Za-z0-9._-]+", self.file)) and not any(map(_NOT_IN_AN_ID.search, self._ids))
+
     def targets(self, *, is_to_itself: bool) -> list[str]:
-        nodes = [self.parent.node, *(self.parent.column(name).node for name in self.key)]
-        table, *columns = (node.first_of("id", "name").text for node in nodes)
+        table, *columns = self._ids
         return [f"{f'{self.file}#' * (not is_to_itself)}{_reference(table, column)}" for column in columns]
 
-
-def can_be_referred_to(file: str, names_in_it: Iterable[str]) -> bool:
-    """ODCS limits the characters of a reference."""
-    return bool(re.fullmatch(r"[A-Za-z0-9._-]+", file)) and not any(map(_NOT_IN_A_REFERENCE.search, names_in_it))
+    @property
+    def _ids(self) -> list[str]:
+        nodes = [self.parent.node, *(self.parent.column(name).node for name in self.key)]
+        return [node.first_of("id", "name").text for node in nodes]
 
 
 def _reference(table: str, column: str) -> str:
@@ -83,7 +87,8 @@ class Draft:
         spellings = sorted({word for column in self._parsed() for word in column.null_spellings})
         keys = self.possible_keys() if is_trial else [*self.key]
         links = {link.columns[0]: self._targets(link)[0] for link in self.relationships if len(link.columns) == 1}
-        writer = _Writer(spellings, keys, links, is_trial, has_rows=self.rows != 0)
+        ids = self._ids(is_trial=is_trial)
+        writer = _Writer(spellings, keys, links, ids, is_trial, has_rows=self.rows != 0)
         how_to_read = _settings(**self.settings, nullValues=spellings, allowEmpty=self.rows == 0)
         table = {
             "name": self.name,
@@ -91,7 +96,10 @@ class Draft:
             "customProperties": how_to_read + ([] if is_trial else self._how_to_judge()),
             "properties": [writer.property(column, in_sensitive=False) for column in self.columns],
             "relationships": [
-                {"from": [_reference(self.name, column.name) for column in link.columns], "to": self._targets(link)}
+                {
+                    "from": [_reference(self.name, ids.get(column, column.name)) for column in link.columns],
+                    "to": self._targets(link),
+                }
                 for link in self.relationships
                 if len(link.columns) > 1
             ],
@@ -140,6 +148,16 @@ class Draft:
             watch=self.is_watched,
         )
 
+    def _ids(self, *, is_trial: bool) -> dict[DraftColumn, str]:
+        """A reference cannot hold a name such as `Order ID`. A trial does not know yet which columns will need one."""
+        referred = {*self.key, *(column for link in self.relationships if link.columns[1:] for column in link.columns)}
+        plain = [_NOT_IN_AN_ID.sub("_", column.name) for column in self.columns]
+        return {
+            column: name if plain.count(name) == 1 else f"{name}_{position}"
+            for position, (column, name) in enumerate(zip(self.columns, plain, strict=True), 1)
+            if name != column.name and (is_trial or column in referred)
+        }
+
     def _targets(self, link: Relationship) -> list[str]:
         return link.targets(is_to_itself=link.parent is self.object)
 
@@ -180,6 +198,7 @@ class _Writer:
     null_spellings: list[str]
     keys: list[DraftColumn]
     links: dict[DraftColumn, str]
+    ids: dict[DraftColumn, str]
     is_trial: bool
     has_rows: bool
 
@@ -198,6 +217,7 @@ class _Writer:
         return _without_empty(
             {
                 "name": column.role == "member" and column.name,
+                "id": self.ids.get(column),
                 "logicalType": "object" if kind == "map" and not has_entries else kind,
                 "physicalType": _physical_type(column),
                 "logicalTypeOptions": _without_empty(options),

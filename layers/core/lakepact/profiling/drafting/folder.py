@@ -12,7 +12,6 @@ from lakepact.model.targets import Access
 from lakepact.profiling.drafting.draft import Draft
 from lakepact.profiling.drafting.drafter import Drafter
 from lakepact.profiling.drafting.relationships import Parent, Parents
-from lakepact.profiling.drafting.sources import draft_for
 from lakepact.profiling.drafting.tables import ListedTable
 from lakepact.profiling.drafting.writing import as_yaml
 from lakepact.results.verdicts import ClauseResult, State, overall
@@ -48,7 +47,7 @@ class DraftFolder:
     def open(self, entry: Entry, access: Access, settings: dict[str, str], team: str | None) -> None:
         """Reads no rows."""
         with _noting_errors(entry):
-            entry.draft = draft_for(entry.table.source, entry.table.name, access, settings)
+            entry.draft = entry.table.empty_draft(access, settings)
             entry.draft.team = team
             self._drafter.measure(entry.draft)
 

@@ -11,7 +11,7 @@ from lakepact.errors import CannotVerify, Unavailable
 from lakepact.model.fields import SchemaObject
 from lakepact.profiling.drafting import names
 from lakepact.profiling.drafting.columns import DraftColumn
-from lakepact.profiling.drafting.draft import Draft, Relationship, can_be_referred_to
+from lakepact.profiling.drafting.draft import Draft, Relationship
 from lakepact.profiling.drafting.reader import TableReader
 from lakepact.profiling.drafting.trials import why_not
 from lakepact.runner.context import RunContext
@@ -102,7 +102,6 @@ def _add_first_that_holds(
 ) -> None:
     """One that the data breaks would warn from the first day, so it gets a remark in place of a clause."""
     remarks, subject = [], _in_brackets([column.name for column in columns])
-    own_names = [draft.name, *(column.name for column in columns)] if columns[1:] else []  # for its `from`
     for parent in likely[:MAX_JOINS]:
         may_refer = f"{subject} may refer to {parent.object.name}.{_in_brackets(parent.key)}"
         try:
@@ -116,8 +115,8 @@ def _add_first_that_holds(
             columns[0].refuted.add("enum")  # the other table says which values there are
         if orphans:
             remarks.append(f"{may_refer}, but {orphans:,} of its {counted(keys, 'row')} have no match there.")
-        elif can_be_referred_to(parent.file, [parent.object.name, *parent.key, *own_names]):
-            draft.relationships.append(Relationship(columns, parent.file, parent.object, parent.key))
+        elif (link := Relationship(columns, parent.file, parent.object, parent.key)).can_be_written:
+            draft.relationships.append(link)
             return
         else:
             remarks.append(f"{may_refer}, and every row has a match, but ODCS cannot spell a reference to that name.")

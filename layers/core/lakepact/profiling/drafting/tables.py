@@ -1,17 +1,21 @@
-"""List the tables of a Glue database, a folder or an S3 prefix."""
+"""List the tables of a Glue database, a DuckDB file, a folder or an S3 prefix."""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from lakepact.errors import Refused
 from lakepact.model.targets import Access
+from lakepact.profiling.drafting.draft import Draft
 from lakepact.profiling.drafting.sources import draft_for, name_in
+from lakepact.sources.duckdb.target import SUFFIXES
 from lakepact.sources.files.listing import is_hidden, reading
 from lakepact.sources.source import Sources
+from lakepact.sql.builder import identifier
 from lakepact.words import did_you_mean
 
 MAX_TABLES = 5000
@@ -19,7 +23,7 @@ MAX_TABLES = 5000
 _DATA_FILE = re.compile(
     r".*\.(csv|tsv|psv|txt|jsonl?|ndjson|parquet|pq|xlsx?|gz|zip|orc|avro)|[^.]*\d[^.]*", re.IGNORECASE
 )
-_PART = re.compile(r"(part|data)[-_]?\d.*|[^a-z]+(\..*)?|[0-9a-f-]{32,}.*|.+=.*", re.IGNORECASE)  # of one table
+_PART = re.compile(r"(part|data)[-_]?\d.*|[\d_-]+(\..*)?|[0-9a-f-]{32,}.*|.+=.*", re.IGNORECASE)  # of one table
 _LOGS = ("_delta_log", ".hoodie", "metadata")
 
 _Path = tuple[str, ...]
@@ -29,6 +33,17 @@ _Path = tuple[str, ...]
 class ListedTable:
     name: str  # of its contract, and unique whatever the case
     source: str  # as `init` takes it
+    in_source: str | None = None  # which table it is, of a source that has several
+
+    def empty_draft(self, access: Access, settings: dict[str, str]) -> Draft:
+        """Raises Refused or CannotVerify."""
+        return replace(draft_for(self.source, self.in_source or self.name, access, settings), name=self.name)
+
+
+class _Found(NamedTuple):
+    path: _Path  # that its name is made from
+    source: str
+    in_source: str | None = None
 
 
 def tables_in(source: str, out: Path, access: Access, settings: dict[str, str], sources: Sources) -> list[ListedTable]:
@@ -39,11 +54,13 @@ def tables_in(source: str, out: Path, access: Access, settings: dict[str, str], 
     elif source.strip() and os.path.isdir(folder):  # noqa: PTH112 - it raises for no name, however long
         with reading(source):
             paths = _tables_among([*_files_under(folder, out.resolve())])
-        tables = [(path or (name_in(str(folder.absolute())),), str(folder.joinpath(*path))) for path in paths]
+        tables = [_Found(path or (name_in(str(folder.absolute())),), str(folder.joinpath(*path))) for path in paths]
+    elif source.lower().endswith(SUFFIXES):
+        tables = _in_duckdb_file(str(folder), sources)
     elif re.fullmatch(r"[\w-]+", source):
         tables = _in_database(source, access, sources)
     else:
-        tables = [((draft_for(source, None, access, settings).name,), source)]
+        tables = [_Found((draft_for(source, None, access, settings).name,), source)]
     if not tables:
         raise Refused(f"{source} holds no table; data is read from CSV, JSON, xlsx and Parquet files")
     if len(tables) > MAX_TABLES:
@@ -51,22 +68,32 @@ def tables_in(source: str, out: Path, access: Access, settings: dict[str, str], 
     return [*_named(tables)]
 
 
-def _in_database(database: str, access: Access, sources: Sources) -> list[tuple[_Path, str]]:
+def _in_database(database: str, access: Access, sources: Sources) -> list[_Found]:
     lake = sources.lake(access.region)
     found = lake.table_names(database.lower())
     if found is None:
         near = did_you_mean(database, [entry.name for entry in Path.cwd().iterdir() if entry.is_dir()])
         raise Refused(f"there is no folder or Glue database {database}{near}")
-    return [((table,), f'{database}."{table}"' if "." in table else f"{database}.{table}") for table in sorted(found)]
+    return [_Found((name,), f'{database}."{name}"' if "." in name else f"{database}.{name}") for name in sorted(found)]
 
 
-def _under_prefix(uri: str, sources: Sources) -> list[tuple[_Path, str]]:
+def _in_duckdb_file(file: str, sources: Sources) -> list[_Found]:
+    from lakepact.sources.duckdb.source import Database  # DuckDB is slow to import
+
+    def written(name: str) -> str:
+        return name if re.fullmatch(r"\w+", name) else identifier(name).text
+
+    names = sorted(sources.shared(Database, sources.duckdb, file).is_view)
+    return [_Found(name, file, ".".join(map(written, name[name[0] == "main" :]))) for name in names]
+
+
+def _under_prefix(uri: str, sources: Sources) -> list[_Found]:
     prefix = f"{uri.rstrip('/')}/"
     files = [tuple(file.uri.removeprefix(prefix).split("/")) for file in sources.lake().files(prefix)]
     if not files:
-        return [((name_in(uri),), uri)]
+        return [_Found((name_in(uri),), uri)]
     return [
-        (path or (name_in(uri),), prefix + "/".join(path) + "/" * (bool(path) and path not in files))
+        _Found(path or (name_in(uri),), prefix + "/".join(path) + "/" * (bool(path) and path not in files))
         for path in _tables_among(files)
     ]
 
@@ -99,11 +126,12 @@ def _tables_among(files: Collection[_Path], *, is_top: bool = True) -> list[_Pat
     return sorted([*((name,) for name in own), *below])
 
 
-def _named(tables: list[tuple[_Path, str]]) -> Iterator[ListedTable]:
+def _named(tables: list[_Found]) -> Iterator[ListedTable]:
     """Tables that would share a name take those of their folders, or else their files' endings, and then a number."""
-    short = [name_in(path[-1]) for path, _ in tables]
+    short = [name_in(re.sub(r"[*?\[=/]", "_", table.path[-1])) for table in tables]
     counts, taken = Counter(name.lower() for name in short), Counter[str]()
-    for (path, source), name in zip(tables, short, strict=True):
-        whole = name if counts[name.lower()] == 1 else name_in("_".join(path).replace(".", "_"))
-        taken[whole.lower()] += 1
-        yield ListedTable(whole if taken[whole.lower()] == 1 else f"{whole}_{taken[whole.lower()]}", source)
+    for table, own in zip(tables, short, strict=True):
+        name = own if counts[own.lower()] == 1 else name_in(re.sub(r"\W", "_", "_".join(table.path)))
+        taken[name.lower()] += 1
+        number = f"_{taken[name.lower()]}" * (taken[name.lower()] > 1)
+        yield ListedTable(name + number, table.source, table.in_source)
