@@ -1,6 +1,7 @@
 // Show the view that the address names, and keep it up to date.
 
 import { contractView } from "./contract/page.js";
+import { incidentView } from "./incidents/page.js";
 import { overviewView } from "./overview/page.js";
 import { productsView } from "./products/page.js";
 import { signedInAs, signOut } from "./session.js";
@@ -11,6 +12,7 @@ import { currentRoute, hrefTo } from "./shared/route.js";
 import { hasDeadlinePassed } from "./shared/states.js";
 import { refreshTimes } from "./shared/times.js";
 import { visit } from "./shared/visits.js";
+import { backtestView } from "./watch/backtest.js";
 
 /**
  * @typedef {object} View
@@ -34,11 +36,13 @@ let latestRequest = 0;
  * @returns {Promise<View>}
  */
 async function viewAt(path) {
-  const [kind, team, id] = path.split("/");
+  const [kind, name, id] = path.split("/");
   if (path === "") return overviewView();
   if (path === "products") return productsView();
+  if (path === "backtest") return backtestView();
+  if (kind === "incidents" && name) return incidentView(name);
   if (kind === "contracts" && id) return contractView(path);
-  if (kind === "contracts") location.replace(hrefTo("", { team }));
+  if (kind === "contracts" || kind === "incidents") location.replace(hrefTo("", { team: name }));
   const home = element("a", { href: "#/" }, "The overview");
   return { sources: [null], draw: () => [emptyPage("No such page", "Check the address. ", home)] };
 }

@@ -138,6 +138,7 @@
  * @property {BrokenClause[]} clauses
  * @property {UpstreamIncident | null} upstream
  * @property {string | null} muted
+ * @property {boolean} can_respond
  * @property {Response[]} responses
  * @property {string[]} [watched]
  */
@@ -367,6 +368,7 @@
  * @property {LatestRunSummary | null} latest_run
  * @property {string | null} history
  * @property {LatestProfile | null} profile
+ * @property {"day" | "hour" | "month" | "week" | null} [grain]
  * @property {WatchCharts | null} [watch]
  * @property {boolean} [gate_only]
  */
@@ -561,7 +563,7 @@
 /**
  * @typedef {object} Override
  * @property {string} clause
- * @property {"disabled" | "severity" | "snoozedUntil" | "target" | "threshold"} setting
+ * @property {"accepted" | "disabled" | "severity" | "snoozedUntil" | "target" | "threshold"} setting
  * @property {string | null} was
  * @property {string} now
  * @property {string | null} reason

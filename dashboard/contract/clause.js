@@ -1,16 +1,18 @@
 // One clause: a row that expands to show its history, samples and SQL.
 
 import { strip } from "../shared/charts.js";
-import { aside, box, code, disclosure, element, table } from "../shared/dom.js";
+import { aside, box, code, disclosure, element } from "../shared/dom.js";
 import { chip, definitionList, sqlBlock } from "../shared/parts.js";
 import { currentRoute, hrefTo } from "../shared/route.js";
 import { badge, labelOf, sinceNow, stateNow } from "../shared/states.js";
 import { ago, exactly, lasting } from "../shared/times.js";
-import { capitalised, number } from "../shared/words.js";
+import { capitalised } from "../shared/words.js";
 import { overrideList } from "./edits.js";
 import { runHrefAt } from "./links.js";
 import { sqlOf } from "./objects.js";
+import { accepted, groups, periods, samples, segment } from "./offenders.js";
 import { inUnit, limitsOf, valueChart } from "./values.js";
+import { watchEvidence } from "./watch.js";
 
 /** @typedef {import("../types.js").ClauseResult} Clause */
 
@@ -23,7 +25,6 @@ import { inUnit, limitsOf, valueChart } from "./values.js";
  * @property {boolean} startsOpen
  */
 
-const MASK = "(masked)";
 const ASSURANCE = {
   verified: ["Verified", "on a named snapshot"],
   attested: ["Attested", "no snapshot vouches for it"],
@@ -34,9 +35,9 @@ const ASSURANCE = {
  * @param {RowOptions} options
  */
 export function clauseRow(clause, options) {
-  const { history, isWanted, startsOpen } = options;
+  const { suite, history, isWanted, startsOpen } = options;
   const past = history && Object.hasOwn(history.clauses, clause.id) ? history.clauses[clause.id] : undefined;
-  const isExplained = clause.state !== "pass" && clause.reason;
+  const isExplained = (clause.state !== "pass" || clause.newest_period_fails) && clause.reason;
   const summary = [
     badge(stateNow(clause)),
     element(
@@ -50,12 +51,19 @@ export function clauseRow(clause, options) {
     observedAgainstExpected(clause),
     past ? strip(past.runs.states, "runs") : element("span", {}),
   ];
+  const evidence = () => [
+    accepted(clause),
+    segment(clause, suite?.grain),
+    periods(clause, suite?.grain),
+    groups(clause),
+    box("evidence", history && past && valueChart(clause, history, past), samples(clause, suite?.grain)),
+  ];
   const content = () => [
     !isExplained && element("p", {}, clause.reason ?? "It has not been checked as it is now defined."),
-    box("evidence", history && past && valueChart(clause, history, past), samples(clause.samples)),
+    ...(clause.id === `${clause.suite}:watch` ? watchEvidence(clause, suite?.watch) : evidence()),
     overrideList(options.overrides),
     about(clause, history),
-    queries(clause, options.suite),
+    queries(clause, suite),
   ];
   const row = disclosure(`clause ${clause.id}${isWanted ? " wanted" : ""}`, summary, content, isWanted || startsOpen);
   row.className = "clause";
@@ -65,9 +73,11 @@ export function clauseRow(clause, options) {
 }
 
 /** @param {Clause} clause */
-function flags({ drifted, added, removed, snoozed_until: until }) {
+function flags({ drifted, added, removed, snoozed_until: until, accepted: known, newest_period_fails: isDiluted }) {
   return [
-    drifted && chip("overridden", "A suite file has changed what the contract says"),
+    known && chip("accepted offenders", `Until ${exactly(known.until)}`),
+    isDiluted && chip("newest period breaks it", "It passes only because of the periods before"),
+    drifted && !known && chip("overridden", "A suite file has changed what the contract says"),
     added && chip("added", "It comes from a suite file, not from the contract"),
     removed && chip("removed", "An earlier version had it"),
     until && Date.parse(until) > Date.now() && chip("snoozed", `No alerts until ${exactly(until)}`),
@@ -103,53 +113,6 @@ function about(clause, history) {
     ["Snoozed until", clause.snoozed_until && exactly(clause.snoozed_until)],
     ["Source", link, Boolean(clause.line) && aside(place)],
   ]);
-}
-
-/** @param {import("../types.js").Sample[]} found */
-function samples(found) {
-  /** @type {[string, (sample: import("../types.js").Sample) => import("../shared/dom.js").Child][]} */
-  const columns = [
-    ["Value", ({ value }) => value !== undefined && shownValue(value)],
-    [
-      "Key",
-      ({ key }) =>
-        key &&
-        code(
-          Object.entries(key)
-            .map(([name, part]) => `${name} = ${part}`)
-            .join(", "),
-        ),
-    ],
-    ["Rows", ({ copies }) => copies !== undefined && number(copies)],
-    ["File", ({ file }) => file && element("span", { class: "aside", title: file }, tailOf(file))],
-    ["Line", ({ line }) => line !== undefined && String(line)],
-  ];
-  const used = columns.filter(([, cell]) => found.some(cell));
-  const rows = found.map((sample) => used.map(([, cell]) => cell(sample)));
-  return (
-    used.length > 0 &&
-    box(
-      "samples",
-      element("h3", {}, "Samples"),
-      table(
-        "Samples",
-        used.map(([name]) => name),
-        rows,
-      ),
-    )
-  );
-}
-
-/** @param {string} path The last folder is kept, because it is often the partition. */
-function tailOf(path) {
-  const parts = path.split("/");
-  return parts.length > 3 ? ["…", ...parts.slice(-2)].join("/") : path;
-}
-
-/** @param {string | null} value */
-function shownValue(value) {
-  if (value === MASK) return chip("masked", "The column is sensitive");
-  return value ? element("code", { class: "value" }, value) : chip(value === null ? "null" : "empty");
 }
 
 /**

@@ -15,6 +15,7 @@ const CHANGES = {
   severity: ({ was, now }) => `Its severity is ${now}${was ? `; the contract says ${was}` : ""}`,
   disabled: () => "Switched off",
   snoozedUntil: ({ now }) => `No alerts until ${exactly(now)}`,
+  accepted: ({ now }) => `Accepts ${now}`,
   target: ({ was, now }) => `Checked on ${now}${was ? `; the contract says ${was}` : ""}`,
 };
 

@@ -6,10 +6,12 @@ import { number } from "../shared/words.js";
 import { clausesTab } from "./clauses.js";
 import { notApplied } from "./edits.js";
 import { figures, header, notices } from "./header.js";
+import { incidentNotices, incidentsTab } from "./incidents.js";
 import { objectsTab } from "./objects.js";
 import { profilesTab } from "./profiles.js";
-import { deliveriesTab, incidentsTab, versionsTab } from "./records.js";
+import { deliveriesTab, versionsTab } from "./records.js";
 import { runsOf, runsTab } from "./runs.js";
+import { watchTab } from "./watch.js";
 
 /** @typedef {import("../types.js").Compliance} Contract */
 /** @typedef {Map<string, import("../types.js").History>} Histories By object name. */
@@ -69,8 +71,15 @@ function contractPage(contract, loaded, params) {
     ),
     // Shared links name this tab as the JSON does.
     { ...tabOf("Objects", suites, () => objectsTab(contract, histories)), name: "suites" },
+    tabOf(
+      "Watch",
+      clauses.flatMap((clause) => clause.findings ?? []),
+      () => watchTab(contract),
+    ),
     tabOf("Runs", runsOf(histories), () => runsTab(contract, histories, params.get("run"))),
-    tabOf("Incidents", incidents, () => incidentsTab(contract)),
+    tabOf("Incidents", contract.table_incidents?.length ? contract.table_incidents : incidents, () =>
+      incidentsTab(contract),
+    ),
     tabOf("Deliveries", deliveries, () => deliveriesTab(contract)),
     tabOf("Versions", versions, () => versionsTab(contract)),
     tabOf(
@@ -91,6 +100,7 @@ function contractPage(contract, loaded, params) {
   return [
     header(contract),
     ...notices(contract),
+    ...incidentNotices(contract),
     !loaded && notice("info", "Its history could not be loaded. This page keeps trying."),
     figures(contract, histories),
     ...notApplied(contract),

@@ -1,56 +1,21 @@
-// What has happened to a contract: its incidents, deliveries and versions.
+// What has happened to a contract: its deliveries and versions.
 
-import { aside, box, code, disclosure, element, joined, table } from "../shared/dom.js";
+import { aside, box, code, disclosure, element, table } from "../shared/dom.js";
 import { chip, emptyPart, growingList, remark } from "../shared/parts.js";
 import { badge, tally } from "../shared/states.js";
-import { ago, duration, exactly, lasting } from "../shared/times.js";
+import { ago } from "../shared/times.js";
 import { capitalised, counted, number, sum } from "../shared/words.js";
 import { clauseLink } from "./links.js";
 
 /** @typedef {import("../types.js").Compliance} Contract */
 
 // As many as a stack publishes.
-const KEPT = { closedIncidents: 100, deliveries: 10, versions: 50 };
-const STATE_OF_KIND = new Map([
-  ["unverified", "unverified"],
-  ["delivery", "blocked"],
-]);
+const KEPT = { deliveries: 10, versions: 50 };
 const IMPACTS = new Map([
   ["breaking", ["Breaks consumers", "fail"]],
   ["stricter", ["Stricter", "warn"]],
   ["neutral", ["Neutral", "none"]],
 ]);
-
-/** @param {Contract} contract */
-export function incidentsTab({ incidents }) {
-  if (!incidents.length) {
-    return [emptyPart("No incidents. A stack opens one when a clause starts to fail, and closes it on recovery.")];
-  }
-  const openFirst = incidents.toSorted((one, other) => Number(!other.closed_at) - Number(!one.closed_at));
-  const rows = openFirst.map(({ kind, suite, clause, severity, summary, opened_at, closed_at, muted }) => [
-    badge(closed_at ? "resolved" : (STATE_OF_KIND.get(kind) ?? severity)),
-    box(
-      "",
-      summary,
-      aside(...joined([clause ? clauseLink(clause) : `object ${suite}`, muted && `no alert: ${muted}`])),
-    ),
-    box("", ago(opened_at), aside(exactly(opened_at))),
-    closed_at
-      ? `lasted ${duration(Date.parse(closed_at) - Date.parse(opened_at))}`
-      : box("", "open ", lasting(opened_at)),
-  ]);
-  const columns = [
-    { name: "State", class: "snug" },
-    "What",
-    { name: "Opened", class: "snug" },
-    { name: "Length", class: "snug" },
-  ];
-  const isCut = incidents.filter((incident) => incident.closed_at).length >= KEPT.closedIncidents;
-  return [
-    box("card", table("Incidents", columns, rows)),
-    isCut && remark(`Only the last ${KEPT.closedIncidents} closed incidents are listed.`),
-  ];
-}
 
 /** @param {Contract} contract */
 export function deliveriesTab({ deliveries, team, id }) {

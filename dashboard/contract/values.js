@@ -1,6 +1,6 @@
 // The chart of what a clause has observed.
 
-import { chartFrame } from "../shared/charts.js";
+import { chartFrame, gridLine } from "../shared/charts.js";
 import { box, button, element, styled, svg } from "../shared/dom.js";
 import { amendAddress, currentRoute, redrawWith } from "../shared/route.js";
 import { labelOf, STATE_OF_LETTER } from "../shared/states.js";
@@ -102,12 +102,12 @@ function chart(clause, measured) {
   });
   const d = `M${steps.join("")}`.replace(/M+/g, "M").replace(/M$/, "");
   const line = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, svg("path", { d }));
-  const rule = (/** @type {string} */ className, /** @type {number} */ value, prefix = "") =>
-    styled(box(className, element("span", {}, prefix + inUnit(value, unit, limits))), { top: `${down(value)}%` });
   const isClear = (/** @type {number} */ value) => bounds.every((bound) => Math.abs(down(bound) - down(value)) > 14);
   const rules = [
-    ...[...new Set(all.length ? [low, high] : [])].filter(isClear).map((value) => rule("rule", value)),
-    ...bounds.map((value) => rule("rule limit", value, "limit ")),
+    ...[...new Set(all.length ? [low, high] : [])]
+      .filter(isClear)
+      .map((value) => gridLine(inUnit(value, unit, limits), down(value))),
+    ...bounds.map((value) => gridLine(`limit ${inUnit(value, unit, limits)}`, down(value), "limit")),
   ];
   const dots = points.map(({ state, value }, index) => {
     const dot = state && element("span", { class: "dot", "data-tone": state });

@@ -3,8 +3,18 @@ import { aside, box, element, joined, table } from "../shared/dom.js";
 import { choice, emptyPart, notice, searchBox, section } from "../shared/parts.js";
 import { replaceInPlace } from "../shared/redraw.js";
 import { contractHref, hrefWith } from "../shared/route.js";
-import { badge, contractState, countsInWords, coverage, isBroken, labelOf, rank, tally } from "../shared/states.js";
-import { ago } from "../shared/times.js";
+import {
+  badge,
+  contractSince,
+  contractState,
+  countsInWords,
+  coverage,
+  isBroken,
+  labelOf,
+  rank,
+  tally,
+} from "../shared/states.js";
+import { ago, lasting } from "../shared/times.js";
 import { counted, matches, number } from "../shared/words.js";
 import { daysUntilToday } from "./trends.js";
 
@@ -144,7 +154,7 @@ function cells({ contract, state }) {
   const remarks = [drifted > 0 && `${number(drifted)} overridden`, hidden > 0 && `${counted(hidden, "object")} hidden`];
   const counts = [...coverage(contract).split(" · "), ...remarks];
   return [
-    badge(state),
+    box("", badge(state), isBroken(state) && aside(lasting(contractSince(contract)))),
     box(
       "",
       link,

@@ -1,4 +1,4 @@
-import { loadIndex } from "../shared/data.js";
+import { load, loadIndex } from "../shared/data.js";
 import { box, code, element, joined } from "../shared/dom.js";
 import { choice, emptyPage, emptyPart } from "../shared/parts.js";
 import { refusalList } from "../shared/refusals.js";
@@ -6,6 +6,7 @@ import { hrefWith } from "../shared/route.js";
 import { contractState, icon, isBroken, isOverdue, labelOf, tally, toneOf } from "../shared/states.js";
 import { ago } from "../shared/times.js";
 import { counted, number, sum } from "../shared/words.js";
+import { backtestView } from "../watch/backtest.js";
 import { attention } from "./attention.js";
 import { contractList } from "./list.js";
 import { byDimension, overTime } from "./trends.js";
@@ -22,7 +23,10 @@ const SCOPES = [
 
 /** @returns {Promise<import("../app.js").View>} */
 export async function overviewView() {
-  const index = await loadIndex();
+  // A folder that `backtest --out` wrote may have nothing else.
+  const found = await load("index.json");
+  if (!found?.contracts?.length && (await load("backtest.json"))) return backtestView();
+  const index = found ?? (await loadIndex());
   return { sources: [index], draw: (params) => overview(index, params) };
 }
 
@@ -51,9 +55,9 @@ function overview(index, params) {
   return [
     titled(headline(live), ageOfData(live, scope)),
     tiles(live, params.get("state")),
-    attention(live),
+    ...attention(live, index),
     refusalList(refusals),
-    live.length > 0 && box("panels", overTime(live, params.get("day")), byDimension(live)),
+    live.length > 0 && box("panels trends", overTime(live, params.get("day")), byDimension(live)),
     contractList(contracts, params),
   ];
 }

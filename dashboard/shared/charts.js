@@ -59,6 +59,15 @@ export function meter(part, whole) {
 }
 
 /**
+ * @param {string} label
+ * @param {number} top As a percentage of the plot's height.
+ * @param {string} [kind]
+ */
+export function gridLine(label, top, kind = "") {
+  return styled(box(`rule ${kind}`, element("span", {}, label)), { top: `${top}%` });
+}
+
+/**
  * @typedef {object} Chart
  * @property {string} label
  * @property {number} count Of points, which share the width equally.

@@ -1,6 +1,7 @@
 // What several views are built from.
 
-import { aside, box, button, element } from "./dom.js";
+import { aside, box, button, element, joined, table } from "./dom.js";
+import { replaceInPlace } from "./redraw.js";
 import { amendAddress, currentRoute, hrefWith } from "./route.js";
 import { icon, toneOf } from "./states.js";
 import { loadUiState, saveUiState } from "./visits.js";
@@ -96,6 +97,32 @@ export function growingList(key, items, atFirst, row) {
 }
 
 /**
+ * A table that starts short. A column with nothing in it is left out.
+ * @param {string} caption
+ * @param {(string | import("./dom.js").Column)[]} columns
+ * @param {Child[][]} rows
+ * @param {number} atFirst
+ */
+export function growingTable(caption, columns, rows, atFirst) {
+  const used = columns.map((_, index) => rows.some((row) => row[index]));
+  /** @type {<T>(cells: T[]) => T[]} */
+  const ofUse = (cells) => cells.filter((_, index) => used[index]);
+  const holder = box("");
+  const draw = () => {
+    const isShort = rows.length > atFirst + 1 && !loadUiState(`table ${caption}`, false);
+    const shown = table(caption, ofUse(columns), (isShort ? rows.slice(0, atFirst) : rows).map(ofUse));
+    replaceInPlace(holder, shown, isShort && more);
+  };
+  const more = button(`Show all ${number(rows.length)}`, () => {
+    saveUiState(`table ${caption}`, true);
+    draw();
+  });
+  more.className = "more";
+  draw();
+  return holder;
+}
+
+/**
  * @param {string} label
  * @param {(params: URLSearchParams) => void} redraw
  */
@@ -134,18 +161,30 @@ export function choice(name, label, options) {
   return select;
 }
 
+/** @param {string} text */
+function copyButton(text) {
+  const copy = button("Copy", async () => {
+    const done = navigator.clipboard?.writeText(text).then(() => "Copied");
+    copy.textContent = (await done?.catch(() => null)) ?? "Select it to copy";
+  });
+  return copy;
+}
+
 /**
  * @param {string} label
  * @param {string} text
  */
 export function sqlBlock(label, text) {
-  const copy = button("Copy", async () => {
-    const done = navigator.clipboard?.writeText(text).then(() => "Copied");
-    copy.textContent = (await done?.catch(() => null)) ?? "Select it to copy";
-  });
-  return box(
-    "sql",
-    element("pre", { tabindex: 0, role: "group", "aria-label": label, "data-scroll": text }, text),
-    copy,
-  );
+  const attributes = { tabindex: 0, role: "group", "aria-label": label, "data-scroll": text };
+  return box("sql", element("pre", attributes, text), copyButton(text));
+}
+
+/**
+ * @param {string} label
+ * @param {string} command
+ */
+export function copyable(label, command) {
+  const attributes = { class: "copyable", role: "group", "aria-label": label };
+  const words = command.split(" ").map((word) => element("span", { class: "unbroken" }, word)); // not at a hyphen
+  return element("div", attributes, aside(label), element("code", {}, ...joined(words, " ")), copyButton(command));
 }

@@ -21,7 +21,7 @@ function refusal({ key, at, errors, diagnostics, version }, index) {
   const about = aside(version && `version ${version} · `, `${counted(errors, "error")} · `, ago(at));
   const content = () => [
     element("ul", {}, ...causes, more > 0 && element("li", {}, `And ${counted(more, "error")} more, in its receipt.`)),
-    aside("Correct the file and upload it again, or take it back with ", code("lakepact withdraw"), "."),
+    aside("Correct the file and upload it again."),
   ];
   const row = disclosure(`refusal ${key}`, [icon("blocked"), code(key), about], content, index === 0);
   return element("article", { class: "refusal" }, row);

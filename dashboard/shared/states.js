@@ -31,6 +31,8 @@ const STATES = new Map([
   ["absent", ["Not uploaded", "unverified", QUERY]],
   ["hidden", ["Hidden", "none", DASH]],
   ["unchecked", ["No contract", "none", DASH]],
+  ["ack", ["Acknowledged", "none", "M8 2.25a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M3 13.75a5 4.25 0 0 1 10 0"]],
+  ["snooze", ["Snoozed", "none", "M13.5 9.6A5.9 5.9 0 1 1 6.4 2.5a4.8 4.8 0 0 0 7.1 7.1"]],
   ["info", ["Note", "none", `${RING}M8 7.4V11M8 5v.01`]],
 ]);
 const WORST_FIRST = [...STATES.keys()];

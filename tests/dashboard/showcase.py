@@ -9,6 +9,8 @@ from pathlib import Path
 import yaml
 
 from lakepact.local.example import write_example
+from lakepact.monitoring.incident_records import ReachedProduct
+from tests.dashboard.bad_load import add_bad_load
 from tests.dashboard.sites import Site, delivery, incident, versions
 from tests.support.documents import product
 
@@ -54,6 +56,7 @@ def write_showcase(folder, scratch, days=DAYS):
         schema = [{"name": "items", "properties": columns}]
         content = example("stock", id=name, name=title, schema=schema, team=_owned_by(f"{team.title()} data"))
         site.add(site.compile(content), team, {"items": stock}, days=days - number * days // 12, **inputs)
+    add_bad_load(site, scratch)
     site.add_products(
         ("shop", _product("Checkout", [], ["orders", "customers"], support=SUPPORT)),
         ("finance", _product("Revenue reporting", ["orders", "exchange-rates"], ["revenue"])),
@@ -83,6 +86,7 @@ def _add_orders(site, content, data, days):
     before = copy.deepcopy(content) | {"version": "1.1.0", "slaProperties": []}
     before["schema"][0]["properties"].append({"name": "coupon", "logicalType": "string"})
     inputs = {"incidents": incidents, "deliveries": deliveries, "versions": versions(site, before, content)}
+    inputs["incident"] = {"products": [ReachedProduct(id="checkout", name="Checkout", team="shop")]}
     site.add(orders, "shop", data, days=days, well_until=3, profiled=True, **inputs)
 
 

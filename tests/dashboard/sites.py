@@ -11,6 +11,7 @@ from lakepact.contracts.diff.compare import diff
 from lakepact.documents.document import read_document
 from lakepact.engines.engine import AthenaOptions
 from lakepact.local.site_folder import SiteFolder, record_of
+from lakepact.local.site_incidents import site_incidents
 from lakepact.model.targets import LocalFiles
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.compliance import ComplianceInputs
@@ -44,14 +45,22 @@ class Site:
         return compile_contract(found, around)
 
     def add(self, contract, team, data, *, days=1, well_until=0, age=timedelta(minutes=4), profiled=False, **inputs):
-        """`data` has a path for each object. The contract has been as it is now for `well_until` days."""
+        """`data` has a path for each object. The contract has been as it is now for `well_until` days.
+
+        The input `incident` holds what a stack would add to its incidents.
+        """
         targets = {
             table: LocalFiles((str(data[table.name]),)) for table in objects_read_by(contract) if table.name in data
         }
         with Sources(AthenaOptions()) as sources:
             run_context = RunContext(sources, datetime.now(UTC) - age, targets=targets)
-            runs = [_as_on_athena(record_of(run, contract, team)) for run in check_contract(contract, run_context).runs]
+            checked = check_contract(contract, run_context).runs
             profiles = {suite.name: _profile(contract, suite, run_context) for suite in contract.suites if profiled}
+        runs = [_as_on_athena(record_of(run, contract, team)) for run in checked]
+        by_stack = {"opened_at": iso(run_context.as_of - timedelta(days=well_until)), "can_respond": True}
+        by_stack |= inputs.pop("incident", {})
+        inputs["table_incidents"] = [replace(part, **by_stack) for part in site_incidents(contract, runs, [])]
+        inputs["charts"] = {run.suite: run.watch for run in checked}
         past = [earlier for run in runs for earlier in _past(run, contract.id, days, well_until)]
         inputs = ComplianceInputs(runs, profiles=profiles, **inputs)
         self._site.publish(contract, team, Publication(inputs, past_runs=past))
@@ -81,7 +90,8 @@ def _profile(contract, suite, run_context):
 
 
 def _as_on_athena(run):
-    return replace(run, bytes_scanned=1_840_000_000, estimated_dollars=0.0092)
+    table = run.target and ".".join(part.partition(".")[0] for part in run.target.split("/")[-2:])
+    return replace(run, target=table, bytes_scanned=1_840_000_000, estimated_dollars=0.0092)
 
 
 def _past(run, seed, days, well_until):
@@ -99,7 +109,7 @@ def _past(run, seed, days, well_until):
 def _earlier(clause, chance, *, is_well):
     observed = clause.observed
     if is_well and clause.state != "pass":
-        observed = 0 if clause.expected == "exactly 0" else observed and observed * 0.6
+        observed = 0 if clause.expected == "exactly 0" or clause.groups else observed and observed * 0.6
     observed = observed and type(observed)(max(1, observed * chance.uniform(0.85, 1.15)))
     return replace(clause, state="pass" if is_well else clause.state, observed=observed)
 

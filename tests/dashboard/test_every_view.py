@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -15,15 +16,19 @@ VIEWS = [
     "contracts/shop/orders",
     *(f"contracts/shop/orders?tab={tab}" for tab in TABS),
     "contracts/shop/stock",
+    "contracts/billing/payments",
+    "contracts/billing/payments?tab=watch",
+    "contracts/treasury/settlement",
     "products",
     "products?node=product:checkout",
 ]
 SCREENS = [(1280, "light"), (360, "dark"), (1280, "dark"), (360, "light"), (800, "light")]
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
+INCIDENT_ID = re.compile("[0-9a-f]{8}-[0-9a-f]{4}")
 # What the pages compute with, or find other files by. Every other string is someone's text.
 NOT_TEXT = {"href", "history", "export", "key", "from", "to", "feeds", "kind", "state", "states", "assurance", "unit"}
 NOT_TEXT |= {"at", "as_of", "since", "last", "checked_at", "valid_until", "blocked_since", "opened_at", "closed_at"}
-NOT_TEXT |= {"shown_state", "shown_since", "severity", "until"}
+NOT_TEXT |= {"shown_state", "shown_since", "severity", "until", "grain", "action"}
 
 
 def open_everything(page):
@@ -37,18 +42,22 @@ def open_everything(page):
         )
 
 
+def incident_of(site):
+    return next(f"incidents/{each['id']}" for each in site.read("index.json")["incidents"] if each["objects"][1:])
+
+
 def overflow(page):
     return page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth")
 
 
 @pytest.mark.parametrize(("width", "scheme"), SCREENS if os.environ.get("LAKEPACT_EVERY_SCREEN") else SCREENS[:2])
-def test_axe_finds_nothing_and_nothing_is_wider_than_the_screen(visit, page, width, scheme):
+def test_axe_finds_nothing_and_nothing_is_wider_than_the_screen(visit, showcase, page, width, scheme):
     if not AXE.exists():
         pytest.skip("axe-core is not installed. Run: npm install")
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     visit().evaluate(AXE.read_text())
-    for view in [*VIEWS, "contracts/no/such"]:
+    for view in [*VIEWS, incident_of(showcase), "contracts/no/such"]:
         open_everything(visit(view))
         violations = page.evaluate("axe.run({resultTypes: ['violations']}).then((found) => found.violations)")
         assert [
@@ -63,6 +72,8 @@ def with_markup(value, key=None):
         return {name: with_markup(each, "value" if key == "key" else name) for name, each in value.items()}
     if isinstance(value, list):
         return [with_markup(each, key) for each in value]
+    if isinstance(value, str) and INCIDENT_ID.fullmatch(value):
+        return value
     is_text = isinstance(value, str) and (key not in NOT_TEXT or value.startswith(("contracts/growth", "deliveries/")))
     return f"{value}{MARKUP}{'long' * 30}" if is_text and key != "href" else value
 
@@ -71,7 +82,8 @@ def test_markup_in_every_text_field_stays_text(visit, copied, page):
     for path in [*copied.folder.glob("data/*.json"), *copied.folder.glob("data/contracts/*/*.json")]:
         path.write_text(json.dumps(with_markup(json.loads(path.read_text()))))
     page.set_viewport_size({"width": 360, "height": 800})
-    for view in [*VIEWS, f"?team={MARKUP}&q={MARKUP}", f"contracts/shop/orders?clause={MARKUP}&sort=constructor"]:
+    asked_for = [f"?team={MARKUP}&q={MARKUP}", f"contracts/shop/orders?clause={MARKUP}&sort=constructor"]
+    for view in [*VIEWS, incident_of(copied), *asked_for]:
         open_everything(visit(view, copied))
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("h1")).not_to_contain_text("cannot be")

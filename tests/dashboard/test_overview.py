@@ -12,16 +12,17 @@ def names(page):
 
 def test_what_is_broken_comes_first_with_since_when_and_whose(visit):
     page = visit()
-    expect(page.locator("h1")).to_have_text("3 of 11 contracts are broken")
+    expect(page.locator("h1")).to_have_text("5 of 13 contracts are broken")
     expect(page.locator(".lead")).to_have_text(
         re.compile(r"Newest result \d minutes ago · oldest 3 days ago · 1 overdue")
     )
-    expect(page.locator(".attention .badge")).to_have_text(["Critical", "Fail", "Blocked", "Unverified"])
-    orders = page.locator(".attention").nth(1)
-    for words in ("Shop orders", "the same order_id", "Checkout", "team shop", "for 3 days", "22 pass"):
+    expect(page.locator(".incident .badge")).to_have_text(["Critical", "Fail", "Fail", "Warn"])
+    expect(page.locator(".attention .badge")).to_have_text(["Blocked", "Unverified"])  # no incident tells of these
+    orders = page.locator(".incident", has_text="shop.orders")
+    for words in ("Shop orders", "the same order_id", "shop · Checkout", "for 3 days"):
         expect(orders).to_contain_text(words)
-    expect(page.locator("article")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
-    orders.get_by_role("link").click()
+    expect(page.locator(".refusal")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
+    orders.get_by_role("link", name="orders:primaryKey").click()
     expect(page.locator('[data-clause="orders:primaryKey"] > summary')).to_be_focused()
 
 
@@ -57,13 +58,13 @@ def test_the_list_is_searched_filtered_and_sorted_and_its_link_can_be_shared(vis
     expect(page.locator("#contracts")).to_be_focused()
     page.get_by_role("searchbox").fill("nothing like it")
     page.get_by_role("link", name="Clear the search").click()
-    expect(names(page)).to_have_count(11)
+    expect(names(page)).to_have_count(13)
 
 
 def test_long_lists_come_a_part_at_a_time(visit, copied):
     index = copied.read("index.json")
     (orders,) = [contract for contract in index["contracts"] if contract["id"] == "orders"]
-    copied.write("index.json", index | {"contracts": [orders | {"name": f"n{n}"} for n in range(120)]})
+    copied.write("index.json", index | {"incidents": [], "contracts": [orders | {"name": f"n{n}"} for n in range(120)]})
     page = visit("?sort=-name&page=2", copied)
     expect(names(page)).to_have_text([f"n{n}" for n in range(69, 19, -1)])
     page.get_by_role("link", name="Next").click()
@@ -87,11 +88,11 @@ def test_a_retired_contract_is_listed_and_not_counted(visit, copied):
 
 def test_one_filter_shows_all_that_is_broken_and_the_narrower_ones_say_what_they_hide(visit):
     page = visit("?state=fail")
-    expect(names(page)).to_have_text(["Shop orders"])
+    expect(names(page)).to_have_text(["Card payments", "Shop orders", "Settlement"])
     expect(page.locator("#contracts .notice")).to_contain_text("Also broken: 1 critical · 1 blocked")
     page.get_by_role("link", name="Show all that are broken").click()
-    expect(page.locator("tbody .badge")).to_have_text(["Critical", "Fail", "Blocked"])
-    expect(page.get_by_role("link", name="3 Broken")).to_have_attribute("aria-current", "true")
+    expect(page.locator("tbody .badge")).to_have_text(["Critical", "Fail", "Fail", "Fail", "Blocked"])
+    expect(page.get_by_role("link", name="5 Broken")).to_have_attribute("aria-current", "true")
 
 
 def test_filters_that_match_nothing_say_so(visit):

@@ -65,7 +65,7 @@ def test_every_broken_contract_is_listed_and_no_retired_product_is(visit, copied
     )
     page = visit("products", copied)
     expect(page.locator("h1")).to_have_text("Failures reach 1 of 1 product")
-    expect(page.locator(".reach .title")).to_contain_text(["oil production", "orders", "stock"])
+    expect(page.locator(".reach .title")).to_contain_text(["oil production", "orders", "payments", "stock"])
     expect(page.locator(".reach dd a")).to_have_text(["counts"])
     assert states(page)["old"] == "retired"
 

@@ -56,10 +56,10 @@ def test_a_page_that_fails_says_why_and_recovers(visit, page):
         expect(page.locator("main")).to_contain_text(words)
     page.unroute("**/data/index.json")
     page.clock.fast_forward(6000)
-    expect(page.locator("h1")).to_have_text("3 of 11 contracts are broken")
+    expect(page.locator("h1")).to_have_text("5 of 13 contracts are broken")
 
 
 def test_a_contract_shows_without_its_history(visit, page):
     page.route("**/history/**", lambda route: route.fulfill(status=500))
-    expect(visit("contracts/shop/orders").locator(".notice")).to_contain_text("Its history could not be loaded")
+    expect(visit("contracts/shop/orders").locator(".notice").last).to_contain_text("Its history could not be loaded")
     expect(page.locator('[data-clause="orders:primaryKey"]')).to_contain_text("Fail")

@@ -1,6 +1,7 @@
 """The pages on a whole stack. tests/dashboard has the rest, on sites that are quicker to make."""
 
 import re
+import shlex
 
 import pytest
 import yaml
@@ -30,7 +31,7 @@ def test_what_is_uploaded_shows_on_the_dashboard(stack, shop, address, page):
     page.reload()
     expect(page.locator("tbody a")).to_have_text(["broken", "kept"])
     expect(page.locator("tbody tr").first).to_contain_text("1 fail · 4 pass")
-    expect(page.locator("article")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
+    expect(page.locator(".refusal")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
     page.get_by_role("link", name="broken", exact=True).first.click()
     expect(page.locator('[data-clause="t.id:required"]')).to_contain_text("Verified")
     for tab, words in {"Incidents": "t.id:required", "Versions": "current"}.items():
@@ -55,7 +56,7 @@ def test_a_contract_is_broken_since_its_first_failure_whatever_came_between(stac
         travel(monkeypatch, hours=hours)
         stack.check_again()
     assert stack.clauses("case")["t.id:required"]["state"] == "pass"
-    for view, since in {"": ".attention .when > time", PAGE: ".figures strong time"}.items():
+    for view, since in {"": ".by-state time", PAGE: ".figures strong time"}.items():
         page.goto(f"{address}/{view}")
         expect(page.locator(since).first).to_have_attribute("datetime", first)
 
@@ -105,9 +106,47 @@ def test_a_link_follows_a_renamed_clause_and_a_cut_list_of_changes_says_so(stack
     stack.send(FILE, shop.contract([{**column, "name": "key"}, {"name": "a"}, {"name": "b"}], version="2.0.0"))
     page.goto(f"{address}/{PAGE}?clause=t.id:required")
     expect(page.locator('[data-clause="t.key:required"] > summary')).to_be_focused()
-    expect(page.locator(".notice")).to_have_text("t.id:required has been renamed to t.key:required.")
+    expect(page.locator(".notice").last).to_have_text("t.id:required has been renamed to t.key:required.")
     page.get_by_role("link", name="Versions").click()
     expect(page.locator(".record").first).to_contain_text("the 2 most serious of 3 changes")
+
+
+def test_the_commands_that_an_incident_offers_work_and_their_responses_show(stack, shop, address, page, on_stack):
+    for name in ("a", "b"):
+        stack.send(f"contracts/sales/{name}.yaml", shop.contract(REQUIRED, id=name))
+    page.goto(address)
+    page.get_by_role("link", name=f"{shop.database}.t").click()
+    page.get_by_label("Reason").fill("It's the reload")
+
+    def run(label):
+        _, *arguments = shlex.split(page.get_by_role("group", name=label).locator("code").text_content())
+        done = on_stack(*arguments)
+        assert done.exit_code == 0, done.output
+        page.reload()
+
+    team = page.locator(".team")
+    expect(team).to_contain_text("not acknowledged")
+    run(re.compile("^Acknowledge"))
+    expect(team).to_contain_text(re.compile("acknowledged just now.*It's the reload"))
+    run(re.compile("Take back .* acknowledgement"))
+    expect(team).to_contain_text("not acknowledged")
+    run("Snooze for 4 hours")
+    expect(team).to_contain_text(f"snoozed {shop.database}.t just now")
+    expect(team).not_to_contain_text("not acknowledged")
+    expect(page.locator(".titled .badge")).to_have_text("Fail")
+
+
+def test_the_failing_rows_query_of_a_parquet_table_runs_on_athena(stack, lake, address, page):
+    lake.table("id int, amount int", "dt date")
+    lake.add_day("2026-06-01", "(1, 5), (2, -5)", "id, amount")
+    amount = {"name": "amount", "logicalType": "integer", "logicalTypeOptions": {"minimum": 0}}
+    stack.send(FILE, lake.contract([{"name": "id"}, amount, {"name": "dt"}]))
+    page.goto(f"{address}/{PAGE}?clause=t.amount:minimum")
+    page.get_by_text("SQL for every offending row").click()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert lake.execute(page.evaluate("navigator.clipboard.readText()")) == ["2"]
 
 
 def test_another_site_cannot_read_the_results(address, browser):

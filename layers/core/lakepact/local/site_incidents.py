@@ -39,7 +39,7 @@ def _incident(
             offenders_of(clause, suite.checks[clause.id]),
         )
         for clause in run.clauses
-        if clause.state in SEVERITIES and clause.id in suite.checks
+        if clause.state in SEVERITIES and clause.id in suite.checks and not clause.is_accepted
     ]
     if not broken:
         return None
@@ -62,5 +62,6 @@ def _incident(
         contract=contract.id,
         suite=suite.name,
         owner=contract.owner,
+        can_respond=False,
         clauses=[replace(clause, details=found.details_of(periods)) for clause, found in broken[:LISTED_CLAUSES]],
     )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lakepact.checks.check import Check
 from lakepact.contracts.compiler import Contract, Suite
 from lakepact.contracts.ledger import Clause
+from lakepact.model.periods import Calendar
 from lakepact.model.schedules import Schedule
 from lakepact.model.timestamps import iso
 from lakepact.monitoring.gate_only import is_gate_only
@@ -222,7 +223,7 @@ def _removed_clauses(contract: Contract, histories: Mapping[str, History]) -> It
 def _object(
     contract: Contract, suite: Suite, inputs: ComplianceInputs, history: History | None, hrefs: Mapping[str, str]
 ) -> ObjectCompliance:
-    runs = _runs_of(suite, inputs)
+    runs, settings = _runs_of(suite, inputs), suite.object.settings
     deliveries = (delivery for delivery in inputs.deliveries if delivery.object == suite.name)
     blocked = list(takewhile(lambda delivery: delivery.release is None, deliveries))
     blocked_since = [inputs.blocked_since.get(suite.name), *(delivery.upload.at for delivery in blocked)]
@@ -237,6 +238,7 @@ def _object(
         blocked_since=min(filter(None, blocked_since), default=None),
         gate_only=is_gate_only(contract, suite),
         profile=inputs.profiles.get(suite.name),
+        grain=Calendar.of(settings).grain if settings.text("grain") else None,
         watch=inputs.charts.get(suite.name),
     )
 

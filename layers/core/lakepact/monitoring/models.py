@@ -9,6 +9,7 @@ from lakepact.contracts.diff.records import DiffRecord
 from lakepact.contracts.overrides.changes import Override, UnappliedEdit
 from lakepact.errors import Diagnostic
 from lakepact.gate.records import Release
+from lakepact.model.settings import Grain
 from lakepact.monitoring.incident_records import IncidentKind, ObjectIncident, Response, TableIncident
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Time, Versioned, doc
 from lakepact.results.profiles import LatestProfile
@@ -106,6 +107,7 @@ class ObjectCompliance(ObjectTotals, frozen=True, kw_only=True):
     latest_run: LatestRunSummary | None
     history: Annotated[str | None, doc("The path of its history, from the index's folder.")]
     profile: LatestProfile | None
+    grain: Annotated[Grain | None, doc("Its `lakepact.grain`, if it sets one."), NOT_REQUIRED] = None
     watch: Annotated[WatchCharts | None, doc("The watched figures, as of its latest run."), NOT_REQUIRED] = None
     gate_only: Annotated[bool | UnsetType, doc("It has no table, so its results are those of its latest release.")] = (
         UNSET

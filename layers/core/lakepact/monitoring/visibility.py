@@ -67,14 +67,18 @@ def _visible_summaries(summaries: Iterable[ComplianceSummary], viewer: Viewer) -
             shown = _summary_with_only(summary, suites)
         else:
             continue
-        suites = [replace(suite, incidents=_with_own_products(suite.incidents or (), viewer)) for suite in shown.suites]
+        suites = [replace(suite, incidents=_as_seen_by(suite.incidents or (), viewer)) for suite in shown.suites]
         yield replace(shown, suites=suites)
 
 
-def _with_own_products(parts: Iterable[ObjectIncident], viewer: Viewer) -> list[ObjectIncident]:
-    """Only its own team sees a product."""
+def _as_seen_by(parts: Iterable[ObjectIncident], viewer: Viewer) -> list[ObjectIncident]:
+    """Only its own team sees a product, or responds to an incident."""
     return [
-        replace(part, products=[product for product in part.products if viewer.is_in_team(product.team)])
+        replace(
+            part,
+            products=[product for product in part.products if viewer.is_in_team(product.team)],
+            can_respond=viewer.is_in_team(part.team),
+        )
         for part in parts
     ]
 
@@ -277,7 +281,7 @@ class SharedObjects:
 
 
 def view_of(compliance: Compliance, viewer: Viewer) -> WholeContract | SharedObjects | None:
-    compliance = replace(compliance, table_incidents=_with_own_products(compliance.table_incidents or (), viewer))
+    compliance = replace(compliance, table_incidents=_as_seen_by(compliance.table_incidents or (), viewer))
     if viewer.sees_all_of(compliance):
         return WholeContract(compliance)
     suites = viewer.shared_among(compliance.suites)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from lakepact.contracts.ledger import Clause
 from lakepact.records import Count, doc
 
-Setting = Literal["threshold", "severity", "disabled", "snoozedUntil", "target"]
+Setting = Literal["threshold", "severity", "disabled", "snoozedUntil", "target", "accepted"]
 SuiteFile = Annotated[str | None, doc("The suite file. Null if it is the contract's own `lakepact.suite`.")]
 
 
@@ -44,6 +44,8 @@ def _settings(clause: Clause) -> dict[Setting, str]:
     if check := clause.check:
         settings["threshold"] = " and ".join(map(str, check.thresholds))
         settings["severity"] = check.severity
+        if check.acceptance:
+            settings["accepted"] = str(check.acceptance)
     if clause.enforcement == "disabled":
         settings["disabled"] = "true"
     if clause.snoozed_until:
