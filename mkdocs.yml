@@ -20,6 +20,7 @@ nav:
       - periods.md
       - failing-rows.md
       - tables.md
+      - databases.md
       - python.md
       - profiles.md
       - cost.md

@@ -188,7 +188,7 @@
  * @property {string} run_id
  * @property {string} as_of
  * @property {string | null} target
- * @property {"athena" | "duckdb" | null} engine
+ * @property {"athena" | "duckdb" | "trino" | null} engine
  * @property {Snapshot | null} snapshot
  * @property {string | null} slice
  * @property {string[]} queries

@@ -11,13 +11,13 @@ from tests.sources.glue.tables import UsersLake
 from tests.support.engines import SCRATCH, OnDuckDb, OnTrino
 from tests.support.flights import write_flights
 
-SLOW_FIXTURES = {"cloud", "browser"}
+SLOW_FIXTURES = {"cloud", "browser", "postgres_server"}
 
 # moto and botocore hold millions of objects, which the collector would walk again and again.
 gc.set_threshold(200_000, 20, 50)
 
 # Whatever a test forgets, it cannot reach an account: port 9 discards.
-for name in [name for name in os.environ if name.startswith(("AWS_", "LAKEPACT_SCRATCH"))]:
+for name in [name for name in os.environ if name.startswith(("AWS_", "LAKEPACT_SCRATCH", "PG", "TRINO_"))]:
     del os.environ[name]
 os.environ.update(
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
@@ -27,6 +27,7 @@ os.environ.update(
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
     AWS_EC2_METADATA_DISABLED="true",
+    PGPASSFILE=f"{os.devnull}/none",
     SAM_CLI_TELEMETRY="0",
     UV_PYTHON_DOWNLOADS="never",
 )
@@ -86,6 +87,26 @@ def athena(cloud):
         pytest.skip(reason)
     with nullcontext(cloud.athena) if cloud.athena else local_athena(cloud.url) as front:
         yield front
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    from tests.support.postgres_server import programs, running_postgres
+
+    if programs() is None:
+        pytest.skip("PostgreSQL is not installed. Install it: apt-get install postgresql, or your system's equivalent.")
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server, tmp_path, monkeypatch):
+    """A schema of its own, on a server that the user has named."""
+    from tests.support.postgres import InPostgres
+
+    for name, value in postgres_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return InPostgres(tmp_path, postgres_server)
 
 
 @pytest.fixture

@@ -244,7 +244,7 @@ def main() -> int:
     ):
         bench, report = Bench(Path(folder)), Report(["Lakepact", "Floor", PEERS["datacontract"]])
         if running.athena and given.only in (None, "whole"):
-            whole_tables(bench, report, rows, datacontract, running.athena._trino_url)
+            whole_tables(bench, report, rows, datacontract, running.athena.trino_url)
         if given.only in (None, "days"):
             partitioned_tables(bench, report, max(2, int(100 * given.scale)), 100_000, ["Hive", "Iceberg"])
         if given.only in (None, "large-files"):

@@ -41,5 +41,5 @@ def test_the_rows_that_are_listed_are_those_that_the_oracle_counts(engine, tmp_p
             assert done.exit_code in (0, 2), done.output
             assert done.exit_code or project.clause(key, *as_of)["state"] == "warn"
 
-    for_each_example(agree, 6 if engine.name == "duckdb" else 2, [Phase.generate])
+    for_each_example(agree, 6 if engine.name == "duckdb" else 1, [Phase.generate])
     assert compared

@@ -45,10 +45,13 @@ EXACT = contract_text(
 )
 
 
-@pytest.fixture(params=SOURCES)
+NAMES = [*SOURCES, "postgres"]
+
+
+@pytest.fixture(params=[*SOURCES, pytest.param("postgres", marks=pytest.mark.slow)])
 def source(request, tmp_path):
-    made = SOURCES[request.param](tmp_path)
-    made.place = [*SOURCES].index(request.param)
+    made = SOURCES[request.param](tmp_path) if request.param in SOURCES else request.getfixturevalue(request.param)
+    made.place = NAMES.index(request.param)
     return made
 
 
@@ -85,7 +88,7 @@ def assert_cases(source, cases):
 
 
 def test_the_cases_give_their_answers(source, far_from_utc):
-    assert_cases(source, CASES if IS_FULL else CASES[source.place :: len(SOURCES)])
+    assert_cases(source, CASES if IS_FULL else CASES[source.place :: len(NAMES)])
 
 
 def test_drawn_examples_agree_with_the_oracle(source, far_from_utc, monkeypatch):

@@ -6,9 +6,11 @@ from functools import cache
 from lakepact.aws.client import StackClient
 from lakepact.contracts.compiler import CompileContext, Contract, compile_contract
 from lakepact.documents.document import Document, read_document
+from lakepact.documents.node import Node
 from lakepact.documents.writing import as_json
 from lakepact.errors import Refused
 from lakepact.model.fields import SchemaObject
+from lakepact.model.servers import Server
 from lakepact.model.targets import Target, Unresolved
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.ports import variables_in
@@ -30,8 +32,13 @@ def published_contract(stack: StackClient, key: ContractKey) -> tuple[Contract, 
 
     variables = variables_in(stack.parameters.get("Variables", ""))
     contract = compile_contract(_export_of(stack, key), CompileContext(variables=variables, sibling=sibling))
-    unread = {suite.name: suite.unresolved for suite in stack.compliance(key).suites}
-    return contract, {suite.object: Unresolved(why) for suite in contract.suites if (why := unread.get(suite.name))}
+    objects, targets = {suite.name: suite.object for suite in contract.suites}, dict[SchemaObject, Target]()
+    for suite in stack.compliance(key).suites:
+        if (of := objects.get(suite.name)) and suite.unresolved:
+            targets[of] = Unresolved(suite.unresolved)
+        elif of and suite.target and isinstance(of.target, Unresolved):  # teams.yaml maps it to a federated catalog
+            targets[of] = Server(Node({}), {}, None).named_target(suite.target, None)
+    return contract, targets
 
 
 def _export_of(stack: StackClient, key: ContractKey) -> Document:

@@ -34,7 +34,7 @@ from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, Diagnostic, Refused
 from lakepact.model.fields import SchemaObject
 from lakepact.model.schedules import Schedule
-from lakepact.model.servers import Server, can_be_checked, choose_server
+from lakepact.model.servers import FederatedCatalog, Server, can_be_checked, choose_server
 from lakepact.model.settings import Settings, settings_errors
 from lakepact.model.targets import Target, Unresolved
 
@@ -56,6 +56,7 @@ class CompileContext:
     # The contract's versions, for a suite file: first the one that it was written for. Only a stack knows them.
     versions_for: Callable[[Document], Iterable[Document]] = lambda _: ()
     refusal_of: Callable[[Target], str | None] = lambda _: None  # why that data may not be read
+    catalogs: Sequence[FederatedCatalog] = ()  # through which a stack reads database servers
     where: str | None = None  # in place of every object's `lakepact.where`
 
 
@@ -223,10 +224,11 @@ def _read_schema(
     root = _as_odcs(document, ledger)
     if errors := [*settings_errors(root)] or [*suite_setting_errors(root)]:
         raise Refused(*document.diagnostics, *errors)
-    chosen = choose_server(
-        root.get("servers"), compile_context.server, can_read_files=compile_context.folder is not None
+    server = choose_server(
+        root.get("servers"),
+        compile_context.server,
+        lambda node: Server(node, compile_context.variables, compile_context.folder, compile_context.catalogs),
     )
-    server = Server(chosen, compile_context.variables, compile_context.folder)
     settings = Settings({}).within(root, "contract")
     if (encoding := server.encoding).text:  # it overrides the contract's setting, but not an object's own
         settings = Settings(settings.values | {"encoding": encoding})

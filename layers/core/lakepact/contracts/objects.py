@@ -9,7 +9,7 @@ from lakepact.model.date_formats import DateFormat, read_jdk_format
 from lakepact.model.fields import TEMPORAL_TYPES, Field, Role, SchemaObject
 from lakepact.model.servers import Server
 from lakepact.model.settings import Settings
-from lakepact.model.types import parse_type
+from lakepact.model.types import DOUBLE, parse_type
 
 # Every company has its own words for what is secret, so any other is taken for one.
 OPEN_CLASSIFICATIONS = ("public", "open", "internal", "general", "unclassified", "none")
@@ -31,6 +31,9 @@ def read_objects(schema: Node, settings: Settings, server: Server, *, is_v30: bo
             server.target_of(physical_name),
         )
         found.fields = [_field(item, None, "member", found.settings, is_v30) for item in node.get("properties").items]
+        for field in found.walk() if server.dialect == "postgres" else ():
+            if field.node.get("physicalType").text.strip().lower() == "float":  # in a lake it has 32 bits
+                field.physical_type = DOUBLE
         key = [field for field in found.walk() if field.node.get("primaryKey").value is True and not field.is_repeated]
         found.key = sorted(key, key=lambda field: field.node.get("primaryKeyPosition").number or 0)
         yield found

@@ -53,7 +53,7 @@ class QueryExecution:
 
 class AthenaFront:
     def __init__(self, trino_url: str) -> None:
-        self._trino_url = trino_url
+        self.trino_url = trino_url
         self._by_token: dict[str, QueryExecution] = {}
         self.executions: dict[str, QueryExecution] = {}
         self.patience = 2.0  # seconds that a poll waits, which spares a quick query the client's pause
@@ -108,7 +108,7 @@ class AthenaFront:
     def _follow(self, execution: QueryExecution) -> Json:
         schema = execution.request.get("QueryExecutionContext", {}).get("Database", "default")
         sql = execution.request["QueryString"]
-        reply = trino.call(f"{self._trino_url}/v1/statement", method="POST", sql=sql, schema=schema)
+        reply = trino.call(f"{self.trino_url}/v1/statement", method="POST", sql=sql, schema=schema)
         while True:
             execution.columns = reply.get("columns", execution.columns)
             execution.rows += reply.get("data", [])

@@ -1,7 +1,7 @@
 """A contract's servers: which types Lakepact reads, which server a run uses, and where an object is on it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 
 from lakepact.documents.node import Node
 from lakepact.errors import Refused
-from lakepact.model.targets import S3_SCHEMES, CatalogTable, S3Path, Target, Unresolved, name_parts
+from lakepact.model.targets import S3_SCHEMES, Access, CatalogTable, S3Path, Target, Unresolved, name_parts
 from lakepact.words import did_you_mean, listed
 
 
@@ -25,6 +25,7 @@ class SourceType:
 
 
 _CATALOG = SourceType("lakepact.sources.glue.source:CatalogSource", "lakepact.model.targets:CatalogTable", True)
+_POSTGRES = SourceType("lakepact.sources.postgres.source:PostgresSource", "lakepact.model.hosted_tables:PostgresTable")
 SOURCE_TYPES = {
     "athena": _CATALOG,
     "glue": _CATALOG,
@@ -34,6 +35,9 @@ SOURCE_TYPES = {
     "iceberg": SourceType(
         "lakepact.sources.iceberg.source:IcebergSource", "lakepact.sources.iceberg.target:IcebergTable"
     ),
+    "postgres": _POSTGRES,
+    "postgresql": _POSTGRES,
+    "trino": SourceType("lakepact.sources.trino.source:TrinoSource", "lakepact.model.hosted_tables:TrinoTable"),
     "delta": SourceType("lakepact.sources.delta.source:DeltaSource"),
     "frame": SourceType("lakepact.sources.frames.source:FrameSource"),
 }
@@ -62,10 +66,21 @@ def _server_types(*, in_stack: bool = False) -> list[str]:
 
 
 @dataclass(frozen=True)
+class FederatedCatalog:
+    """An admin's word that Athena reaches a database server through this catalog."""
+
+    host: str
+    database: str
+    catalog: str
+    port: int | None = None  # else any
+
+
+@dataclass(frozen=True)
 class Server:
     node: Node
     variables: Mapping[str, str]
     folder: Path | None  # that `local` paths start from; None in the stack, which has no files
+    catalogs: Sequence[FederatedCatalog] = ()
 
     @property
     def kind(self) -> str:
@@ -81,6 +96,17 @@ class Server:
     @property
     def database(self) -> str:
         return self.value("database" if self.kind == "glue" else "schema")
+
+    @property
+    def federated_catalog(self) -> FederatedCatalog | None:
+        with suppress(KeyError):  # an unset variable
+            place = self.value("host").lower(), self.value("database") or self.value("catalog")
+            ports = (self.value("port"), "None")
+            return next(
+                (one for one in self.catalogs if (one.host.lower(), one.database) == place and str(one.port) in ports),
+                None,
+            )
+        return None
 
     @property
     def file_format(self) -> str | None:
@@ -123,7 +149,12 @@ class Server:
         file_format = self.file_format
         if name.startswith(S3_SCHEMES):
             return S3Path(name, file_format)
+        if federated := self.federated_catalog:
+            return self._through(federated, name)
         row = SOURCE_TYPES.get(self.kind or "glue")
+        if self.folder is None and row and not row.in_stack and self.node.get("host").text:
+            fix = "ask an admin to map it to an Athena federated catalog in teams.yaml"
+            return Unresolved(f"a stack never connects to a {self.kind} server; {fix}")
         if not (row and row.target):
             # A stack hashes this reason into a definition, so there it stays as the first release wrote it.
             *others, last = _server_types() if self.folder else ("athena", "glue", "s3", "local")
@@ -135,6 +166,14 @@ class Server:
             return Unresolved(f"{kind} server cannot be reached from the stack; add an athena, glue or s3 server")
         target_class: type[Target] = resolve_name(row.target)
         return target_class.from_server(self, name)
+
+    def _through(self, federated: FederatedCatalog, name: str) -> Target:
+        parts = name_parts(name)
+        if not 1 <= len(parts) <= 3 or parts[:-2] not in ([], [federated.database.lower()]):
+            return Unresolved(f"{name!r} is not a table of {federated.database}, which teams.yaml maps to a catalog")
+        schema = self.value("schema") or federated.database  # MySQL has no schemas
+        *_, schema, table = schema.lower(), *parts
+        return CatalogTable(federated.catalog.lower(), schema, table, Access())
 
     def _unset_variable(self, subject: str, variable: str) -> Unresolved:
         fix = "pass --var or set it in the environment" if self.folder else "add it to the stack's Variables"
@@ -160,18 +199,19 @@ def can_be_checked(server: Node) -> bool:
     return kind in _server_types() and not (kind == "s3" and server.get("endpointUrl").text)
 
 
-def choose_server(servers: Node, wanted: str | None, *, can_read_files: bool) -> Node:
-    """The named server, else the first that we can check, preferring production."""
+def choose_server(servers: Node, wanted: str | None, as_server: Callable[[Node], Server]) -> Server:
+    """The named server, else the first that we can check, preferring a lake or files to a host, and then production."""
     by_name = {server.get("server").text: server for server in servers.items}
     if wanted is not None:
         if wanted not in by_name:
             names = f"its servers are {listed(by_name, 20)}" if by_name else "it has none"
             raise Refused(f"the contract has no server {wanted!r}; {names}{did_you_mean(wanted, by_name)}")
-        return by_name[wanted]
+        return as_server(by_name[wanted])
 
-    def rank(server: Node) -> tuple[bool, bool]:
-        names = {server.get("environment").text.lower(), server.get("server").text.lower()}
-        is_reachable = server.get("type").text in _server_types(in_stack=not can_read_files)
-        return not is_reachable, not names & {"prod", "production"}
+    def rank(server: Server) -> tuple[bool, bool, bool]:
+        names = {server.node.get("environment").text.lower(), server.node.get("server").text.lower()}
+        is_reachable = server.kind in _server_types(in_stack=server.folder is None) or server.federated_catalog
+        is_hosted = bool(is_reachable and server.node.get("host").text)
+        return not is_reachable, is_hosted, not names & {"prod", "production"}
 
-    return min(servers.items, key=rank, default=Node({}))
+    return min(map(as_server, servers.items), key=rank, default=as_server(Node({})))

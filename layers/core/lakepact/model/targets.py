@@ -155,5 +155,5 @@ def split_uri(uri: str) -> tuple[str, str]:
     return bucket, key
 
 
-def name_parts(physical_name: str) -> list[str]:
-    return ["".join(part).lower() for part in _NAME_PART.findall(physical_name)]
+def name_parts(physical_name: str, *, keeps_case: bool = False) -> list[str]:
+    return [*map("".join, _NAME_PART.findall(physical_name if keeps_case else physical_name.lower()))]

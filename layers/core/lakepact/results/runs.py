@@ -15,7 +15,7 @@ from lakepact.results.verdicts import ClauseResult, Counts, OverallState, overal
 from lakepact.results.watch import Finding, WatchCharts
 
 # Not a Literal, so that a result from an engine that a later version adds can still be read.
-EngineName = Annotated[str | None, Meta(extra_json_schema={"enum": ["athena", "duckdb", None]})]
+EngineName = Annotated[str | None, Meta(extra_json_schema={"enum": ["athena", "duckdb", "trino", None]})]
 ON_RELEASE = "release"  # in place of a schedule: the gate made the run, for an object that has no table
 
 

@@ -12,6 +12,7 @@ from lakepact.runner.cache import save_cache
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, budget_of
 from lakepact.runner.execution import unverified
+from lakepact.runner.needed_data import parts_read_by
 from lakepact.runner.scan_execution import execute_scans
 from lakepact.runner.scan_plan import plan_scans
 from lakepact.runner.suite import cache_of, rows_of
@@ -31,6 +32,7 @@ _NO_PERIOD = "it has no period; name its date or timestamp column as lakepact.pe
 
 def backtest(contract: Contract, run_context: RunContext, *, with_charts: bool = False) -> BacktestRecord:
     """If paths were given, only their objects are tried. Raises Refused, CannotVerify or Unavailable."""
+    run_context.parts = parts_read_by(contract, run_context.as_of)
     objects, periods = list[BacktestObject](), list[BacktestPeriod]()
     for suite in contract.suites:
         if not isinstance(run_context.targets.get(suite.object), Unresolved):

@@ -14,7 +14,7 @@ from lakepact.model.types import ColumnType
 from lakepact.runner.cache import StateCache, load_cache
 from lakepact.sources.expired_commits import with_expired_commits
 from lakepact.sources.listed_table import ListedTable, Needs
-from lakepact.sources.source import Sources
+from lakepact.sources.source import Part, Sources
 from lakepact.sql.partitions import digest
 from lakepact.sql.rows import Rows
 from lakepact.sql.table import Table
@@ -46,6 +46,8 @@ class RunContext:
     expected_periods: Mapping[str, Collection[str]] = field(default_factory=dict)
     histories: Histories | None = None  # of the watch
     delivery: GatedDelivery | None = None
+    needs_whole_rows: bool = False  # undeclared columns too, though no check reads them
+    parts: Mapping[SchemaObject, Part] = field(default_factory=dict)  # any other object is read whole
     _tables: dict[tuple[Engine, SchemaObject], Table | CannotVerify] = field(default_factory=dict)
     _inspected: dict[tuple[Engine, SchemaObject, frozenset[str]], Table | CannotVerify] = field(default_factory=dict)
 
@@ -100,7 +102,9 @@ class RunContext:
             raise CannotVerify(f"the {source} of {of.name} cannot be applied: {why}") from None
 
     def _open(self, engine: Engine, of: SchemaObject) -> Table:
-        table = self.open_tables.get(of) or self.sources.of(self.target_of(of)).open(of, engine)
+        table = self.open_tables.get(of) or self.sources.of(self.target_of(of)).open_part(
+            of, engine, self.parts.get(of, Part())
+        )
         return with_expired_commits(table, self.store)
 
     def _partitions_in_slice(

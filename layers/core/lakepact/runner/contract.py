@@ -7,11 +7,14 @@ from lakepact.model.servers import TABLE_FORMATS
 from lakepact.results.explanations import Explanation
 from lakepact.results.reports import CheckReport
 from lakepact.runner.context import RunContext
+from lakepact.runner.needed_data import parts_read_by
 from lakepact.runner.suite import explain_suite, run_suite, unverified_run
+from lakepact.sources.source import Part
 from lakepact.words import listed
 
 
 def check_contract(contract: Contract, run_context: RunContext) -> CheckReport:
+    run_context.parts = parts_read_by(contract, run_context.as_of, whole_rows=run_context.needs_whole_rows)
     runs = []
     for suite in contract.suites:
         try:
@@ -22,6 +25,7 @@ def check_contract(contract: Contract, run_context: RunContext) -> CheckReport:
 
 
 def explain_contract(contract: Contract, run_context: RunContext) -> Explanation:
+    run_context.parts = dict.fromkeys(objects_read_by(contract), Part(has_rows=False))
     return Explanation(contract, [explain_suite(contract, suite, run_context) for suite in contract.suites])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import Refused
 from lakepact.model.fields import SchemaObject
+from lakepact.model.hosted_tables import URL_SCHEMES, names_only_a_database, table_at_url
 from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.runner.contract import objects_read_by
 from lakepact.sources.detection import table_format_at
@@ -56,7 +57,9 @@ def assign_snapshots(contract: Contract, wanted: Iterable[WantedSnapshot]) -> li
 
 
 def table_at(written: str, physical_name: str) -> Target | None:
-    """What a path on this machine, or an `iceberg:` name, stands for if it is a table and not loose files."""
+    """What a path on this machine, a URL or an `iceberg:` name stands for if it is a table and not loose files."""
+    if written.startswith(URL_SCHEMES):
+        return table_at_url(written, physical_name)
     if written.startswith(PREFIX):
         return IcebergTable(written.removeprefix(PREFIX))
     if written.lower().endswith(SUFFIXES):
@@ -86,8 +89,12 @@ def _by_file_name(path: str, own: list[SchemaObject], objects: list[SchemaObject
             if stem in _names(schema_object)
         ]
 
-    if path.lower().endswith(SUFFIXES):  # a database has a table for each object
+    if path.lower().endswith(SUFFIXES) or names_only_a_database(path):  # a database has a table for each object
         return [(schema_object, path) for schema_object in objects]
+    if path.startswith(URL_SCHEMES):
+        table = table_at_url(path, "")
+        if named := [of for of in objects if table.table.lower() in _names(of)] or own * (len(own) == 1):
+            return [(named[0], path)]
     if len(own) == 1 and (len(objects) == 1 or not matching([Path(path)])):
         return [(own[0], path)]
     inside = sorted(Path(path).iterdir()) if Path(path).is_dir() else []

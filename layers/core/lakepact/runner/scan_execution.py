@@ -162,7 +162,9 @@ class _Scanner:
         if 0 < len(rules) < len(names):
             return self.run([scan.of([name for name in names if name not in rules]), scan.of(rules)], found)
         # These stop whatever reads their column, and say nothing of the other columns.
-        is_of_one_column = any(guard in failure.detail for guard in (guards.CUT, guards.NANOSECONDS_ON_ATHENA))
+        is_of_one_column = any(
+            guard in failure.detail for guard in (guards.CUT, guards.NANOSECONDS_ON_ATHENA, guards.NANOSECONDS_ON_TRINO)
+        )
         if not (found.is_table_readable or rules or scan.joined or failure.is_out_of_resources or is_of_one_column):
             try:
                 self.tracker.execute(

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -27,6 +28,18 @@ _Target = TypeVar("_Target", bound=Target)
 _Shared = TypeVar("_Shared")
 
 
+@dataclass(frozen=True)
+class Part:
+    """What a run needs of a table. A source may give more."""
+
+    columns: frozenset[str] | None = None  # in lower case. None for all
+    slice_as_of: datetime | None = None  # if only its object's slice is read: the time at which that is taken
+    has_rows: bool = True
+
+    def has(self, column: str) -> bool:
+        return self.columns is None or column.lower() in self.columns
+
+
 class Source(ABC, Generic[_Target]):
     """The data at one target. Its methods raise CannotVerify if the data cannot be found or read."""
 
@@ -40,6 +53,10 @@ class Source(ABC, Generic[_Target]):
     @abstractmethod
     def open(self, of: SchemaObject, engine: Engine) -> Table:
         """The engine is its own, or that of another table whose check joins this one."""
+
+    def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
+        """For a source that reads rows in order to open a table."""
+        return self.open(of, engine)
 
     def catalog_types(self) -> dict[str, ColumnType]:
         """What a catalog says of columns that are read as text, for drafting a contract."""

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from lakepact.engines.duckdb.engine import DuckDbEngine
-from lakepact.engines.engine import QueryFailed
+from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path
@@ -46,7 +46,7 @@ def root_of(target: LocalFiles | S3Path) -> str:
     return str(Path(target.paths[0]).absolute())
 
 
-def with_partition_values(engine: DuckDbEngine, table: Table, keys: Iterable[str]) -> Table:
+def with_partition_values(engine: Engine, table: Table, keys: Iterable[str]) -> Table:
     """They tell whether a key of text or numbers holds dates, and so is the table's period."""
     values = dict(table.folder_values)
     for name, stored in filter(None, map(table.columns.find, keys)):

@@ -12,6 +12,9 @@ CUT = (
     "Athena cuts text to its varchar(n), and a value fills that; pass --scratch-database, or declare it string in Glue"
 )
 NANOSECONDS_ON_ATHENA = "a timestamp has nanoseconds, which are not compared on Athena; write it in microseconds"
+NANOSECONDS_ON_TRINO = (
+    "a time has nanoseconds, which are not compared on Trino; check a view that casts it to microseconds"
+)
 ROUNDED = (
     "Athena gives these timestamps only to the millisecond, and their finer digits could decide the check; "
     "write them as Parquet INT64 of one unit, outside any struct or array, and pass --scratch-database"
@@ -25,6 +28,7 @@ ALL = (
     CUT,
     ROUNDED,
     NANOSECONDS_ON_ATHENA,
+    NANOSECONDS_ON_TRINO,
     WRAPPED,
     TOO_LARGE_TO_MERGE,
     NAN,

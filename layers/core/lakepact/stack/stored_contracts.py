@@ -71,6 +71,7 @@ class Compiler:
             sibling=self.siblings,
             suite_files=suite_files,
             refusal_of=replace(settings.access_policy, teams=self.teams).refusal_for(self._team),
+            catalogs=self.teams.catalogs if self.teams else (),
         )
 
     def compile(self, suite_files: Sequence[Document] = (), versions: _Versions | None = None) -> Contract:

@@ -19,6 +19,7 @@ from lakepact.model.timestamps import read_moment
 from lakepact.runner.accepting import suite_with, todays_offenders
 from lakepact.runner.context import RunContext
 from lakepact.runner.data_arguments import assign_data
+from lakepact.runner.needed_data import parts_read_by
 from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 from lakepact.words import counted, listed
@@ -59,6 +60,7 @@ def command(
         limit = None if memory_limit is None else memory_in_bytes(memory_limit)
         with Sources(AthenaOptions(scratch_database=scratch_database), limit) as sources, spinner() as progress:
             context = RunContext(sources, now, as_of is not None, targets, progress, FolderStore.of_user())
+            context.parts = parts_read_by(compiled, now)
             found = {
                 key: todays_offenders(compiled, key, end, reason.strip(), context) for key in dict.fromkeys(clauses)
             }

@@ -102,6 +102,7 @@ def command(
                 FolderStore.of_user(),
                 full,
                 histories=Histories.of_user(),
+                needs_whole_rows=unmasked,
             )
             require_snapshots(accepted, context)
             yield context

@@ -5,6 +5,7 @@ import re
 from pyathena.model import AthenaQueryExecution
 
 from lakepact.engines.engine import LimitReached, QueryFailed
+from lakepact.engines.trino.errors import ABOUT_THE_TABLE, FOUND_BEFORE_READING
 
 # https://docs.aws.amazon.com/athena/latest/ug/error-reference.html
 _OUT_OF_RESOURCES = range(9)
@@ -14,11 +15,7 @@ _DENIED = (1500, 1501)
 
 _SAYS_THROTTLED = re.compile(r"Slow ?Down|ThrottlingException|Please reduce your request rate")
 _SAYS_DENIED = re.compile("Access denied|Insufficient (Lake Formation )?permission", re.IGNORECASE)
-_FOUND_BEFORE_READING = re.compile(r"\w+_NOT_FOUND|SYNTAX_ERROR|TYPE_MISMATCH|PERMISSION_DENIED|AMBIGUOUS_NAME")
 _ABOUT_A_VALUE = re.compile(r"INVALID_\w+_ARGUMENT|GENERIC_USER_ERROR|HIVE_BAD_DATA")
-
-# A query with fewer checks would only meet the same file, or the same refusal, again.
-_ABOUT_THE_TABLE = re.compile(r"(HIVE|ICEBERG|DELTA_LAKE|HUDI)_\w+|PERMISSION_DENIED|INVALID_VIEW|VIEW_IS_STALE")
 
 _UNNAMED = "Athena error"
 _NEWEST_ICEBERG_FORMAT = 2
@@ -46,8 +43,8 @@ def failure_of(execution: AthenaQueryExecution, iceberg_format: int = 0) -> Quer
     failure = QueryFailed(
         kind,
         detail,
-        may_quote_data=not (is_denied or _FOUND_BEFORE_READING.fullmatch(kind)),
-        stops_every_query=bool(is_denied or is_retryable(execution) or _ABOUT_THE_TABLE.fullmatch(kind)),
+        may_quote_data=not (is_denied or FOUND_BEFORE_READING.fullmatch(kind)),
+        stops_every_query=bool(is_denied or is_retryable(execution) or ABOUT_THE_TABLE.fullmatch(kind)),
     )
     if _is_known(execution) or _ABOUT_A_VALUE.fullmatch(kind):
         failure.is_out_of_resources = execution.error_type in _OUT_OF_RESOURCES

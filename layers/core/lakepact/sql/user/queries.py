@@ -58,7 +58,7 @@ def bind_query(query: UserSql, rows: Rows, tables: Sequence[Rows]) -> BoundQuery
     tables = [replace(table, row_filter=rows.row_filter) if table.object is rows.object else table for table in tables]
     written_for, tree = prepared(query, rows)
     point_at_views(tree)
-    names, is_whole = {name.name.lower() for name in tree.find_all(exp.Identifier)}, _reads_unnamed_columns(tree)
+    names, is_whole = {name.name.lower() for name in tree.find_all(exp.Identifier)}, reads_unnamed_columns(tree)
     views = {
         view_name(at): view_for(table, tree, names, written_for, whole=is_whole) for at, table in enumerate(tables)
     }
@@ -66,7 +66,7 @@ def bind_query(query: UserSql, rows: Rows, tables: Sequence[Rows]) -> BoundQuery
     return BoundQuery(rows, tables, views, tree, written_for, is_whole)
 
 
-def _reads_unnamed_columns(tree: exp.Expr) -> bool:
+def reads_unnamed_columns(tree: exp.Expr) -> bool:
     whole_rows = {table.alias.lower() for table in tree.find_all(exp.Table)}
     return any(
         isinstance(node, exp.Columns | exp.PositionalColumn)

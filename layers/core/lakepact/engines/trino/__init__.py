@@ -1,0 +1,1 @@
+"""A Trino cluster, which runs the dialect that Athena does."""

@@ -1,0 +1,1 @@
+"""Tables on a Trino cluster, which runs their checks itself."""
