@@ -72,6 +72,14 @@ def test_sensitive_and_undeclared_values_are_masked_unless_asked_for(project):
     assert "SECRET" not in project.done.output
 
 
+def test_a_folder_does_not_give_a_sensitive_value_away(lake):
+    lake.table("amount int, email string")
+    lake.put_parquet("t/SECRET/0.parquet", "SELECT -1 AS amount, 'SECRET' AS email")
+    Path("c.yaml").write_text(lake.contract([AMOUNT, EMAIL]))
+    lakepact("check", "c.yaml", "--failed-rows", "bad.csv")
+    assert [row["lakepact_file"] for row in rows_in("bad.csv")] == ["(masked)/0.parquet"]
+
+
 def test_a_grouped_rule_lists_only_the_offenders_of_groups_that_break(project):
     def each(name, metric, **limit):
         return {"id": name, "metric": metric, "arguments": {"groupBy": "shop"}, **limit}

@@ -1,6 +1,6 @@
 """A row's columns as the file of failing rows has them. A masked value is never selected, so it cannot leak later."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lakepact.model.fields import SCALAR_TYPES, Field
@@ -17,6 +17,7 @@ from lakepact.sql.values.reading import NO_TEXT
 class Column:
     sql: Sql
     type: ColumnType = VARCHAR
+    mask: Callable[[str], str] | None = None  # for text from Athena that only Python can mask
 
 
 MASKED = Column(as_text(string(MASK)))

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from lakepact.engines.athena.dialect import TrinoDialect
@@ -32,7 +33,7 @@ def fetch(
         local.allow([], path.stat().st_size)
         return sql("read_parquet({})", string(str(path)))
     planned = query_of(aliased([_as_text(column.sql, column.type) for column in columns], "c")[0])
-    spool = _Spool(Path(tempfile.mkdtemp(dir=local.scratch), "rows.jsonl"))
+    spool = _Spool(Path(tempfile.mkdtemp(dir=local.scratch), "rows.jsonl"), columns)
     tracker.execute(replace(planned, consumer=spool.write))
     local.allow([spool.path], spool.path.stat().st_size)
     values = [_from_text(identifier(f"c{at}"), column.type) for at, column in enumerate(columns)]
@@ -40,13 +41,14 @@ def fetch(
 
 
 class _Spool:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, columns: Sequence[Column]) -> None:
         self.path, self._longest = path, 0
+        self._masks = [cache(column.mask) if column.mask else str for column in columns]
 
     def write(self, rows: Iterable[Row]) -> None:
         with self.path.open("w", encoding="ascii") as file:
             for row in rows:
-                line = json.dumps({f"c{at}": text for at, text in enumerate(row) if text is not None})
+                line = json.dumps({f"c{at}": self._masks[at](text) for at, text in enumerate(row) if text is not None})
                 self._longest = max(self._longest, file.write(line + "\n"))
 
     def relation(self, width: int) -> Sql:

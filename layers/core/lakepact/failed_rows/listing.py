@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from lakepact.checks import metrics
@@ -19,6 +19,7 @@ from lakepact.failed_rows.writing import ACCEPTED, CLAUSES, FILE, LINE, TEXT, Pa
 from lakepact.model.fields import SchemaObject
 from lakepact.model.types import BIGINT, BOOLEAN, VARCHAR, ColumnType, parse_type
 from lakepact.results.failed_rows import UnlistedClause
+from lakepact.results.masking import FolderMask
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult
 from lakepact.runner.context import RunContext
@@ -99,6 +100,8 @@ class RowLister:
             return identifier(f"c{len(columns) - 1}")
 
         about = {FILE: fetched(table.file_of_row or (string(table.only_file) if table.only_file else NO_TEXT))}
+        if table.athena_file and not self.unmasked:  # a folder's name may hold a sensitive value
+            columns[-1] = replace(columns[-1], mask=FolderMask([rows.object], engine=self.tracker.engine.name).file)
         about |= {LINE: fetched(table.line, BIGINT)} if table.line else {}
         about |= {TEXT: fetched(table.text)} if table.text and self.unmasked else {}
         conditions = self._within_query_limit(conditions, [column.sql for column in columns])
