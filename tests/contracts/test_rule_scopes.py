@@ -6,7 +6,7 @@ import yaml
 from lakepact.contracts.compiler import CompileContext
 from tests.contracts.samples import suite_file
 from tests.contracts.test_diff import LOOSER, OTHER, SAME, TIGHTER, both_ways, impacts
-from tests.support.contracts import compiled, contract_text
+from tests.support.contracts import compiled, contract_text, settings
 from tests.support.exports import reimported
 
 PROPERTIES = "properties: [{name: a, logicalType: integer}, {name: b, logicalType: integer}, {name: day}]"
@@ -58,6 +58,17 @@ def with_rule(implementation):
 def test_diff_tells_which_way_a_rule_has_changed(old, new, impact):
     old, new = with_rule(old), with_rule(new)
     assert (both_ways(old, new) if impacts(old, new) else SAME) == impact
+
+
+def test_a_rule_grouped_by_its_period_changes_with_the_period():
+    def daily(**how):
+        rule = {"id": "r", "metric": "rowCount", "mustBeGreaterThan": 0, "arguments": {"groupBy": "day"}}
+        properties = [{"name": "day", "logicalType": "date"}]
+        return contract_text({"properties": properties, "quality": [rule], "customProperties": settings(**how)})
+
+    assert impacts(daily(period="day"), daily(period="day", grain="month"))[0] == "breaking"
+    assert impacts(daily(period="day"), daily())[0] == "breaking"
+    assert impacts(daily(period="day"), daily(period="day", timezone="UTC")) == ["neutral"]
 
 
 def test_a_narrowed_or_grouped_row_count_does_not_stand_in_for_not_empty():

@@ -17,7 +17,7 @@ import lakepact
 from lakepact.cli import UNVERIFIED
 
 COMMANDS = {
-    "init": "Draft a contract from a table or from files, or one for each table of a database or a folder.",
+    "init": "Draft contracts from a table, files or a whole database.",
     "lint": "Validate contracts, and list what is enforced.",
     "check": "Check files or tables against a contract.",
     "backtest": "Show what the watch would have said of each past period.",

@@ -66,7 +66,7 @@ def _holds_for_parts(one: Signed, other: Signed) -> bool:
     if not (own.metric.counts_rows and all(map(_is_ceiling, [*own.thresholds, *theirs.thresholds]))):
         return False
     conditions, their_conditions = {*one.signer.conditions(own.where)}, {*other.signer.conditions(theirs.where)}
-    keys, their_keys = {*map(one.signer.sign, own.group_by)}, {*map(other.signer.sign, theirs.group_by)}
+    keys, their_keys = one.signer.group_keys(own), other.signer.group_keys(theirs)
     adds_up = not isinstance(own.metric, metrics.Duplicates)
     if all(threshold.values[0] == 0 for threshold in own.thresholds):
         return conditions <= their_conditions and (keys <= their_keys or adds_up)

@@ -22,7 +22,10 @@ class Signer:
 
     def scope(self, check: Check) -> Hashable:
         """Which rows it judges, and in which groups."""
-        return self.sign(check.where), frozenset(map(self.sign, check.group_by))
+        return self.sign(check.where), self.group_keys(check)
+
+    def group_keys(self, check: Check) -> frozenset[Hashable]:
+        return frozenset((self.sign(key), _calendar_of(key)) for key in check.group_by)
 
     def conditions(self, where: UserSql | None) -> list[Hashable]:
         """The sides of its ANDs."""
@@ -51,3 +54,14 @@ class Signer:
             if isinstance(old, Field) and isinstance(new, Field) and old.column != new.column
         }
         return normal_form(written, renamed), self.sign(written.objects)
+
+
+def _calendar_of(key: Field) -> Hashable:
+    """Grouping by the period's column groups by period, so a coarser grain is a weaker promise."""
+    settings = key.settings
+    named = settings.text("period").strip().lower()
+    is_period = named in (key.path.lower(), key.column.lower()) if named else key.node.get("partitioned").value is True
+    may_be_partition = not named and key.logical_type in ("date", "timestamp") and settings.text("grain")
+    if not (is_period or may_be_partition):
+        return None
+    return settings.text("grain", "day"), key.logical_type != "date" and settings.text("timezone", "UTC")
