@@ -181,6 +181,17 @@ def test_a_relationship_that_some_rows_break_is_a_comment_and_a_composite_one_is
     assert unhappy("counts") == {}
 
 
+def test_names_that_are_run_together_or_prefixed():
+    save(
+        mediatypes="SELECT 'x' || range % 2 AS label, range AS mediatypeid FROM range(5)",
+        customer="SELECT range AS c_custkey FROM range(5)",
+        sales="SELECT range % 5 AS s_custkey, range % 4 AS mediatypeid, range AS paid FROM range(9)",
+    )
+    init()
+    assert (key_of("mediatypes"), key_of("customer")) == (["mediatypeid"], ["c_custkey"])
+    assert [*links_of("sales")] == ["s_custkey", "mediatypeid"]
+
+
 def test_the_period_has_the_grain_of_the_data_and_an_old_table_gets_no_freshness():
     def dated(last, step):
         return f"SELECT (DATE '{last}' - INTERVAL ({step}) DAY)::DATE AS booked FROM range(24) r(i)"

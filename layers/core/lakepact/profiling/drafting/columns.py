@@ -124,8 +124,10 @@ class DraftColumn:
     @property
     def may_be_in_key(self) -> bool:
         """Names, sentences and measures may differ in every row, and yet identify nothing."""
-        if names.is_identifier(self.name) or self.is_sensitive:
-            return self.may_refer and names.is_identifier(self.name)
+        if self.is_sensitive:
+            return self.may_refer and names.is_surrogate(self.name)
+        if names.is_identifier(self.name):
+            return self.may_refer
         return self.is_dated or (self.may_refer and not any(" " in value for value in self.non_null_values))
 
     def readings(self) -> Iterator[Reading]:

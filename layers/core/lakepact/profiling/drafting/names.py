@@ -31,6 +31,7 @@ _CATEGORY = _phrases("status|type|kind|category|currency|channel|tier|level|prio
 _AMOUNT = _phrases("price|quantity|qty|count|volume|weight|distance|duration|size")
 _DAY = _phrases("\\w*date|day|dt|ds|period")
 _IDENTIFIER = _phrases("id|key|uuid|guid|number|num|nr|no|code|sku|line|seq|sequence|position|version")
+_NO_ENDING = re.compile(r"(valid|paid|humid|grid|liquid|rapid|void|acid|hybrid|android|solid|fluid|monkey|hockey)$")
 _MEASURE = _phrases("amount|total|sum|balance|cost|revenue|score|rate|delay|cents|fee|tax|value")
 _DATE_PART = _phrases("year|month|day|hour|minute|second")
 _GENERIC = _phrases("id|key|uuid|guid|number|no|code|name|index|row_id|date|day|dt|ds")
@@ -55,6 +56,12 @@ _PERSONAL_VALUE = re.compile(
 
 def words_of(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
+
+
+def _with_ending_apart(name: str) -> str:
+    """Glue has names in lower case, so `CustomerId` comes as `customerid`."""
+    words = words_of(name)
+    return words if _NO_ENDING.search(words) else re.sub(r"(?<=[a-z]{3})(id|key|code|number)$", r" \1", words)
 
 
 def is_sensitive(name: str, values: Collection[str]) -> bool:
@@ -115,13 +122,25 @@ def is_day(name: str) -> bool:
 
 
 def is_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(words_of(name).rpartition(" ")[2]))
+    return bool(_IDENTIFIER.fullmatch(_with_ending_apart(name).rpartition(" ")[2]))
 
 
 def identifies(name: str, table: str) -> bool:
     """`id`, or `order_id` in `orders`. A `customer_id` there could be unique only by chance."""
-    subject, _, last = words_of(name).rpartition(" ")
-    return is_identifier(name) and subject.rstrip("y") in words_of(table) if subject else last in ("id", "uuid", "guid")
+    subject, _, last = _with_ending_apart(without_prefix(name)).rpartition(" ")
+    if not subject:
+        return last in ("id", "uuid", "guid")
+    return is_identifier(name) and folded(subject).rstrip("y") in folded(table)
+
+
+def without_prefix(name: str) -> str:
+    """Some schemas start each column with its table's initials, as in `o_custkey` and `c_custkey`."""
+    return re.sub(r"(?i)^[a-z]{1,2}_(?=\w{5})", "", name)
+
+
+def is_surrogate(name: str) -> bool:
+    """An identifier that is not also a fact about a person, as a phone number is."""
+    return _with_ending_apart(name).rpartition(" ")[2] in ("id", "key", "uuid", "guid")
 
 
 def is_generic(name: str) -> bool:
@@ -141,8 +160,8 @@ def subject_of_table(table: str) -> str:
 
 def subjects_of(name: str) -> list[str]:
     """What a column may refer to: a `billingcustomer` or a `customer`, for `billing_customer_id`."""
-    words = words_of(name).split()
-    words = words[:-1] if is_identifier(name) else [*words[:-1], *(word.removesuffix("id") for word in words[-1:])]
+    words = _with_ending_apart(name).split()
+    words = words[:-1] if is_identifier(name) else words
     return [_singular("".join(words[at:])) for at in range(len(words))]
 
 

@@ -52,7 +52,7 @@ class Parents:
         self._by_value: dict[str, list[Parent]] = defaultdict(list)
         for parent in parents:
             self._by_table[names.subject_of_table(parent.object.name)].append(parent)
-            self._by_key[names.folded(parent.key[0])].append(parent)
+            self._by_key[_plain(parent.key[0])].append(parent)
             for value in parent.values:
                 self._by_value[value].append(parent)
 
@@ -64,7 +64,7 @@ class Parents:
             subjects = []
         found = [parent for subject in subjects for parent in self._by_table.get(subject, ())]
         if not is_key:  # two tables that are keyed alike are as often copies as parent and child
-            found += [] if names.is_generic(column.name) else self._by_key.get(names.folded(column.name), [])
+            found += [] if names.is_generic(column.name) else self._by_key.get(_plain(column.name), [])
             found += self._with_values_of(column)
         found = [parent for parent in found if parent.object is not draft.object]
         if names.is_parent_in_own_table(column.name) and not is_key:
@@ -73,9 +73,9 @@ class Parents:
         return [parent for parent in dict.fromkeys(found) if parent.can_be_compared_with([column])]
 
     def with_composite_keys_in(self, draft: Draft) -> Iterator[tuple[_Columns, Parent]]:
-        by_name = {names.folded(column.name): column for column in draft.columns}
+        by_name = {_plain(column.name): column for column in draft.columns}
         for parent in (parent for name in by_name for parent in self._by_key.get(name, ()) if len(parent.key) > 1):
-            columns = tuple(by_name[key] for key in map(names.folded, parent.key) if key in by_name)
+            columns = tuple(by_name[key] for key in map(_plain, parent.key) if key in by_name)
             if parent.can_be_compared_with(columns) and {*columns} != {*draft.key}:
                 yield columns, parent
 
@@ -137,6 +137,10 @@ def _orphans_and_keys(
     purpose = f"{rows.object.name}: joining it to {parent.object.name}"
     ((orphans, keys),) = reader.budget.query(reader.engine, query, purpose, [rows.table, theirs.table])
     return orphans, keys
+
+
+def _plain(name: str) -> str:
+    return names.folded(names.without_prefix(name))
 
 
 def _family(logical_type: str | None) -> str | None:
