@@ -129,6 +129,22 @@ class UndeclaredColumns(TableMetric):
     assertion = "schema"
 
 
+@dataclass(frozen=True)
+class ColumnFaults(TableMetric):
+    """The ways in which a table's columns are not as stated. Names are in lower case."""
+
+    required: tuple[str, ...]
+    forbidden: tuple[str, ...]  # * stands for any text
+    allowed: tuple[str, ...]  # if empty, any are
+    types: tuple[tuple[str, tuple[str, ...]], ...]  # a column that is there has one of these
+    positions: tuple[tuple[str, int], ...]  # from 1
+    least: int | None
+    most: int | None
+
+    unit: ClassVar[Unit] = "count"
+    assertion = "schema"
+
+
 class MalformedLines(TableMetric):
     """The lines of a text file that are not whole rows."""
 

@@ -24,6 +24,7 @@ from lakepact.contracts.periods import add_period, share_out_period
 from lakepact.contracts.relationships import add_relationships
 from lakepact.contracts.rules.quality import add_rule
 from lakepact.contracts.rules.rule import Rule
+from lakepact.contracts.rules.scopes import with_where
 from lakepact.contracts.schedules import suite_schedule
 from lakepact.contracts.schema_clauses import add_schema_clauses, settled_objects
 from lakepact.contracts.sensitivity import pass_on_sensitivity
@@ -172,11 +173,12 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
     pass_on_sensitivity(objects, others)
     other_tables = OtherTables(objects, others)
     for of in objects:
-        _read_slice(Rule(of.node, None, of, objects, server), compile_context.where, ledger)
+        on_object = Rule(of.node, None, of, objects, server)
+        _read_slice(on_object, compile_context.where, ledger)
         for owner in [None, *of.walk()]:
             for node in (owner or of).node.get("quality").items:
                 add_rule(Rule(node, owner, of, objects, server, other_tables), ledger)
-        add_relationships(of, objects, others, ledger)
+        add_relationships(of, objects, others, partial(with_where, on_object), ledger)
         add_max_age(of, ledger)
         add_watch(Rule(of.node, None, of, objects, server), ledger)
         add_period(of, ledger, is_alone=len(objects) == 1)

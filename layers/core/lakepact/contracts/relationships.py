@@ -9,6 +9,7 @@ from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
 from lakepact.model.fields import Field, SchemaObject
+from lakepact.model.settings import Settings
 from lakepact.words import did_you_mean, listed
 
 # From the file that a reference names to that contract's objects. Raises CannotRun if there is no such contract.
@@ -18,15 +19,20 @@ _Place = tuple[SchemaObject, Field]
 
 
 def add_relationships(
-    of: SchemaObject, objects: Sequence[SchemaObject], others: OtherContracts, ledger: Ledger
+    of: SchemaObject,
+    objects: Sequence[SchemaObject],
+    others: OtherContracts,
+    narrowed: Callable[[Check, Node], Check],
+    ledger: Ledger,
 ) -> None:
+    """`narrowed` gives a check of this object with a `where`."""
     for owner in [None, *of.walk()]:
         scope = of.scope_of(owner)
         for node in (owner or of).node.get("relationships").items:
-            build = partial(_check, node, of, owner, partial(_places, objects=objects, others=others))
-            ledger.enforce(
-                f"{scope}:{key_of(node, 'type', default='foreignKey')}", node, of, build, Precedence.RELATIONSHIP
-            )
+            clause_id = f"{scope}:{key_of(node, 'type', default='foreignKey')}"
+            build = partial(_check, node, of, owner, partial(_places, objects=objects, others=others), narrowed)
+            ledger.enforce(clause_id, node, of, build, Precedence.RELATIONSHIP)
+            ledger.custom_properties(clause_id, node, "relationship")
 
 
 def find_property(reference: str, objects: Sequence[SchemaObject]) -> _Place | None:
@@ -45,7 +51,13 @@ def find_reference(reference: str, objects: Sequence[SchemaObject]) -> _Place | 
     return find_property(reference, objects) or _find_by_ids(reference, objects)
 
 
-def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[Node], list[_Place]]) -> Check:
+def _check(
+    node: Node,
+    of: SchemaObject,
+    owner: Field | None,
+    places: Callable[[Node], list[_Place]],
+    narrowed: Callable[[Check, Node], Check],
+) -> Check:
     sources = [(of, owner)] if owner else places(node.get("from"))
     targets = places(node.get("to"))
     if len(sources) != len(targets):
@@ -59,7 +71,10 @@ def _check(node: Node, of: SchemaObject, owner: Field | None, places: Callable[[
     metric = Orphans(tuple(field for _, field in sources), targets[0][0], tuple(field for _, field in targets))
     target_names = listed(holder.scope_of(field) for holder, field in targets)
     promise = f"every {listed(field.path for field in metric.fields)} is found in {target_names}"
-    return Check(metric, promise, "consistency", severity=severity_of((owner or of).settings.value_severity))
+    own = Settings({}).within(node, "relationship")
+    severity = severity_of(own.text("severity") or (owner or of).settings.value_severity)
+    check = Check(metric, promise, "consistency", severity=severity)
+    return narrowed(check, own.values["where"]) if "where" in own.values else check
 
 
 def _places(node: Node, objects: Sequence[SchemaObject], others: OtherContracts) -> list[_Place]:

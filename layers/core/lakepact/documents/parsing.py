@@ -76,12 +76,17 @@ def decode(raw: bytes, encoding: str = "utf-8") -> str:
         ) from None
 
 
-def parse(text: str) -> Node:
+def parse(text: str, repeats: list[Diagnostic] | None = None) -> Node:
+    """With `repeats`, a key that is given twice is noted there instead of refused, and its last value counts."""
     text = re.sub(r"\r\n?", "\n", text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise _refusal("this line has a null byte, as text in UTF-16 does; save the file as UTF-8", line)
-    return _Builder(_json_tokens(text) if _is_json(text) else _yaml_tokens(text)).document()
+    found = [] if repeats is None else repeats
+    root = _Builder(_json_tokens(text) if _is_json(text) else _yaml_tokens(text), found).document()
+    if found and repeats is None:
+        raise Refused(*found)
+    return root
 
 
 def _refusal(message: str, line: int) -> Refused:
@@ -148,10 +153,10 @@ def _plain_value(text: str) -> Scalar:
 
 
 class _Builder:
-    def __init__(self, tokens: Iterator[_Token]) -> None:
+    def __init__(self, tokens: Iterator[_Token], repeats: list[Diagnostic]) -> None:
         self._tokens = tokens
         self._anchors: dict[str, Node] = {}
-        self._repeats: list[Diagnostic] = []
+        self._repeats = repeats
         self._nodes = self._characters = 0
 
     def document(self) -> Node:
@@ -162,8 +167,6 @@ class _Builder:
         for extra in self._tokens:
             if extra.kind != "plain" or extra.text:
                 raise _refusal("a second YAML document starts here; put each in a file of its own", extra.line)
-        if self._repeats:
-            raise Refused(*self._repeats)
         return root
 
     def _new(self, pointer: str, line: int, text: str) -> Node:
@@ -204,6 +207,7 @@ class _Builder:
     def _members(self, pointer: str) -> dict[str, Node]:
         members: dict[str, Node] = {}
         merged: dict[str, Node] = {}
+        firsts: dict[str, int] = {}
         for token in self._until_end():
             key_node = None if token.kind in ("map", "list") else self._build(token, pointer)
             if key_node is None or not key_node.is_scalar:
@@ -213,10 +217,11 @@ class _Builder:
             member.line = token.line
             if (token.kind, key) == ("plain", "<<"):
                 self._merge(member, pointer, merged)
-            elif key in members:
-                self._repeats.append(member.remark(f"{key!r} is given twice, first on line {members[key].line}"))
-            else:
-                members[key] = member
+                continue
+            if key in members:
+                first = firsts.setdefault(key, members[key].line)
+                self._repeats.append(member.remark(f"{key!r} is given twice, first on line {first}"))
+            members[key] = member
         return merged | members
 
     def _merge(self, source: Node, pointer: str, merged: dict[str, Node]) -> None:

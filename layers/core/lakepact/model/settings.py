@@ -10,7 +10,7 @@ from lakepact.documents.node import Node
 from lakepact.errors import Diagnostic
 from lakepact.words import did_you_mean, listed
 
-Level = Literal["contract", "object", "property", "sla", "rule"]
+Level = Literal["contract", "object", "property", "sla", "rule", "relationship"]
 Grain = Literal["hour", "day", "week", "month"]
 
 _FROM_DATAQ = ("schedule", "timezone", "maxAgeHours", "freshnessColumn")
@@ -85,7 +85,7 @@ SETTINGS = {
     "quote": _Setting(_OBJECTS, "none, or the quote character", _is_quote),
     "schedule": _Setting(_OBJECTS, "a cron expression", lambda node: node.is_scalar),
     "settleHours": _Setting(_OBJECTS, "a number of hours", _is_hours),
-    "severity": _Setting((*_COLUMNS, "sla"), "a severity, such as warn", lambda node: node.text),
+    "severity": _Setting((*_COLUMNS, "sla", "relationship"), "a severity, such as warn", lambda node: node.text),
     "sheet": _Setting(_OBJECTS, "the name of a sheet", lambda node: node.text.strip()),
     "suite": _Setting(("object",), "a map", lambda node: isinstance(node.value, dict)),
     "thousandsSeparator": _Setting(_COLUMNS, "one character, such as ','", _is_separator),
@@ -93,7 +93,7 @@ SETTINGS = {
     "valueSeverity": _Setting(_COLUMNS, "a severity, such as warn", lambda node: node.text),
     "viewers": _Setting(_OBJECTS, "a list of groups", _is_texts),
     "watch": _Setting(_OBJECTS, "true, false or a map", lambda node: _is_flag(node) or isinstance(node.value, dict)),
-    "where": _Setting(_OBJECTS, "a SQL row condition", lambda node: node.text.strip()),
+    "where": _Setting((*_OBJECTS, "relationship"), "a SQL row condition", lambda node: node.text.strip()),
 }
 
 

@@ -28,10 +28,11 @@ def custom_check(rule: Rule) -> Check:
     }.get(engine.lower().replace("-", "").replace("_", ""))
     if not engine.strip():
         raise CannotRun("it names no engine; for a SQL condition on each row, write `engine: lakepact`")
-    if build is None and (near := near_miss(engine, ["great-expectations", "dataraft", "dataq", "lakepact"])):
+    if build is None and (near := near_miss(engine, ["great-expectations", "dataraft", "dataq", "lakepact", "soda"])):
         raise CannotRun(f"the engine {engine!r} is not known; did you mean {near!r}?")
     if build is None:
-        raise NotEnforced(f"Lakepact runs great-expectations, dataraft, dataq and lakepact rules, not {engine!r} ones")
+        known = "great-expectations, soda, dataraft, dataq and lakepact"
+        raise NotEnforced(f"Lakepact runs {known} rules, not {engine!r} ones")
     return build(rule, implementation_of(rule.node))
 
 

@@ -1,5 +1,6 @@
 """Quality rules: the library's metrics and SQL rules. Custom rules are read by their own modules."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,11 +11,13 @@ from lakepact.checks.constraints import AcceptedValues, AllOf, Constraint, Match
 from lakepact.checks.metrics import Metric
 from lakepact.contracts.ledger import Ledger, Precedence, key_of
 from lakepact.contracts.near_misses import mistaken_key
+from lakepact.contracts.rules.columns import columns_check
 from lakepact.contracts.rules.custom import custom_check, implementation_of
 from lakepact.contracts.rules.operators import OPERATORS, is_in_percent, read_thresholds
 from lakepact.contracts.rules.rule import Rule, only_keys, value_list
 from lakepact.contracts.rules.scopes import SCOPE_KEYS, scoped
 from lakepact.contracts.schedules import own_schedule
+from lakepact.contracts.service_levels import age_check
 from lakepact.contracts.type_options import constraint_of
 from lakepact.documents.node import Node, placed
 from lakepact.errors import CannotRun, NotEnforced
@@ -49,13 +52,15 @@ _ALL_KEYS = _COMMON_KEYS.union(*_KEYS_BY_TYPE.values())
 def add_rule(rule: Rule, ledger: Ledger, *, is_added: bool = False) -> None:
     node, scope = rule.node, rule.object.scope_of(rule.field)
     key, settings = rule_key(node), rule.object.settings.within(node, "rule")
-    build = partial(_check, rule, own_schedule(node, settings, ledger))
+    schedule = own_schedule(node, settings, ledger)
     precedence = Precedence.ADDED if is_added or settings.flag("added") else Precedence.RULE
-    enforcement = ledger.enforce(f"{scope}:{key}", node, rule.object, build, precedence)
+    enforcements = {
+        ledger.enforce(f"{scope}:{key}", node, rule.object, partial(_check, rule, build, schedule), precedence)
+        for build in _builders(rule)
+    }
     if (kind := _type_of(node)) in _KEYS_BY_TYPE:
-        ledger.rest(
-            f"{scope}:{key}", node, read=_COMMON_KEYS | _KEYS_BY_TYPE[kind], is_ours=enforcement != "not_enforced"
-        )
+        is_ours = enforcements != {"not_enforced"}
+        ledger.rest(f"{scope}:{key}", node, read=_COMMON_KEYS | _KEYS_BY_TYPE[kind], is_ours=is_ours)
     ledger.custom_properties(f"{scope}:{key}", node, "rule")
 
 
@@ -67,14 +72,50 @@ def _type_of(node: Node) -> str:
     return node.get("type").text or "library"
 
 
-def _check(rule: Rule, schedule: Schedule | None) -> Check:
+def _builders(rule: Rule) -> list[Callable[[], Check]]:
+    """One for each of its clauses. Only a Soda rule may hold several checks."""
+    if _type_of(rule.node) == "custom" and _is_for_soda(rule):
+        return _soda_builders(rule)
+    return [partial(_of_its_type, rule)]
+
+
+def _is_for_soda(rule: Rule) -> bool:
+    return re.sub("[-_ ]", "", rule.node.get("engine").text.lower()) in ("soda", "sodacl", "sodacore")
+
+
+def _soda_builders(rule: Rule) -> list[Callable[[], Check]]:
+    from lakepact.contracts.rules.soda import soda_checks  # few contracts need it
+
+    def built(found: Check | CannotRun) -> Check:
+        if isinstance(found, CannotRun):
+            raise found
+        return found
+
+    return [partial(built, found) for found in soda_checks(rule, _custom_check)]
+
+
+def _other_tools_check(rule: Rule) -> Check:
+    if not _is_for_soda(rule):
+        return custom_check(rule)
+    build, *more = _soda_builders(rule)
+    if more:
+        raise CannotRun("it holds several Soda checks; here, give each a check of its own")
+    return build()
+
+
+def _of_its_type(rule: Rule) -> Check:
     node = rule.node
     build = {"library": _library_rule, "sql": _sql_check, "custom": _custom_check}.get(_type_of(node))
     if build is None and (near := near_miss(_type_of(node), _KEYS_BY_TYPE)):
         raise CannotRun(f"{_type_of(node)!r} is not a type of rule; did you mean {near!r}?")
     if build is None:
         raise NotEnforced("it is prose, which no engine can run")
-    check, dimension = build(rule), node.get("dimension").text
+    return build(rule)
+
+
+def _check(rule: Rule, build: Callable[[], Check], schedule: Schedule | None) -> Check:
+    node = rule.node
+    check, dimension = build(), node.get("dimension").text
     if key := next((key for key in SCOPE_KEYS if key in node.members), None):
         raise CannotRun(f"`{key}` is not read here; put it in a metric's `arguments`, or a lakepact `implementation`")
     return replace(
@@ -111,6 +152,8 @@ def _custom_check(rule: Rule) -> Check:
     written = implementation_of(rule.node)
     if reason := written.get("unverified").text:  # an export keeps in this way what has no other form in ODCS
         raise CannotRun(reason)
+    if reason := written.get("notEnforced").text:  # and an import, a test that it could not carry
+        raise NotEnforced(reason)
     for key in written.members.keys() - {*SCOPE_KEYS}:
         if near := near_miss(key, SCOPE_KEYS):
             raise CannotRun(f"the argument {key!r} is not supported here; did you mean {near!r}?")
@@ -125,7 +168,9 @@ def _our_check(rule: Rule, body: Node) -> Check:
         "values": (_values_check, {"values", *OPERATORS}),
         **dict.fromkeys(["metric", "rule"], (_library_check, _KEYS_BY_TYPE["library"])),
         "query": (_sql_check, _KEYS_BY_TYPE["sql"]),
-        "engine": (custom_check, _KEYS_BY_TYPE["custom"]),
+        "columns": (columns_check, {"columns"}),
+        "freshness": (_freshness_check, {"freshness", *OPERATORS}),
+        "engine": (_other_tools_check, _KEYS_BY_TYPE["custom"]),
     }
     for form, (build, keys) in forms.items():
         if form in body.members:
@@ -144,6 +189,14 @@ def _values_check(rule: Rule) -> Check:
     thresholds = read_thresholds(rule.node, "rows" if in_percent else None) or NONE_ALLOWED
     metric = metrics.Offenders(field, constraint)
     return Check(metric, f"{field.path} {constraint}", "conformity", thresholds, in_percent=in_percent)
+
+
+def _freshness_check(rule: Rule) -> Check:
+    if rule.node.get("unit").text not in ("", "h", "hours"):
+        raise CannotRun("the age in a `freshness` rule is in hours")
+    if not (thresholds := read_thresholds(rule.node)):
+        raise CannotRun("it has no operator, such as mustBeLessThan, for the age in hours")
+    return age_check(rule.object, rule.subject(rule.node.get("freshness")), thresholds)
 
 
 def _library_check(rule: Rule) -> Check:

@@ -15,7 +15,7 @@ MAX_KEYS = 10
 def scoped(check: Check, rule: Rule, written: Node) -> Check:
     """`written` is the map that may hold the keys."""
     if "where" in written.members:
-        check = _with_where(check, rule, written.get("where"))
+        check = with_where(rule, check, written.get("where"))
     return _with_groups(check, rule, written.get("groupBy")) if "groupBy" in written.members else check
 
 
@@ -36,7 +36,7 @@ def _with_groups(check: Check, rule: Rule, group_by: Node) -> Check:
     return replace(check, group_by=(*fields.values(),), promise=promise)
 
 
-def _with_where(check: Check, rule: Rule, where: Node) -> Check:
+def with_where(rule: Rule, check: Check, where: Node) -> Check:
     if check.where:
         raise CannotRun("`where` is given twice; join the two conditions with AND")
     if not where.text.strip():

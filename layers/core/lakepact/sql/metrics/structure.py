@@ -1,11 +1,13 @@
 """Metrics of a table's shape. Most need no query."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 
 from lakepact.checks import metrics
 from lakepact.errors import CannotVerify
-from lakepact.model.types import ALL_NULL, parse_type
+from lakepact.model.fields import Field
+from lakepact.model.types import ALL_NULL, ColumnType, parse_type
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample, Unmeasured
 from lakepact.sql.builder import FALSE, TRUE, count_where, negated
 from lakepact.sql.merging import state_of_counts
@@ -47,6 +49,36 @@ def undeclared_columns(metric: metrics.UndeclaredColumns, context: QueryContext)
     extra = {name.lower(): name for struct in structs for name, _ in struct.parts if name.lower() not in declared_names}
     names = f": {listed(extra.values(), 20)}" if extra else ""
     return Measurement(f"it has {counted(len(extra), 'undeclared column')}{names}", Fraction(len(extra)))
+
+
+@builds(metrics.ColumnFaults)
+def column_faults(metric: metrics.ColumnFaults, context: QueryContext) -> MetricQuery:
+    rows = context.rows
+    names = [name.lower() for name, _ in rows.table.columns.parts]
+    patterns = [".*".join(map(re.escape, name.split("*"))) for name in metric.forbidden]
+    faults = [
+        f"{name} is absent" for name in dict.fromkeys([*metric.required, *dict(metric.positions)]) if name not in names
+    ]
+    faults += [
+        f"{name} is not allowed"
+        for name in names
+        if any(re.fullmatch(pattern, name) for pattern in patterns) or (metric.allowed and name not in metric.allowed)
+    ]
+    faults += [
+        f"{name} is in position {names.index(name) + 1}"
+        for name, position in metric.positions
+        if name in names and names.index(name) + 1 != position
+    ]
+    for name, types in [(name, types) for name, types in metric.types if name in names]:
+        field = rows.object.column(name)
+        stored = rows.stored_type(field)
+        if stored and is_from_text(stored) and not field.logical_type:
+            raise CannotVerify(f"a text file has no column types; give {name} a logicalType")
+        found, holds = _type_among(types, field, stored)
+        faults += [] if holds else [f"{name} is {found}"]
+    if len(names) < (metric.least or 0) or (metric.most is not None and len(names) > metric.most):
+        faults.append(f"it has {counted(len(names), 'column')}")
+    return Measurement(listed(faults, 20) or "its columns are as stated", Fraction(len(faults)))
 
 
 @builds(metrics.MalformedLines)
@@ -148,18 +180,19 @@ def of_declared_type(metric: metrics.OfDeclaredType, context: QueryContext) -> M
 
 @builds(metrics.OfOneOfTypes)
 def of_one_of_types(metric: metrics.OfOneOfTypes, context: QueryContext) -> MetricQuery:
-    rows, field = context.rows, metric.field
-    stored = rows.stored_type(field)
+    found, holds = _type_among(metric.names, metric.field, context.rows.stored_type(metric.field))
+    return Measurement.yes_or_no(f"it is {found}", holds=holds)
+
+
+def _type_among(names: tuple[str, ...], field: Field, stored: ColumnType | None) -> tuple[str, bool]:
+    """The column's type in words, and whether it is one of those named."""
     if stored is None or stored == ALL_NULL or is_from_text(stored):
         # Text has no stored type, so its declared one answers; the field's `type` clause holds the values to that.
         logical = field.logical_type or "string"
-        holds = any(name == logical or _is_only(name, logical) for name in metric.names)
-        return Measurement.yes_or_no(f"it is read as {logical}", holds=holds)
-    holds = any(
-        stored.belongs_to(name) if name in ("integer", "number") else parse_type(name).admits(stored)
-        for name in metric.names
+        return f"read as {logical}", any(name == logical or _is_only(name, logical) for name in names)
+    return str(stored), any(
+        stored.belongs_to(name) if name in ("integer", "number") else parse_type(name).admits(stored) for name in names
     )
-    return Measurement.yes_or_no(f"it is {stored}", holds=holds)
 
 
 def _is_only(name: str, logical: str) -> bool:
