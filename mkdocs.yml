@@ -12,6 +12,7 @@ nav:
   - Write a contract:
       - contracts.md
       - drafting.md
+      - importing.md
       - cookbook.md
       - sensitive-data.md
   - Check data:

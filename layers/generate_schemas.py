@@ -18,6 +18,7 @@ from lakepact.evidence import records as evidence
 from lakepact.evidence.report_records import FrozenReport, Reproduction
 from lakepact.formats import Json
 from lakepact.gate.records import GateRecord, LatestPointer, Manifest
+from lakepact.importing.records import ImportRecord
 from lakepact.lineage.events import ResultFacet
 from lakepact.monitoring import alerts, history, incidents, models, table_log
 from lakepact.products.impact import ImpactRecord
@@ -74,6 +75,7 @@ PUBLISHED = [
         "Data products and contracts. Edges run the way that data flows, and may form cycles.",
         Graph,
     ),
+    Published("import", "import", "What import prints.", ImportRecord),
     Published("impact", "impact", "What impact prints.", ImpactRecord),
     Published("evidence", "evidence", "What evidence and evidence verify print.", evidence.EvidenceRecord),
     Published("bundle", "bundle manifest", "manifest.json of an evidence bundle.", evidence.BundleManifest),

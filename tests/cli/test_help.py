@@ -13,7 +13,7 @@ from tests.support.commands import lakepact
 def test_each_command_is_listed_and_has_its_own_help(name):
     assert COMMANDS[name] in lakepact("--help").stdout
     done = lakepact(name, "--help")
-    assert (done.exit_code, done.stdout.count("\n  --") > 1) == (0, True)
+    assert (done.exit_code, done.stdout.count("\n  --") > 1 or "Commands:" in done.stdout) == (0, True)
 
 
 def test_a_mistyped_command_gets_a_suggestion():

@@ -7,6 +7,7 @@ import os
 import sys
 import traceback
 from importlib import import_module
+from keyword import iskeyword
 from typing import Annotated, Any, TextIO
 
 import typer
@@ -18,6 +19,7 @@ from lakepact.cli import UNVERIFIED
 
 COMMANDS = {
     "init": "Draft contracts from a table, files or a whole database.",
+    "import": "Write contracts from dbt's or Soda's tests.",
     "lint": "Validate contracts, and list what is enforced.",
     "check": "Check files or tables against a contract.",
     "backtest": "Show what the watch would have said of each past period.",
@@ -27,7 +29,7 @@ COMMANDS = {
     "profile": "Profile data, and compare profiles.",
     "diff": "List the changes between two versions of a contract.",
     "impact": "List what is downstream of a contract.",
-    "export": "Print a contract as ODCS, with its suite files applied.",
+    "export": "Print a contract as ODCS, with its suite files applied, or for dbt.",
     "evidence": "Write or verify evidence for an audit.",
     "local": "Run the whole stack on this machine.",
     "upload": "Upload contracts to a stack.",
@@ -43,7 +45,8 @@ COMMANDS = {
 
 
 def load_command(name: str) -> Any:
-    command, parent = import_module(f"lakepact.cli.commands.{name}").command, typer.Typer(rich_markup_mode=None)
+    module = f"{name}_" if iskeyword(name) else name
+    command, parent = import_module(f"lakepact.cli.commands.{module}").command, typer.Typer(rich_markup_mode=None)
     if isinstance(command, typer.Typer):
         parent.add_typer(command, name=name)
     else:

@@ -8,7 +8,7 @@ from pathlib import Path
 from lakepact.contracts.compiler import CompileContext, Contract
 from lakepact.contracts.overrides.suite_files import contract_named_by, suite_file_errors
 from lakepact.documents.document import Document
-from lakepact.errors import Refused
+from lakepact.errors import Diagnostic, Refused
 from lakepact.lint.collecting import files_under, read_document_file, server_names
 from lakepact.lint.loading import DocumentRefused, accept, read_file
 from lakepact.results.reports import LintReport
@@ -66,8 +66,8 @@ def _suite_file_at(path: Path) -> Document:
     document = read_file(path)
     if not contract_named_by(document):
         errors = [error for error in document.diagnostics if error.level == "error"]
-        why = Refused(*errors or [f"{path} is not a suite file that names its contract"])
-        raise DocumentRefused(LintReport(document, why.diagnostics))
+        why = Diagnostic(f"{path} is not a suite file that names its contract")
+        raise DocumentRefused(LintReport(document, errors or [why]))
     return document
 
 

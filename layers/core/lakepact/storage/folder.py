@@ -1,6 +1,5 @@
 """A bucket in a folder, which several processes may share. A file system's errors are raised as they are."""
 
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from filelock import FileLock
 
 from lakepact.formats import hash_of
 from lakepact.storage.bucket import Bucket, StoredFile
+from lakepact.storage.write_once import write_over
 
 LOCK_FILE = ".lakepact.lock"
 
@@ -28,13 +28,7 @@ class FolderBucket(Bucket):
         path = self._path(key)
         with self._lock:
             if self.read(key) != body:  # an unchanged file keeps its time, so tools that sync the folder skip it
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-                try:
-                    draft.write_bytes(body)
-                    draft.replace(path)
-                finally:
-                    draft.unlink(missing_ok=True)
+                write_over(path, body)
 
     def write_if(self, key: str, body: bytes, tag: str | None) -> bool:
         with self._lock:

@@ -1,4 +1,4 @@
-"""Files that are written once, whole, and never replaced."""
+"""Files that are written whole, and most of them only once."""
 
 import os
 import uuid
@@ -39,6 +39,17 @@ def write_once(path: Path, content: bytes) -> bool:
             return _take_name(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_over(path: Path, content: bytes) -> None:
+    """Nobody sees half of the file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _take_name(draft: Path, path: Path) -> bool:

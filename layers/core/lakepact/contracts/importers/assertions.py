@@ -35,6 +35,7 @@ class Assertion:
     severity: Literal["error", "warning"] = "error"
     where: str | None = None
     reference: Reference | None = None  # a relationship that says the same
+    inlines_where: bool = False  # a rule's `where` would also narrow its table where the SQL names it again
 
     @property
     def allows_none(self) -> bool:
@@ -47,10 +48,11 @@ class Assertion:
     def implementation(self) -> Json:
         """Without its column."""
         form, where = dict(self.form), self.where
-        if "predicate" in form and (not self.allows_none or has_subquery(f"{form['predicate']} {where}")):
+        inlines_where = self.inlines_where or has_subquery(where)
+        if "predicate" in form and (not self.allows_none or inlines_where or has_subquery(form["predicate"])):
             form = {"failedRows": select("*", where=f"NOT ({form['predicate']})")}
         key = next((key for key in ("query", "failedRows") if key in form), None)
-        if key and where and (key == "query" or has_subquery(where)):
+        if key and where and (key == "query" or inlines_where):
             form[key], where = form[key].replace(OBJECT, f"({select('*', where=where)})"), None
         is_implied = self.allows_none and not form.keys() & {"metric", "query", "freshness"}
         nulls = {"nulls": "pass"} if "predicate" in form else {}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lakepact.documents.node import exact_number
 from lakepact.documents.writing import long_number
@@ -34,7 +34,8 @@ class Condition:
     def negated(self) -> "Condition":
         if self.low and self.high:
             return replace(self, is_outside=not self.is_outside)
-        return Condition(*(end and End(end.value, not end.is_open) for end in (self.high, self.low)))
+        low, high = (end and End(end.value, not end.is_open) for end in (self.high, self.low))
+        return Condition(low, high)
 
     def holds(self, value: int | Fraction) -> bool:
         above = not self.low or value > self.low.value or (value == self.low.value and not self.low.is_open)
@@ -73,6 +74,16 @@ class Condition:
         ends = {">": self.low, "<": self.high}
         parts = [f"{value} {sign}{'=' * (not end.is_open)} {end.value:f}" for sign, end in ends.items() if end]
         return f"NOT ({' AND '.join(parts)})" if self.is_outside else " AND ".join(parts)
+
+
+Levels = dict[Literal["error", "warning"], Condition]  # what must hold, at each severity
+
+
+def without_idle_warning(levels: Levels) -> Levels:
+    """Of a count. A warning that could only come with a failure is left out."""
+    error, warning = levels.get("error"), levels.get("warning")
+    is_idle = error and warning and (error == warning or (error.is_only_zero and warning.holds(0)))
+    return {severity: level for severity, level in levels.items() if severity == "error" or not is_idle}
 
 
 def read_number(text: str) -> Decimal:

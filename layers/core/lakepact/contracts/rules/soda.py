@@ -49,7 +49,7 @@ def _checks_of(rule: Rule) -> list[SodaCheck]:
     listed = node.get("checks") if [*node.members] == ["checks"] else node
     if not any(map(is_a_header, listed.members)):
         return [
-            as_sodacl(item, rule.field and rule.field.path) if "type" in item.members else read_check(item)
+            as_sodacl(item, rule.field.path if rule.field else None) if "type" in item.members else read_check(item)
             for item in (listed.items if isinstance(listed.value, list) else [listed])
         ]
     of = rule.object

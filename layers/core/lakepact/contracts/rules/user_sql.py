@@ -47,7 +47,7 @@ def read_sql(text: str, rule: Rule, *, is_condition: bool) -> UserSql:
     objections = []
     for dialect in [rule.server.dialect] if rule.server.dialect else ENGINE_DIALECTS:
         try:
-            tree = _parse(_substitute(text, rule, dialect), dialect)
+            tree = parse_sql(_substitute(text, rule, dialect), dialect)
             _vet_condition(tree) if is_condition else _vet_query(tree, rule, objects)
             trees[dialect] = tree
         except CannotRun as objection:
@@ -75,7 +75,7 @@ def _decimal_cast(literal: re.Match[str]) -> str:
     return f"CAST('{literal[1]}' AS DECIMAL({len(literal[2]) + scale}, {scale}))"
 
 
-def _parse(text: str, dialect: str) -> exp.Expr:
+def parse_sql(text: str, dialect: str) -> exp.Expr:
     text = _DECIMAL_LITERAL.sub(_decimal_cast, text) if dialect == "trino" else text
     try:
         parsed = [tree for tree in sqlglot.parse(text, read=dialect) if tree and not isinstance(tree, exp.Semicolon)]

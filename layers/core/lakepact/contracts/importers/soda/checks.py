@@ -15,7 +15,7 @@ from lakepact.contracts.importers.assertions import (
     has_subquery,
     select,
 )
-from lakepact.contracts.importers.conditions import Condition, read_condition, read_number
+from lakepact.contracts.importers.conditions import End, Levels, read_condition, read_number, without_idle_warning
 from lakepact.contracts.importers.soda import metrics, validity
 from lakepact.contracts.importers.soda.sections import SodaCheck, checks_in, table_name, unset_variables
 from lakepact.contracts.rules.rule import only_keys
@@ -23,8 +23,6 @@ from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced
 from lakepact.formats import Json
 from lakepact.words import near_miss
-
-Levels = dict[Literal["error", "warning"], Condition]  # what must hold
 
 _SEVERITIES: dict[str, Literal["error", "warning"]] = {"fail": "error", "warn": "warning"}
 # These shape Soda's own report, not the verdict.
@@ -84,7 +82,7 @@ def _levels(options: Node, threshold: str | None, amount: Callable[[str], Decima
 def _held_to(measure: Assertion, levels: Levels, *, is_count: bool) -> Iterator[Assertion]:
     if not levels:
         raise CannotRun("it has no threshold, such as `= 0` or `fail: when > 5`")
-    for severity, condition in levels.items():
+    for severity, condition in (without_idle_warning(levels) if is_count else levels).items():
         for operator in condition.operators(of_a_count=is_count):
             yield replace(measure, operator=operator, severity=severity)
 
@@ -105,6 +103,8 @@ def _metric(
         if expression and options.get("filter").text:
             raise CannotRun("Soda does not apply `filter` to an expression; put the condition in the expression")
         return _held_to(Assertion({"query": text}), levels, is_count=False)
+    if name == "freshness":  # Soda fails only an age that is above the limit, whichever sign is written
+        levels = {key: replace(level, high=level.high and End(level.high.value)) for key, level in levels.items()}
     if name.endswith("_percent"):
         levels = {severity: condition.before_rounding() for severity, condition in levels.items()}
     allows_none = all(condition.is_only_zero for condition in levels.values())

@@ -1,0 +1,1 @@
+"""dbt: its projects and manifests, what its generic tests mean, and a contract as its YAML."""
