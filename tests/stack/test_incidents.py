@@ -2,16 +2,25 @@
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
+from lakepact.monitoring.loads import offenders_of
+from lakepact.monitoring.notices import notified
 from lakepact.monitoring.visibility import Viewer
+from lakepact.results.breakdowns import BrokenPeriod
+from lakepact.results.verdicts import ClauseResult
+from lakepact.stack.messages import PublishRequest
+from lakepact.stack.publishing import publish
 from lakepact.stack.reader import all_files
 from tests.stack.on_call import FIVE, MONDAY, TUESDAY, contract, heard
 from tests.stack.shop import mirror
+from tests.support.contracts import compiled
 from tests.support.documents import product
 from tests.support.engines import write_parquet
 from tests.support.schemas import valid
 
 TEAMS = ["fin", "ml", "ops"]
+SHARE = {"id": "few", "metric": "nullValues", "mustBeLessThan": 5, "unit": "percent"}
 
 
 @pytest.mark.slow
@@ -104,6 +113,37 @@ def test_each_day_is_resolved_alone_and_a_team_hears_once_when_all_its_contracts
         ("worse", tuesday["incident"], [TUESDAY]),
         ("worse", again["incident"], [MONDAY]),
     ]
+
+
+def test_a_day_within_a_clauses_share_is_not_news():
+    suite = compiled(contract("a", columns=[{"name": "dest", "quality": [SHARE]}])).suites[0]
+    result = ClauseResult(id="", pointer="", state="fail", observed=9, reason=None, assurance="attested", samples=[])
+    days = [BrokenPeriod(period=TUESDAY, observed=1, rows=900), BrokenPeriod(period=MONDAY, observed=39, rows=900)]
+    found = [offenders_of(replace(result, periods=periods), suite.checks["t.dest:few"]) for periods in (days, days[:1])]
+    assert [offenders.periods for offenders in found] == [[MONDAY], []]
+
+
+def test_of_two_contracts_that_race_only_one_alerts_their_team(on_call, monkeypatch):
+    on_call.add({"ops-a": "ops", "ops-b": "ops"})
+    on_call.load(carrier=[MONDAY])
+
+    def overtaken(*arguments):
+        monkeypatch.setattr("lakepact.stack.table_incidents.notified", notified)
+        publish(on_call.stack.stores, PublishRequest("ops", "ops-a"), "the quick one")
+        return notified(*arguments)
+
+    monkeypatch.setattr("lakepact.stack.table_incidents.notified", overtaken)
+    assert heard(on_call.check()) == [("ops", "opened")]
+
+
+def test_a_table_that_breaks_every_day_keeps_every_period_in_ten_incidents(on_call):
+    on_call.add({"ops-a": "ops"})
+    days = [f"2026-06-{day:02}" for day in range(1, 13)]
+    for count in range(1, 13):
+        on_call.load(carrier=days[:count])
+        assert heard(on_call.check()) == [("ops", "opened")]
+    incidents = on_call.stack.index()["incidents"]
+    assert (len(incidents), sorted(day for found in incidents for day in found["periods"])) == (10, days)
 
 
 def test_two_tables_are_two_incidents(on_call):

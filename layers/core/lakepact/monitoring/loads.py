@@ -52,7 +52,7 @@ def offenders_of(clause: ClauseResult, check: Check) -> Offenders:
     if clause.findings:
         return _of_findings(clause)
     named = [period for period in clause.periods if period.period]
-    broken = [period for period in named if _breaks(period, check)] or named
+    broken = [period for period in named if _breaks(period, check)]
     periods = [period.period for period in broken if period.period]
     files = {file.period: file.file for file in sorted(clause.files, key=lambda file: file.offenders)}
     segment = clause.segment
