@@ -9,13 +9,14 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import boto3
 from botocore.client import BaseClient
 from msgspec import structs
 
@@ -39,6 +40,7 @@ version: 1.0.0
 servers: [{{server: lake, type: athena, schema: load}}]
 schema:
   - name: orders
+    physicalName: {id}
     properties: [{{name: id, logicalType: integer, required: true, logicalTypeOptions: {{minimum: {minimum}}}}}]
 """
 
@@ -79,19 +81,24 @@ def counting() -> Iterator[Counter[str]]:
         yield tally
 
 
-def upload(stack: LocalStack, number: int) -> None:
+def upload(stack: LocalStack, glue: Any, number: int) -> None:
+    """Each contract has a table of its own, since those on one table share an incident. All have the same file."""
+    orders = glue.get_table(DatabaseName="load", Name="orders")["Table"]
+    definition = {key: orders[key] for key in ("TableType", "StorageDescriptor", "Parameters")}
+    with suppress(glue.exceptions.AlreadyExistsException):
+        glue.create_table(DatabaseName="load", TableInput={"Name": f"c{number}", **definition})
     text = CONTRACT.format(id=f"c{number}", minimum=5 if _fails(number) else 0)
     stack.upload(f"contracts/team{number % 20}/c{number}.yaml", text.encode())
 
 
-def publish_others(stack: LocalStack, count: int) -> None:
-    upload(stack, 0)
+def publish_others(stack: LocalStack, glue: Any, count: int) -> None:
+    upload(stack, glue, 0)
     stack.settle()
     published = stack.stores.published
     (summary,), (node,) = published.summaries(), published.contract_nodes()
     for key in [ContractKey("others", f"o{number}") for number in range(1, count)]:
         published.set_summary(key, structs.replace(summary, id=key.id, team=key.team, href=key.href), None)
-        published.set_node("contract", key, structs.replace(node, id=key.id, team=key.team))
+        published.set_node("contract", key, structs.replace(node, id=key.id, team=key.team, tables={}))
 
 
 def queries_in_flight(cloud: LocalCloud, stack: LocalStack) -> int:
@@ -106,10 +113,11 @@ def queries_in_flight(cloud: LocalCloud, stack: LocalStack) -> int:
 
 def load(cloud: LocalCloud, among: int) -> Outcome:
     stack, count = LocalStack(cloud, on_athena=True, name=f"load{among}"), among // 2
-    publish_others(stack, among - count)
+    glue = boto3.client("glue")
+    publish_others(stack, glue, among - count)
     started = time.monotonic()
     for number in range(1, count + 1):
-        upload(stack, number)
+        upload(stack, glue, number)
     while stack.functions["IngestFunction"].poll() or stack.functions["PublishFunction"].poll():
         pass
     in_flight = queries_in_flight(cloud, stack)

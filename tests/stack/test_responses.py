@@ -106,8 +106,8 @@ def test_a_response_is_read_as_people_save_it_or_refused_with_its_cause(on_call,
         b"[" * 5000: "a response goes under",
         good.encode("cp1252"): "UTF-8",
         good.replace("ack", "ach").encode(): "unknown field `ach`",
-        good.replace("}", ', "for": "4h"}').encode(): "a response goes under",
-        b'{"snooze": "ops-a", "for": "4h", "by": "me"}': "a response goes under",
+        good.replace("}", ', "for": "4h"}').encode(): 'only with "snooze"',
+        b'{"snooze": "ops-a", "for": "4h", "by": "me"}': "a snooze needs",
         good.encode() + b" " * 10_000: "10,000 bytes",
     }
     for body, cause in causes.items():

@@ -99,11 +99,14 @@ def _read(stack: Stack, version: ObjectVersion) -> tuple[StoredResponse, list[Di
     except (msgspec.DecodeError, RecursionError) as error:
         raise Refused(f"{error}; {_FORM}") from None
     team, target = team_of(version.key), asked.ack or asked.snooze
-    is_snooze = bool(asked.snooze and asked.duration and (asked.reason or "").strip() and not asked.expected)
-    if not (team and target) or bool(asked.ack) == is_snooze or (asked.ack and (asked.snooze or asked.duration)):
+    if not (team and target) or (asked.ack and asked.snooze):
         raise Refused(_FORM)
+    if asked.snooze and not (asked.duration and (asked.reason or "").strip()):
+        raise Refused('a snooze needs "for", such as "4h", and a "reason"')
+    if (asked.snooze and asked.expected) or (asked.ack and asked.duration):
+        raise Refused('"expected" goes only with "ack", and "for" only with "snooze"')
     response = Response(
-        action="snooze" if is_snooze else "ack",
+        action="snooze" if asked.snooze else "ack",
         target=target,
         by=asked.by,
         at=iso(version.at),
@@ -112,7 +115,7 @@ def _read(stack: Stack, version: ObjectVersion) -> tuple[StoredResponse, list[Di
         expected=asked.expected,
         upload=version.key,
     )
-    return (_snooze(stack, team, response), []) if is_snooze else _ack(stack, team, response)
+    return (_snooze(stack, team, response), []) if asked.snooze else _ack(stack, team, response)
 
 
 def _ack(stack: Stack, team: str, response: Response) -> tuple[StoredResponse, list[Diagnostic]]:
