@@ -9,9 +9,13 @@ import os
 import pytest
 from hypothesis import Phase
 
+from lakepact.api import as_of_time
 from lakepact.records import to_json
+from lakepact.runner.backtest import backtest
+from lakepact.runner.context import RunContext
+from lakepact.sources.source import Sources
 from tests.agreement.test_agreement import differences_between, differences_from_oracle, for_each_example
-from tests.support.contracts import contract_text, settings
+from tests.support.contracts import AS_OF, compiled, contract_text, settings
 from tests.support.sources import SOURCES, CannotHold
 from tests.test_cases import assert_answers, cases_of, data_of, text_of
 
@@ -46,6 +50,15 @@ EXACT = contract_text(
 
 
 NAMES = [*SOURCES, "postgres"]
+DAYS = """
+    SELECT DATE '2026-06-14' - CAST(ago AS INT) AS day, i % 7 AS size
+    FROM range(40) days(ago), range(200) rows(i) WHERE i < if(ago = 4, 10, 190 + ago % 10)"""
+WATCHED = contract_text(
+    {
+        "customProperties": settings(period="day", watch=True),
+        "properties": [{"name": "day", "logicalType": "date"}, {"name": "size", "logicalType": "integer"}],
+    }
+)
 
 
 @pytest.fixture(params=[*SOURCES, pytest.param("postgres", marks=pytest.mark.slow)])
@@ -85,6 +98,15 @@ def assert_cases(source, cases):
             wrong[case["name"]] = str(error)
     assert not wrong, "\n".join(f"{name}: {why}" for name, why in wrong.items())
     assert checked > len(cases) / 2
+
+
+def test_the_watch_finds_a_short_day(source):
+    contract = compiled(WATCHED)
+    with Sources() as sources:
+        context = RunContext(sources, as_of_time(AS_OF), True, {contract.suites[0].object: source.load("t", DAYS)})
+        periods = backtest(contract, context).periods
+    assert len(periods) == 40
+    assert [(period.period, period.rows) for period in periods if period.findings] == [("2026-06-10", 10)]
 
 
 def test_the_cases_give_their_answers(source, far_from_utc):

@@ -44,26 +44,35 @@ def findings(result):
     }
 
 
+def warnings(result):
+    return [(clause.id, clause.observed) for clause in result.clauses if clause.state == "warn"]
+
+
+@pytest.fixture(autouse=True)
+def _no_history(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAKEPACT_CACHE_DIR", str(tmp_path / "cache"))
+
+
 @pytest.mark.parametrize("make", FRAMES.values(), ids=FRAMES)
 def test_a_frame_is_checked_drafted_and_gated(make, tmp_path):
     columns = {"id": [2**53, 2**53 + 1, 3], "city": ["Oslo", "Bern", None]}
     draft = lakepact.init(make(columns), "orders", save_to=tmp_path / "orders.yaml")
     assert draft == yaml.safe_load((tmp_path / "orders.yaml").read_text())
     assert findings(lakepact.check(draft, make(columns))) == {}
-    assert findings(lakepact.check(draft, make(columns | {"id": [1, 1, 2]}))) == {"orders:primaryKey": 1}
+    assert ("orders:primaryKey", 1) in warnings(lakepact.check(draft, make(columns | {"id": [1, 1, 2]})))
 
     gated = lakepact.gate(tmp_path / "orders.yaml", make(columns), into=tmp_path / "out")
     assert (gated.passed, gated.released_rows, pq.read_table(gated.release).to_pydict()) == (True, 3, columns)
     reordered = {name: values[::-1] for name, values in columns.items()}
     assert lakepact.gate(tmp_path / "orders.yaml", make(reordered), into=tmp_path / "out").release == gated.release
-    blocked = lakepact.gate(draft, make(columns | {"id": [1, 1, 2]}), into=tmp_path / "out")
+    blocked = lakepact.gate(draft, make({"city": columns["city"]}), into=tmp_path / "out")
     assert (bool(blocked), blocked.release, json.loads(blocked.report.read_text())["state"]) == (False, None, "fail")
 
 
 def test_the_manuals_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("python", "python")[1], names := {})
-    assert findings(names["result"]) == {"orders:primaryKey": 1}
+    assert warnings(names["result"]) == [("orders:primaryKey", 1)]
     assert names["clean"].equals(names["june"])
 
 

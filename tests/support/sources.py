@@ -55,7 +55,8 @@ class InArrow(InSource):
 
 class InArrowStream(InSource):
     def store(self, parquet):
-        return Frame(rows_in(parquet).to_reader(max_chunksize=2))
+        rows = rows_in(parquet)
+        return Frame(rows.to_reader(max_chunksize=2 + len(rows) // 100))
 
 
 class InPandas(InSource):

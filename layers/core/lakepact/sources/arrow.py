@@ -59,10 +59,12 @@ def scan_in_memory(engine: DuckDbEngine, label: str, parts: Sequence[ArrowStream
     return Table(label, engine.view_of(whole), columns, is_large_and_columnar=size > LARGE_BYTES)
 
 
-def read_once(engine: DuckDbEngine, label: str, stream: ArrowStream) -> Table:
+def read_once(engine: DuckDbEngine, label: str, stream: ArrowStream, *, keeps_order: bool = False) -> Table:
     """Checks take several queries, so the rows wait in a file, and not in memory. Raises StreamFailed."""
     path = Path(tempfile.mkdtemp(dir=engine.scratch), "rows.parquet")
     with engine.connect_apart() as connection:
+        # Putting several threads' work in order takes DuckDB hours if a stream has very many small batches.
+        connection.execute("SET threads = 1" if keeps_order else "SET preserve_insertion_order = false")
         try:
             connection.register("stream", stream.__arrow_c_stream__())
             types = _types_in(connection, identifier("stream"))

@@ -62,7 +62,7 @@ def _table_of(engine: DuckDbEngine, frame: Frame, conversion: Conversion) -> Tab
     if frame.is_a("pyarrow", "Table", "RecordBatch"):
         return scan_in_memory(engine, label, *arrow_tables.parts_of(rows, conversion))
     if frame.is_a("pyarrow", "RecordBatchReader"):
-        return read_once(engine, label, arrow_tables.converted_stream(rows, conversion))
+        return read_once(engine, label, arrow_tables.converted_stream(rows, conversion), keeps_order=True)
     if frame.is_a("_duckdb", "DuckDBPyRelation"):
         refuse_repeated(label, rows.columns)
-    return read_once(engine, label, rows)
+    return read_once(engine, label, rows, keeps_order=True)
