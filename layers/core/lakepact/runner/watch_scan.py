@@ -24,6 +24,7 @@ from lakepact.watch.loads import ColumnFigures, Figures, Load
 from lakepact.watch.timeline import local_time
 
 MAX_SEGMENT_VALUES = 100  # of one column
+_HISTOGRAMS_PER_QUERY = 16  # DuckDB's time grows with the cube of their number
 
 
 @dataclass
@@ -93,8 +94,10 @@ class WatchScan:
             for estimates in [{period: group.columns[part.column]["estimate"] for period, group in groups.items()}]
             if (request := category_request(self.rows, part, estimates, self.periods))
         }
-        plan = plan_scans(self.rows, {name: part.request for name, part in later.items()}, StateCache())
-        self._gather(later, execute_scans(plan, tracker).results, groups)
+        for start in range(0, len(later), _HISTOGRAMS_PER_QUERY):
+            batch = dict([*later.items()][start : start + _HISTOGRAMS_PER_QUERY])
+            plan = plan_scans(self.rows, {name: part.request for name, part in batch.items()}, StateCache())
+            self._gather(batch, execute_scans(plan, tracker).results, groups)
         return {period: self._load(period, group) for period, group in groups.items() if period is not None}
 
     def _gather(

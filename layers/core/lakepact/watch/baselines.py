@@ -14,6 +14,8 @@ from lakepact.watch.series import Expectation, Reading, Series, median
 Normal = TypeVar("Normal")
 Observation = TypeVar("Observation")
 
+_MAY_TREND = ("rows", "scale", "aggregate")
+
 
 class Flag(NamedTuple, Generic[Observation]):
     position: int  # among the loads that had this figure
@@ -79,6 +81,11 @@ class SeriesBaseline(Baseline[Series, tuple[Reading, Season]]):
     ) -> list[Deviation] | None:
         reading, season = observation
         expected = normal.expect(reading, season, strictness)
+        if expected and not expected.holds(normal.scale.of(reading.value)) and self._key.metric not in _MAY_TREND:
+            # A share that jumps between extremes has no noise to speak of. What like loads had twice is within its band.
+            like = sorted(map(normal.scale.of, normal.like_loads(season, expected.cycle)[1]))
+            if len(like) > 3:
+                expected = expected._replace(low=min(expected.low, like[1]), high=max(expected.high, like[-2]))
         if normal is self.normal:
             self.expected = expected
         if expected is None:
@@ -94,7 +101,10 @@ class SeriesBaseline(Baseline[Series, tuple[Reading, Season]]):
         centre, low, high = map(scale.back, expected[:3])
         # People compare a day's rows with the same weekday's, whichever forecast is the better.
         cycle = 0 if self._key.metric == "rows" else expected.cycle
-        usual = (habit.occasion.label, low, high) if habit else self.normal.usual(season, cycle)
+        label, like = (habit.occasion.label, []) if habit else self.normal.like_loads(season, cycle)
+        is_high = reading.value > centre
+        nearer = [value for value in like if (value < reading.value if is_high else value > reading.value)]
+        usual = label, min(nearer, default=low), max(nearer, default=high)
         return Deviation(self._key, reading.value, centre, low, high, usual, scale.of(reading.value) - expected.centre)
 
     def _changed(self, flags: Sequence[Flag[tuple[Reading, Season]]]) -> Series:

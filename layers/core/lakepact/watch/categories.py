@@ -16,6 +16,8 @@ _RECENT_LOADS, _LIKE_LOADS = 28, 8
 _MIN_LIKE_LOADS = 4
 _MAX_CODES = 12  # a number with more values than this is a quantity, in which new values are no news
 _LEAST_TAKEOVER = 0.7  # as an angle: from 10% to 39%, or from 50% to 82%
+_FEW_MORE = math.log(2.5)  # distinct values: from 1 to 7
+_MOSTLY = 2.1  # as an angle: from 0% to 75%
 
 
 class Tally(NamedTuple):
@@ -25,6 +27,10 @@ class Tally(NamedTuple):
 
     def share(self, value: str) -> float:
         return self.counts.get(value, 0) / self.total
+
+    @property
+    def commonest(self) -> str:
+        return max(self.counts, key=self.counts.__getitem__)
 
 
 def tally_of(column: ColumnFigures, season: Season) -> Tally | None:
@@ -47,6 +53,7 @@ class Categories:
         self._column, self._memory = column, memory
         self._learned: deque[Tally] = deque()
         self._known = Counter[str]()  # in how many of those loads
+        self._had_new: deque[bool] = deque(maxlen=_RECENT_LOADS)
         for tally in tallies:
             self.learn(tally)
 
@@ -55,6 +62,8 @@ class Categories:
         return len(self._learned) >= MIN_LOADS
 
     def learn(self, tally: Tally) -> None:
+        if len(self._learned) > 2:
+            self._had_new.append(self._new_share(tally) >= 1)
         self._learned.append(tally)
         self._known.update(tally.counts.keys())
         if len(self._learned) > self._memory:
@@ -67,10 +76,17 @@ class Categories:
         if column.zeros is not None and not 0 < len(self._known) <= _MAX_CODES:
             return
         if column.distinct:
-            yield "distinct", Reading(column.distinct)
+            yield "distinct", Reading(column.distinct, least_fall=_FEW_MORE, least_rise=_FEW_MORE)
         if tally and len(self._learned) > 2:
-            new = sum(count for value, count in tally.counts.items() if value not in self._known)
-            yield "new_values", Reading(100 * new / tally.total, tally.total, least_fall=math.pi)
+            # Where new values come often, as customers do, one of them may fill much of a load.
+            least_rise = _MOSTLY if sum(self._had_new) >= 3 else 0.0
+            yield "new_values", Reading(self._new_share(tally), tally.total, least_fall=math.pi, least_rise=least_rise)
+
+    def explains(self, tally: Tally) -> tuple[FigureName, ...]:
+        """The figures that say nothing more than the counts of these values do, since the values are known."""
+        if self._new_share(tally) >= 20:
+            return ()
+        return ("length", "spread") if len(self._known) <= _MAX_CODES else ("length",)
 
     def deviations(self, tally: Tally, strictness: float) -> list[Deviation]:
         if not self.is_ready:
@@ -84,42 +100,55 @@ class Categories:
         vanished = (
             self._vanished(value, tally, label, compared, strictness)
             for value, count in compared[-1].counts.items()
-            if 4 * tally.share(value) < count / compared[-1].total and all(value in past.counts for past in closest)
+            if 4 * tally.counts.get(value, 0) < count and all(value in past.counts for past in closest)
         )
         return [*filter(None, vanished), *self._takeover(tally, label, compared, strictness)]
+
+    def _new_share(self, tally: Tally) -> float:
+        return 100 * sum(count for value, count in tally.counts.items() if value not in self._known) / tally.total
 
     def _vanished(
         self, value: str, tally: Tally, label: str, compared: Sequence[Tally], strictness: float
     ) -> Deviation | None:
         counts, observed = [past.counts[value] for past in compared], tally.counts.get(value, 0)
         share = sum(counts) / sum(past.total for past in compared)
-        expected, low = share * tally.total, min(past.share(value) for past in compared) * tally.total / 4
-        if observed >= low or (share < 0.02 and expected < 20):
+        expected = share * tally.total
+        low = min(min(counts), min(past.share(value) for past in compared) * tally.total) / 4
+        if observed >= low:
             return None
-        # How unlikely so few rows are, as a logarithm, for a count that varies as much as this one has.
-        squares = (
-            (count - share * past.total) ** 2 / (share * past.total)
-            for count, past in zip(counts, compared, strict=True)
-        )
-        dispersion = max(0.2, sum(squares) / (len(counts) - 1) * (1 + 4 / len(counts))) + 1e-9
+        # How unlikely so few rows are, as a logarithm, for a count that varies as much as this one has. Few loads say
+        # little of that, so it is taken to be nearer to what chance gives.
+        squares = sum((past.counts[value] - share * past.total) ** 2 / (share * past.total) for past in compared)
+        dispersion = (squares + 2) / (len(counts) + 1) * (1 + 4 / len(counts)) + 1e-9
         surprise = expected * math.log(dispersion) / (dispersion - 1) * (1 - observed / expected) ** 4
-        is_steady = min(counts) == max(counts) and share >= 0.05
-        if surprise < 0.4 * strictness**2 and not is_steady:
+        is_unlikely = surprise >= 0.4 * strictness**2 and (share >= 0.02 or expected >= 20)
+        if not (is_unlikely or self._is_fixed(value, counts, share)):
             return None
         key, usual = Key("vanished", self._column, value=value), (label, min(counts), max(counts))
         return Deviation(key, observed, expected, max(low, 1), max(tally.total, *counts), usual, -1, lost_share=share)
 
+    def _is_fixed(self, value: str, counts: Sequence[int], share: float) -> bool:
+        """Whether it has the same count by design, as when each shop reports once a day."""
+        recent = [*self._learned][-_RECENT_LOADS:]
+        if share < 0.05:  # among many values, some are steady by chance, unless all are
+            alike = sum(past.counts == recent[-1].counts for past in recent)
+        else:
+            alike = sum(past.counts.get(value) == counts[-1] and len(past.counts) > 1 for past in recent)
+        return min(counts) == max(counts) and alike >= 0.9 * len(recent)
+
     def _takeover(self, tally: Tally, label: str, compared: Sequence[Tally], strictness: float) -> list[Deviation]:
-        value = max(tally.counts, key=lambda value: (tally.counts[value], value))
-        shares = [100 * past.share(value) for past in compared]
-        noise = strictness * SHARE.sampling_error(0, tally.total, 1)
-        high = SHARE.of(median(shares)) + max(_LEAST_TAKEOVER, noise)
-        if SHARE.of(100 * tally.share(value)) <= high:
+        value = tally.commonest
+        shares, observed = [100 * past.share(value) for past in compared], 100 * tally.share(value)
+        least = max(_LEAST_TAKEOVER, strictness * SHARE.sampling_error(0, tally.total, 1))
+        high = SHARE.of(median(shares)) + least
+        if SHARE.of(observed) <= high:
             return []
         # Where one value or another often dominates, as a day's weather does, that is no news.
-        greatest = max(100 * max(past.counts.values()) / past.total for past in self._learned)
-        high = SHARE.back(max(high, SHARE.of(greatest) + max(_LEAST_TAKEOVER, noise) / 2))
-        if (observed := 100 * tally.share(value)) <= high:
+        leaders = [(past.commonest, past) for past in self._learned]
+        is_settled = len({leader for leader, _ in leaders}) == 1
+        greatest = 100 * max(past.share(value if is_settled else leader) for leader, past in leaders)
+        high = SHARE.back(max(high, SHARE.of(greatest) + least / 2))
+        if observed <= high:
             return []
         key = Key("takeover", self._column, value=value)
         return [Deviation(key, observed, median(shares), 0, high, (label, min(shares), max(shares)), 1)]

@@ -21,7 +21,7 @@ class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lower_case: int | None = None
     log_sum: float | None = None
     log_squares: float | None = None
-    length_sum: int | None = None
+    length_sum: float | None = None
     length_squares: float | None = None
     checksum: int | None = None
     categories: dict[str, int] | None = None  # empty, though it has values, if there are too many to count
@@ -44,7 +44,7 @@ class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def _counts(self) -> tuple[int | None, ...]:
-        text = self.empties, self.capitals, self.lower_case, self.length_sum
+        text = self.empties, self.capitals, self.lower_case, None if self.length_sum is None else round(self.length_sum)
         return self.values, self.nulls, self.invalid, self.zeros, self.negatives, self.fractions, *text
 
     def as_sensitive(self) -> "ColumnFigures":

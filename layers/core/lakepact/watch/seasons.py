@@ -43,6 +43,7 @@ class Occasion(NamedTuple):
     habit_after: int  # how many times a figure must have differed on it
     is_certain: bool = False  # no other occasion could explain such a habit, so a load that breaks it is flagged
     is_month_edge: bool = False
+    is_yearly: bool = False
 
 
 class Season(NamedTuple):
@@ -68,7 +69,7 @@ def season_of(step: Step, at: datetime) -> Season:
         return Season(day, (earlier,), (*(Occasion(name, "such weeks", 1, is_month_edge=True) for name in edges),))
     if step == "month":
         quarter = Occasion(("quarter", at.month % 3), "such months", 2)
-        return Season(day, (earlier,), (Occasion(at.month, "such months", 1), quarter))
+        return Season(day, (earlier,), (Occasion(at.month, "such months", 1, is_yearly=True), quarter))
     return Season(day, (weekday, earlier), (Occasion(weekday, weekday, 3, is_certain=True), *_in_the_month(day)))
 
 

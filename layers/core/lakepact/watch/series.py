@@ -202,13 +202,12 @@ class Series:
             other.learn(reading, season)
         return other
 
-    def usual(self, season: Season, cycle: int) -> tuple[str, float, float]:
-        """Which loads this one is compared with, and the least and the greatest of their latest values."""
+    def like_loads(self, season: Season, cycle: int) -> tuple[str, list[float]]:
+        """Which loads this one is compared with, and their latest values."""
         like = [reading.value for reading, own in self._learned if own.slots[cycle] == season.slots[cycle]]
         if len(like) < 2:
             cycle, like = -1, [reading.value for reading, _ in self._learned]
-        latest = like[-14:] if season.slots[cycle] == season.slots[-1] else like[-_LIKE_LOADS:]
-        return season.slots[cycle], min(latest), max(latest)
+        return season.slots[cycle], like[-14:] if season.slots[cycle] == season.slots[-1] else like[-_LIKE_LOADS:]
 
     def _best(self, season: Season) -> tuple[int, _Forecast] | None:
         best, least = None, math.inf

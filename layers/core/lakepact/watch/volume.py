@@ -26,9 +26,9 @@ class Gaps:
         like = by_slot.get(season.slots[0], [])[-6:]
         if like and 2 * like.count(0) >= len(like):
             return True
-        means = {slot: sum(rows) / len(rows) for slot, rows in by_slot.items()}
-        least = 0.6 * means.get(season.slots[0], 0)
-        as_busy = [rows for rows, own in self._learned if means[own.slots[0]] >= least]
+        sizes = {slot: sum(rows) / sum(map(bool, rows)) for slot, rows in by_slot.items() if any(rows)}
+        least = 0.6 * sizes.get(season.slots[0], 0)
+        as_busy = [rows for rows, own in self._learned if sizes.get(own.slots[0], -1) >= least]
         gaps = sum(not has_rows for has_rows, _ in groupby(as_busy, bool))
         return gaps >= max(2, 0.05 * len(as_busy))
 
@@ -47,15 +47,20 @@ class Repeats:
 
     def repeated_by(self, load: Load) -> Load | None:
         """A column that has matched before, as a timetable does, proves nothing. A new id in each row is overlooked."""
-        compared = sum(figures.checksum is not None for figures in load.columns.values())
         for other in self._candidates(load):
             matching = _matching(load, other)
+            # One value in every row labels the load, as a batch's number or a day of the month does.
+            differing = [
+                name
+                for name, figures in load.columns.items()
+                if figures.checksum is not None and name not in matching and (load.rows < _FEW_ROWS or _varies(figures))
+            ]
             proofs = [
                 name
                 for name in matching
                 if (load.rows == 1 or _varies(load.columns[name])) and not any(name in past for past in self._learned)
             ]
-            if proofs and (len(matching) == compared or (len(matching) == compared - 1 and len(proofs) > 1)):
+            if proofs and (not differing or (len(differing) == 1 and len(proofs) > 1)):
                 return other
         return None
 
