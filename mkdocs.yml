@@ -19,6 +19,7 @@ nav:
       - checking.md
       - results.md
       - periods.md
+      - watch.md
       - failing-rows.md
       - tables.md
       - databases.md

@@ -21,6 +21,16 @@ CREATE TABLE stock AS
 SELECT printf('SKU-%05d', i) AS sku, (i * 13 % 400)::INTEGER AS on_hand, current_date AS counted_on
 FROM range(1, 501) AS r(i);
 
+-- Broken: yesterday's amounts are in cents. That breaks no rule, and the watch finds it.
+CREATE TABLE payments AS
+SELECT md5(age || '-' || i)[:12] AS payment_id,
+       day,
+       ['visa', 'visa', 'mastercard', 'amex'][1 + (hash(age, i, 1) % 4)::INTEGER] AS card,
+       ((500 + hash(age, i, 2) % 9000) / if(age = 1, 1, 100))::DECIMAL(10, 2) AS amount
+FROM (SELECT age, current_date - age::INTEGER AS day,
+             unnest(range(if(isodow(day) > 5, 120, 240) + (hash(age) % 25)::INTEGER)) AS i
+      FROM range(61) AS r(age));
+
 -- A regulator's monthly export.
 CREATE TABLE well_months AS
 SELECT printf('05017%05d', well) AS api_number,
@@ -38,5 +48,6 @@ FROM well_months ORDER BY month, api_number;
 CREATE TABLE files AS
 FROM (VALUES ('lake/shop/customers/customers.parquet', NULL),
              ('lake/shop/orders', ['day']),
+             ('lake/shop/payments/payments.parquet', NULL),
              ('lake/shop/stock/stock.parquet', NULL),
              ('lake/wells/oil_production/oil_production.csv', NULL)) AS v(path, partitioned_by);

@@ -36,7 +36,16 @@ def test_the_example_runs_and_uses_none_of_the_users_own_aws(tmp_path):
     index = json.loads((tmp_path / "site" / "data" / "index.json").read_text())
     states = {contract["id"]: contract["state"] for contract in index["contracts"]}
     assert (done.exit_code, calls) == (0, [])
-    assert states == {"oil-production": "critical", "orders": "fail", "stock": "warn", "customers": "pass"}
+    assert states == {
+        "oil-production": "critical",
+        "orders": "fail",
+        "stock": "warn",
+        "customers": "pass",
+        "payments": "warn",
+    }
+    payments = json.loads((tmp_path / "site" / "data" / "contracts" / "finance" / "payments.json").read_text())
+    (broken,) = [clause for clause in payments["clauses"] if clause["state"] == "warn"]
+    assert (broken["id"], "about 100 times the usual" in broken["reason"]) == ("payments:watch", True)
 
 
 def test_saving_a_file_acts_as_an_upload(tmp_path):

@@ -82,7 +82,7 @@ class SeriesBaseline(Baseline[Series, tuple[Reading, Season]]):
         reading, season = observation
         expected = normal.expect(reading, season, strictness)
         if expected and not expected.holds(normal.scale.of(reading.value)) and self._key.metric not in _MAY_TREND:
-            # A share that jumps between extremes has no noise to speak of. What like loads had twice is within its band.
+            # A share may jump between extremes, so what like loads have had twice is within its band.
             like = sorted(map(normal.scale.of, normal.like_loads(season, expected.cycle)[1]))
             if len(like) > 3:
                 expected = expected._replace(low=min(expected.low, like[1]), high=max(expected.high, like[-2]))
