@@ -37,10 +37,15 @@ def test_the_gate_blocks_a_delivery_that_is_unlike_earlier_releases(stack, shop,
     stack.send(FILE, shop.contract(watching(severity="fail"), servers=[]))
 
     def deliver(number, rows=300):
-        file = write_parquet(tmp_path / "d.parquet", declared(f"FROM ({sales(9, rows=rows)}) WHERE d = {number}"))
+        file = write_parquet(tmp_path / "d.parquet", declared(f"FROM ({sales(10, rows=rows)}) WHERE d = {number}"))
         return stack.send(f"deliveries/sales/case/t/{number}.parquet", file.read_bytes())
 
     assert all(deliver(number)["release"] for number in range(8))
     assert len(stack.compliance("case")["suites"][0]["watch"]["periods"]) == 8
     short = deliver(8, rows=60)
     assert (short["release"], [finding["id"] for finding in short["findings"]]) == (None, ["t:watch"])
+
+    (incident,) = stack.index()["incidents"]
+    stack.send("responses/sales/1.json", json.dumps({"ack": incident["id"], "expected": True, "by": "ada"}))
+    assert deliver(8, rows=60)["release"]
+    assert deliver(9, rows=10)["release"] is None

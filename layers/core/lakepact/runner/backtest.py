@@ -94,13 +94,13 @@ def _loads(contract: Contract, scan: WatchScan, tracker: CostTracker, run_contex
     cache = cache_of(contract, scan.rows, tracker.engine, run_context)
     try:
         scanned = execute_scans(plan_scans(scan.rows, scan.requests, cache), tracker)
-        measured = scan.loads(scanned.results, tracker)
+        measured, entries = scan.loads(scanned.results, tracker, cache)
     except QueryFailed as failure:
         raise CannotVerify(unverified(failure, [scan.rows]).reason) from None
     if tracker.queries and scan.rows.table.has_changed():
         raise CannotVerify(f"{scan.rows.table.label} changed while it was read; try again")
-    entries = {key: entry for own in scanned.cache_entries.values() for key, entry in own.items()}
-    save_cache(cache, {scan.clause_id: entries}, not_due=cache.keys_by_owner.keys() - {scan.clause_id})
+    if scanned.is_listing_complete:
+        save_cache(cache, {scan.clause_id: entries}, not_due=cache.keys_by_owner.keys() - {scan.clause_id})
     loads = closed_loads(measured, scan.calendar, run_context.as_of)
     end = max((at for at, load in enumerate(loads, 1) if load.rows), default=0)
     # Unless a time was asked for, data that ended long ago is tried as it then was, and not as years of missing loads.

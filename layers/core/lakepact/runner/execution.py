@@ -69,7 +69,7 @@ def execute(plan: Plan, tracker: CostTracker, judge_loads: JudgeLoads) -> Execut
         results[clause_id] = replace(results[clause_id], outcome=found.measurement, cache_entries=own)
     charts = None
     if plan.watch:
-        results[plan.watch.clause_id], charts = _watched(plan.watch, scanned.results, tracker, judge_loads)
+        results[plan.watch.clause_id], charts = _watched(plan.watch, scanned.results, cache, tracker, judge_loads)
     entries = {clause_id: result.cache_entries for clause_id, result in results.items() if scanned.is_listing_complete}
     results |= {clause_id: CheckResult(outcome) for clause_id, outcome in plan.from_metadata.items()}
     return Execution(results, entries, len(scanned.partitions_read), charts)
@@ -86,16 +86,21 @@ def not_executed(plan: Plan, why: Unmeasured) -> Execution:
 
 
 def _watched(
-    scan: WatchScan, scanned: Mapping[str, RequestResult], tracker: CostTracker, judge_loads: JudgeLoads
+    scan: WatchScan,
+    scanned: Mapping[str, RequestResult],
+    cache: StateCache,
+    tracker: CostTracker,
+    judge_loads: JudgeLoads,
 ) -> tuple[CheckResult, WatchCharts | None]:
+    own = [scanned[name] for name in scan.parts]
+    entries: Entries = {key: entry for result in own for key, entry in result.cache_entries.items()}
     try:
-        outcome, charts = judge_loads(scan, scan.loads(scanned, tracker))
+        loads, entries = scan.loads(scanned, tracker, cache)
+        outcome, charts = judge_loads(scan, loads)
     except CannotVerify as why:
         outcome, charts = Unmeasured(str(why)), None
     except QueryFailed as failure:
         outcome, charts = unverified(failure, [scan.rows]), None
-    own = [scanned[name] for name in scan.parts]
-    entries = {key: entry for result in own for key, entry in result.cache_entries.items()}
     return CheckResult(outcome, min(result.reused_from or "" for result in own) or None, entries), charts
 
 

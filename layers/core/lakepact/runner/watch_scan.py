@@ -1,7 +1,7 @@
 """Measure the watch's figures in an object's scan, and gather them into a load for each period."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from lakepact.model.periods import Calendar
 from lakepact.model.timestamps import iso
 from lakepact.results.measurement import MASK
 from lakepact.results.watch import Step
-from lakepact.runner.cache import StateCache
+from lakepact.runner.cache import Entries, StateCache
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.scan_execution import TooManyRows, execute_scans
 from lakepact.runner.scan_plan import RequestResult, plan_scans
@@ -83,22 +83,32 @@ class WatchScan:
     def calendar(self) -> Calendar:
         return self.periods.calendar if self.periods else Calendar.of(self.rows.object.settings)
 
-    def loads(self, scanned: Mapping[str, RequestResult], tracker: CostTracker) -> dict[str, Load]:
-        """By period. With no periods there is one, named by the as-of time. Raises CannotVerify or QueryFailed."""
+    def loads(
+        self, scanned: Mapping[str, RequestResult], tracker: CostTracker, cache: StateCache
+    ) -> tuple[dict[str, Load], Entries]:
+        """By period, and what to cache. With no periods, one load is named by the as-of time.
+
+        Raises CannotVerify or QueryFailed.
+        """
         groups: dict[str | None, _Group] = defaultdict(_Group)
         self._gather(self.parts, scanned, groups)
-        later = {
-            name: request
-            for name, part in self.parts.items()
-            if part.category and part.column is not None
-            for estimates in [{period: group.columns[part.column]["estimate"] for period, group in groups.items()}]
-            if (request := category_request(self.rows, part, estimates, self.periods))
-        }
+        entries = [scanned[name].cache_entries for name in self.parts]
+        later = [*self._category_requests(groups)]
         for start in range(0, len(later), _HISTOGRAMS_PER_QUERY):
-            batch = dict([*later.items()][start : start + _HISTOGRAMS_PER_QUERY])
-            plan = plan_scans(self.rows, {name: part.request for name, part in batch.items()}, StateCache())
-            self._gather(batch, execute_scans(plan, tracker).results, groups)
-        return {period: self._load(period, group) for period, group in groups.items() if period is not None}
+            batch = dict(later[start : start + _HISTOGRAMS_PER_QUERY])
+            plan = plan_scans(self.rows, {name: part.request for name, part in batch.items()}, cache)
+            counted = execute_scans(plan, tracker)
+            self._gather(batch, counted.results, groups)
+            entries += counted.cache_entries.values()
+        loads = {period: self._load(period, group) for period, group in groups.items() if period is not None}
+        return loads, {key: entry for own in entries for key, entry in own.items()}
+
+    def _category_requests(self, groups: Mapping[str | None, _Group]) -> Iterator[tuple[str, FigureRequest]]:
+        for name, part in self.parts.items():
+            if part.category and part.column is not None:
+                estimates = {period: group.columns[part.column]["estimate"] for period, group in groups.items()}
+                if request := category_request(self.rows, part, estimates, self.periods):
+                    yield name, request
 
     def _gather(
         self, parts: Mapping[str, FigureRequest], scanned: Mapping[str, RequestResult], groups: dict[str | None, _Group]

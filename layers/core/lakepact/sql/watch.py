@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from lakepact.checks.metrics import QueryValue, Watch
@@ -52,7 +53,7 @@ def figure_requests(rows: Rows, watch: Watch, periods: Periods | None) -> Iterat
         if category and rows.dialect.prefers_one_scan:
             own, category = own | {"categories": category_counts(rows, category)}, None
         elif category:
-            own = own | {"estimate": Figure(rows.dialect.estimated_distinct(category))}
+            own = own | {"estimate": Figure(rows.dialect.estimated_distinct(category), merge=partial(max, default=0))}
         yield replace(_request(own, keys, max_rows), column=field.path, category=category)
     for name, query in zip(watch.aggregate_names, watch.aggregates, strict=True):
         yield _of_aggregate(rows, name, query, keys, max_rows)

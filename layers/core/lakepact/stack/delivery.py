@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
@@ -149,7 +149,8 @@ def _gate(stack: Stack, arrival: _Arrival, open_sources: OpenSources) -> Deliver
             _store_as_run(stack, arrival, report)
     else:
         cause = "".join(f"{finding.id}: {finding.reason}" for finding in summary.findings[:1])
-        _note_blocked(stack, arrival, "critical" if summary.state == "critical" else "fail", cause)
+        watched = sorted({finding.period for clause in report.checks.clauses for finding in clause.findings})
+        _note_blocked(stack, arrival, "critical" if summary.state == "critical" else "fail", cause, watched)
     stack.activity.note_delivery(
         key, suite.name, arrival.name, order, to_json(summary) | {"sensitive": Redaction(contract).sensitive}
     )
@@ -185,9 +186,10 @@ def _store_as_run(stack: Stack, arrival: _Arrival, report: GateReport) -> None:
     stack.publications.send(PublishRequest(run.team, registered.key.id, run=run_key))
 
 
-def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str) -> None:
+def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str, watched: Sequence[str] = ()) -> None:
     summary = shortened(f"the delivery of {iso(arrival.version.at)} was blocked; {cause}".removesuffix("; "), 500)
-    blocked = Blocked(*arrival.place, arrival.name, severity, summary, Redaction(arrival.registered.contract).sensitive)
+    sensitive = Redaction(arrival.registered.contract).sensitive
+    blocked = Blocked(*arrival.place, arrival.name, severity, summary, sensitive, watched)
     stack.activity.note_blocked(arrival.registered.key, blocked)
 
 

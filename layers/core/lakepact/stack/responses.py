@@ -14,7 +14,7 @@ from lakepact.documents.parsing import decode
 from lakepact.errors import CannotRun, Diagnostic, Refused
 from lakepact.model.durations import read_duration
 from lakepact.model.timestamps import iso
-from lakepact.monitoring.incident_records import Response
+from lakepact.monitoring.incident_records import ObjectIncident, Response
 from lakepact.stack.keys import ContractKey, receipt_key, team_of
 from lakepact.stack.messages import PublishRequest
 from lakepact.stack.ports import Stack
@@ -122,7 +122,7 @@ def _ack(stack: Stack, team: str, response: Response) -> tuple[StoredResponse, l
     """Another team's incident is refused in the same words as one that does not exist."""
     if not (parts := [part for part in parts_of_incident(stack.results, response.target) if part.team == team]):
         raise Refused(f"the team {team} has no incident {response.target!r}; `lakepact status` lists the open ones")
-    periods = sorted({period for part in parts for period in part.watched}) if response.expected else []
+    periods = sorted({period for part in parts for period in _watched(stack, part)}) if response.expected else []
     note = Diagnostic("the watch found nothing in this incident, so it is only acknowledged", level="warning")
     stored = StoredResponse(
         response=structs.replace(response, expected=bool(periods)),
@@ -130,6 +130,14 @@ def _ack(stack: Stack, team: str, response: Response) -> tuple[StoredResponse, l
         expected_periods=periods,
     )
     return stored, [note] if response.expected and not periods else []
+
+
+def _watched(stack: Stack, part: ObjectIncident) -> list[str]:
+    """The periods, or the blocked deliveries, in which the watch found something."""
+    if part.kind != "delivery" or part.closed_at:
+        return part.watched
+    blocked = stack.activity.blocked(ContractKey(part.team, part.contract))
+    return [name for delivery in blocked if delivery.suite == part.suite for name in delivery.watched]
 
 
 def _snooze(stack: Stack, team: str, response: Response) -> StoredResponse:

@@ -131,9 +131,8 @@ class Categories:
         """Whether it has the same count by design, as when each shop reports once a day."""
         recent = [*self._learned][-_RECENT_LOADS:]
         if share < 0.05:  # among many values, some are steady by chance, unless all are
-            alike = sum(past.counts == recent[-1].counts for past in recent)
-        else:
-            alike = sum(past.counts.get(value) == counts[-1] and len(past.counts) > 1 for past in recent)
+            return all(past.counts == recent[-1].counts for past in recent)
+        alike = sum(past.counts.get(value) == counts[-1] and len(past.counts) > 1 for past in recent)
         return min(counts) == max(counts) and alike >= 0.9 * len(recent)
 
     def _takeover(self, tally: Tally, label: str, compared: Sequence[Tally], strictness: float) -> list[Deviation]:

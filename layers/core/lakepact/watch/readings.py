@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from lakepact.results.watch import FigureName, WatchedSegment
@@ -10,7 +11,7 @@ from lakepact.watch.series import Reading, Scale, counts, percentages, signed_si
 
 SHARE = percentages(0.3)
 _SCALES: dict[FigureName, Scale] = {
-    "rows": counts(least_factor=1.2),
+    "rows": counts(least_factor=1.3),
     "scale": sizes(least_factor=1.25, least_noise=0.8),
     "spread": sizes(least_factor=2.5, least_noise=1, offset=0.01),
     "length": sizes(least_factor=1.1, least_noise=0.8, offset=0.01),
@@ -33,10 +34,13 @@ class Key(NamedTuple):
 ROWS = Key("rows")
 
 
-def scale_of(key: Key, first: Reading) -> Scale:
+def scale_of(key: Key, first: Reading, leeway: float) -> Scale:
+    """The least change that matters is multiplied by `leeway`."""
     if key.metric == "aggregate":
-        return signed_sizes(least_factor=1.2, small=abs(first.value) / 100 or 1)
-    return _SCALES.get(key.metric, SHARE)
+        scale = signed_sizes(least_factor=1.3, small=abs(first.value) / 100 or 1)
+    else:
+        scale = _SCALES.get(key.metric, SHARE)
+    return replace(scale, least_change=scale.least_change * leeway)
 
 
 def readings_of(load: Load) -> Iterator[tuple[Key, Reading]]:

@@ -100,7 +100,8 @@ class _Watcher:
                     readings.pop(Key(metric, name), None)
         for key, reading in readings.items():
             if key not in self._series:
-                self._series[key] = SeriesBaseline(key, Series(scale_of(key, reading), self._pace.memory))
+                scale = scale_of(key, reading, leeway=self._strictness / STRICTNESS["medium"])
+                self._series[key] = SeriesBaseline(key, Series(scale, self._pace.memory))
         return readings, tallies
 
     def _of_the_whole(self, comparer: LoadComparer) -> list[Deviation]:

@@ -62,10 +62,10 @@ class Scale:
             return math.sqrt((count + 0.5) / (count + _OFFSET) ** 2 + 0.0025)
         return math.sqrt(variance / size + 0.0009)
 
-    def negligible(self, centre: float) -> tuple[float, float]:
-        """The values that are too near the centre to matter."""
+    def negligible(self, centre: float, *, has_varied: bool) -> tuple[float, float]:
+        """The values that are too near the centre to matter. A count that has never varied is held closer."""
         if self.is_count:
-            count, factor = self.back(centre), math.exp(self.least_change)
+            count, factor = self.back(centre), math.exp(self.least_change / (1 if has_varied else 2))
             return self.of(count / factor), self.of(count * factor)
         return centre - self.least_change, centre + self.least_change
 
@@ -173,7 +173,7 @@ class Series:
         else:
             return None
         width *= scale.sampling_error(centre, reading.size, self._variance)
-        low, high = scale.negligible(centre)
+        low, high = scale.negligible(centre, has_varied=bool(self._forecasts))
         low, high = (
             min(low, centre - max(width, reading.least_fall)),
             max(high, centre + max(width, reading.least_rise)),

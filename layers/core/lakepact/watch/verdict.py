@@ -22,6 +22,8 @@ def outcome_of(
         return Unmeasured(too_short(judgements, step), "not_enforced")
     recent = [judgement for judgement in judgements[-PACES[step].lookback :] if not judgement.lacks]
     names, newest = {judgement.load.period for judgement in recent}, judgements[-1]
+    if step == "delivery" and newest.deviations and newest.load.period in expected:  # so it has been sent again
+        return Measurement("what is unusual in this delivery was acknowledged as expected", Fraction(0))
     due = [newest]
     if step not in ("run", "delivery"):
         due += [
