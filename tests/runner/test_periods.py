@@ -114,6 +114,12 @@ def test_samples_are_distinct_values_with_their_counts_from_the_newest_period_fi
     ]
 
 
+def test_a_date_that_does_not_parse_is_in_no_period_and_keeps_its_hint(on_duckdb):
+    results = on_duckdb.check(contract(DAY, period="day"), t=("t.csv", "day\n2026-06-01\nsoon\n"))
+    assert periods(results, "t.day:type") == [(None, 1, 1)]
+    assert "such as 'soon'" in results["t.day:type"].reason
+
+
 def test_with_no_value_to_show_samples_are_the_newest_rows(engine):
     rows = "SELECT i AS id, DATE '2026-06-01' + (i // 6)::INT AS day, NULL::INT AS n FROM range(8) r(i)"
     found = clause(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from lakepact.checks.metrics import OfDeclaredType
 from lakepact.engines.engine import LimitReached, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.results.groups import TOO_MANY_GROUPS
@@ -112,7 +113,8 @@ def _with_late_samples(
     totals = {name: result.rows[0] for name, result in scanned.items() if result.rows and name in plan.checks}
     for clause_id, total in totals.items():
         check = plan.checks[clause_id]
-        query = None if check.by_period else check.metric_query  # its counts by period bring its samples
+        # The counts by period bring samples of their own, but a type's reason is worked out from these.
+        query = None if check.by_period and not isinstance(check.check.metric, OfDeclaredType) else check.metric_query
         if isinstance(query, ScanAggregates) and query.late_samples and check.is_broken_by(query.read(total)):
             requests[clause_id] = ScanRequest([query.late_samples])
             conditions[clause_id] = query.offends or TRUE

@@ -199,7 +199,7 @@ class _Tracer:
             return {}
         by_period: dict[Period, list[Row]] = defaultdict(list)
         for row in returned:
-            by_period[self.periods and self.periods.name(row[2])].append(row)
+            by_period[self.periods.name(row[2]) if self.periods else None].append(row)
         answers = {}
         for question in questions:
             found, at = by_period[question.period], _checks_of(questions, question.kind).index(question.check)

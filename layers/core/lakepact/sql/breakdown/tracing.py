@@ -104,8 +104,9 @@ def _chosen(names: Sequence[Sql]) -> Sql:
 
 def values_of(returned: Sequence[Row], at: int) -> list[Row]:
     """One check's part of one period's rows, commonest first: each a kind, an entry or a file, and a count."""
-    own = [(row, *map(int, row[4].split(","))) for row in returned if row[0] != SEGMENT and row[1] == at and row[3]]
-    return [[row[0], row[3], count] for row, count, _ in sorted(own, key=lambda found: (found[0][0], found[2]))]
+    own = [(row[0], row[3], *row[4].split(",")) for row in returned if row[0] != SEGMENT and row[1] == at and row[3]]
+    own.sort(key=lambda found: (found[0], int(found[3])))
+    return [[kind, text, int(count)] for kind, text, count, _ in own]
 
 
 def read_values(test: RowTest, found: Sequence[Row]) -> tuple[list[Sample], Counter[str]]:
