@@ -63,6 +63,7 @@ export function sqlOf(run) {
   };
 }
 
+/** @type {Record<string, string>} */
 const SNAPSHOT_KINDS = {
   files: "of its files",
   iceberg: "an Iceberg snapshot",

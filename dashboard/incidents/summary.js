@@ -4,7 +4,7 @@ import { aside, box, code, disclosure, element, joined } from "../shared/dom.js"
 import { chip } from "../shared/parts.js";
 import { periodName } from "../shared/periods.js";
 import { contractHref, hrefTo } from "../shared/route.js";
-import { badge, contractSince, contractState, icon, isBroken, rank, toneOf } from "../shared/states.js";
+import { badge, contractSince, contractState, icon, isBroken, isOverdue, rank, toneOf } from "../shared/states.js";
 import { duration, exactly, lasting } from "../shared/times.js";
 import { segmentInWords, shownFile } from "../shared/values.js";
 import { counted, number } from "../shared/words.js";
@@ -172,9 +172,10 @@ export function brokenClause({ clause, severity, summary, details = [] }, contra
 }
 
 /** @param {Part} part A snooze may have ended since it was published. */
-function mutedNow({ muted, responses = [] }) {
-  const snoozes = responses.filter((response) => response.until);
-  return muted?.startsWith("snoozed") && snoozes.length && !snoozes.some(isInForce) ? null : muted;
+function mutedNow({ muted }) {
+  const [, until] = /^snoozed until (\S+)$/.exec(muted ?? "") ?? [];
+  if (!until) return muted;
+  return isOverdue({ valid_until: until }) ? null : `snoozed until ${exactly(until)}`;
 }
 
 /** @param {Incident} incident */
@@ -188,7 +189,7 @@ export function teams({ objects, closed_at }) {
       !mutedNow(part) &&
       !part.responses?.some(isInForce);
     const owners = [...new Set(parts.flatMap((part) => part.owner ?? []))].join(", ");
-    const muted = parts.every(mutedNow) && !responses.some(isInForce) && parts[0]?.muted;
+    const muted = parts.every(mutedNow) && !responses.some(isInForce) && parts.map(mutedNow)[0];
     return box(
       "team",
       box(

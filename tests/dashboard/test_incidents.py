@@ -59,7 +59,7 @@ def test_a_command_is_quoted_for_the_shell_and_offered_only_to_the_team(visit, c
 def test_a_snooze_stops_counting_when_it_ends_even_if_the_stack_has_stopped(visit, copied, showcase):
     times = {"at": iso(showcase.made_at), "until": iso(showcase.made_at + timedelta(hours=1))}
     snooze = {"action": "snooze", "target": "payments", "by": "a", "reason": "b", "upload": "c", "expected": False}
-    change_billings_part(copied, responses=[snooze | times], muted="snoozed")
+    change_billings_part(copied, responses=[snooze | times], muted=f"snoozed until {times['until']}")
     billing = card(visit("", copied)).locator(".team").first
     expect(billing).to_contain_text("a snoozed payments")
     expect(billing).not_to_contain_text("not acknowledged")

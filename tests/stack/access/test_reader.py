@@ -57,7 +57,7 @@ def test_no_token_gets_nothing(reader, paths):
 def test_someone_of_no_team_gets_empty_lists(seen_by, groups):
     seen = seen_by(*groups)
     assert seen.keys() == LISTINGS
-    assert seen["index.json"].json == {"format_version": 1, "contracts": [], "refusals": []}
+    assert seen["index.json"].json == {"format_version": 1, "contracts": [], "refusals": [], "incidents": []}
     assert seen["graph.json"].json == {"format_version": 1, "nodes": [], "edges": []}
 
 
@@ -93,6 +93,8 @@ def test_what_is_shared_is_still_of_use(seen_by):
     assert [clauses[clause_id]["state"] for clause_id in ("orders.buyer:foreignKey", "orders:sql")] == ["fail", "fail"]
     assert [delivery["object"] for delivery in ledger["deliveries"]] == ["orders"]
     assert "orders.id:required" in [incident["clause"] for incident in ledger["incidents"]]
+    for viewer, can_respond in {"finance": False, "shop": True}.items():
+        assert {part["can_respond"] for part in seen_by(viewer)[LEDGER].json["table_incidents"]} == {can_respond}
     assert "orders.id:required" in [change["subject"] for change in ledger["versions"][-1]["diff"]["changes"]]
     export = read_document(seen[EXPORT].data, "ledger.yaml")
     assert export.is_valid, export.diagnostics
