@@ -7,44 +7,48 @@ import { emptyPart, growingList, notice, remark, section } from "../shared/parts
 import { currentRoute, hrefTo } from "../shared/route.js";
 import { badge, rank } from "../shared/states.js";
 import { ago, duration, exactly, lasting } from "../shared/times.js";
+import { number } from "../shared/words.js";
 import { clauseLink } from "./links.js";
 
 /** @typedef {import("../types.js").Compliance} Contract */
 
 const KEPT_CLOSED = 100; // by a stack
-const NOTICED = 2;
 
 /**
  * Open ones first, and then the worst.
  * @param {Contract} contract
  */
-export function loadIncidents({ table_incidents: parts = [] }) {
+function loadIncidents({ table_incidents: parts = [] }) {
   const incidents = parts.map((part) => ({ ...part, objects: [part] }));
   return incidents.sort((one, other) => rank(incidentState(one)) - rank(incidentState(other)));
 }
 
 /**
- * Who has the open incidents, and what is snoozed.
+ * Who has the worst open incident, and what is snoozed.
  * @param {Contract} contract
  */
 export function incidentNotices(contract) {
-  const open = loadIncidents(contract).filter((incident) => !incident.closed_at);
-  const shown = open.slice(0, NOTICED);
-  const told = new Set(shown.flatMap(({ responses = [] }) => responses.map((response) => response.upload)));
+  const [worst, ...others] = loadIncidents(contract).filter((incident) => !incident.closed_at);
+  const told = new Set(worst?.responses?.map((response) => response.upload));
   const snoozes = (contract.snoozes ?? []).filter((snooze) => isInForce(snooze) && !told.has(snooze.upload));
-  const all = element("a", { href: hrefTo(currentRoute().path, { tab: "incidents" }) }, "All open incidents");
   return [
-    ...shown.map((incident) => {
-      const link = element("a", { href: hrefTo(`incidents/${incident.id}`) }, `Incident in ${incident.suite}`);
-      const title = box("", link, ", open ", lasting(incident.opened_at));
-      return notice(incidentState(incident), box("brief", box("", title, loadInWords(incident)), ...teams(incident)));
-    }),
-    open.length > NOTICED && remark(all),
+    worst && incidentNotice(worst, others.length),
     ...snoozes.map((snooze) => {
       const undo = disclosure(`undo ${snooze.upload}`, ["End it early"], () => [withdrawal(snooze)]);
       return box("card padded snooze", responseLine(snooze), box("queries", undo));
     }),
   ];
+}
+
+/**
+ * @param {import("../incidents/summary.js").Incident} incident
+ * @param {number} others How many more are open.
+ */
+function incidentNotice(incident, others) {
+  const link = element("a", { href: hrefTo(`incidents/${incident.id}`) }, `Incident in ${incident.objects[0]?.suite}`);
+  const all = element("a", { href: hrefTo(currentRoute().path, { tab: "incidents" }) }, `${number(others)} more`);
+  const title = box("", link, ", open ", lasting(incident.opened_at), ...(others ? [", and ", all] : []));
+  return notice(incidentState(incident), box("brief", box("", title, loadInWords(incident)), ...teams(incident)));
 }
 
 /** @param {Contract} contract */

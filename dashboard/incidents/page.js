@@ -64,7 +64,7 @@ function incidentPage(incident, contractOf) {
     box("titled", element("h1", {}, titleOf(incident)), badge(incidentState(incident))),
     element("p", { class: "lead" }, "Incident ", ...joined([code(id), since])),
     ...upstreamNotes(objects),
-    definitionList("figures card", [
+    definitionList("figures incident-figures card", [
       [
         "Load",
         periods.length > 0 && element("strong", {}, periodName(periods[0] ?? "")),
@@ -101,7 +101,7 @@ function broken(part, contractOf) {
   return box(
     "card padded spaced",
     box("heading", element("strong", {}, contractLink(part, contract)), aside(`team ${part.team} · ${part.suite}`)),
-    element("ul", { class: "plain" }, ...part.clauses.map((clause) => brokenClause(clause, contract))),
+    element("ul", { class: "plain" }, ...part.clauses.map((clause) => brokenClause(part, clause, contract))),
     more > 0 && remark(`And ${counted(more, "more clause")}, on the contract's page.`),
   );
 }

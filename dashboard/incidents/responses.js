@@ -1,7 +1,7 @@
 // How a team has responded to an incident, and the commands with which it can.
 
 import { aside, box, code, element } from "../shared/dom.js";
-import { copyable } from "../shared/parts.js";
+import { copyable, remark } from "../shared/parts.js";
 import { icon, isOverdue } from "../shared/states.js";
 import { ago, exactly } from "../shared/times.js";
 import { loadUiState, saveUiState } from "../shared/visits.js";
@@ -57,24 +57,29 @@ export function withdrawal({ action, by, upload }) {
  * @param {Part[]} parts Those that the reader can respond to.
  */
 export function commands(id, parts) {
-  const value = loadUiState(`reason ${id}`, "");
-  const input = element("input", { value, placeholder: "Such as: reloading the file", "data-key": `reason ${id}` });
-  const list = box("commands");
   const teams = [...new Set(parts.map((part) => part.team))];
-  const ofTeam = (/** @type {string} */ team) => {
-    const own = parts.filter((part) => part.team === team);
-    return teamCommands(id, own, input.value.trim()).map(([label, words]) =>
-      copyable(teams.length > 1 ? `${label} (team ${team})` : label, command(...words, "--team", team)),
+  const waiting = parts.find((part) => !part.responses?.some(isInForce)) ?? parts[0];
+  const team = element("select", { "data-key": `team ${id}` }, ...teams.map((name) => new Option(name, name)));
+  const chosen = loadUiState(`team ${id}`, "");
+  team.value = teams.includes(chosen) ? chosen : (waiting?.team ?? "");
+  const value = loadUiState(`reason ${id}`, "");
+  const reason = element("input", { value, placeholder: "Such as: reloading the file", "data-key": `reason ${id}` });
+  const list = box("commands");
+  const fill = () => {
+    saveUiState(`team ${id}`, team.value);
+    saveUiState(`reason ${id}`, reason.value);
+    const own = parts.filter((part) => part.team === team.value);
+    const offered = teamCommands(id, own, reason.value.trim());
+    list.replaceChildren(
+      ...offered.map(([label, words]) => copyable(label, command(...words, "--team", team.value))),
+      ...responsesTo(own).filter(isInForce).map(withdrawal),
     );
   };
-  const fill = () => {
-    saveUiState(`reason ${id}`, input.value);
-    list.replaceChildren(...teams.flatMap(ofTeam), ...responsesTo(parts).filter(isInForce).map(withdrawal));
-  };
-  input.addEventListener("input", fill);
+  const labels = [teams.length > 1 && element("label", {}, "Team", team), element("label", {}, "Reason", reason)];
+  const fields = box("fields", ...labels);
+  fields.addEventListener("input", fill);
   fill();
-  const effect = aside("Each stops repeated alerts. None changes a state.");
-  return [element("label", { class: "reason-field" }, "Reason", input, effect), list];
+  return [fields, list, remark("Acknowledging and snoozing stop repeated pages. Neither changes a state.")];
 }
 
 /**

@@ -37,7 +37,7 @@ export function contractFinder(contracts) {
 /** @param {Incident} incident */
 export function titleOf({ table, objects: [worst] }) {
   // The end of a path says most, and a long one would push the rest off a phone's screen.
-  return table?.split("/").filter(Boolean).slice(-2).join("/") ?? `${worst?.contract} ${worst?.suite}`;
+  return table?.split("/").filter(Boolean).slice(-2).join("/") ?? `${worst?.contract}: ${worst?.suite}`;
 }
 
 /**
@@ -123,7 +123,7 @@ export function upstreamNotes(parts) {
   const causes = new Map(parts.flatMap(({ upstream }) => (upstream ? [[upstream.id, upstream]] : [])));
   return [...causes.values()].map(({ id, contract, table, period }) => {
     const link = element("a", { href: hrefTo(`incidents/${id}`) }, table ?? contract);
-    const words = box("", "Look upstream first: ", link, ` also broke in ${periodName(period)}.`);
+    const words = box("", "Look upstream first: ", link, ` also broke in the load of ${periodName(period)}.`);
     return box("upstream", icon("at_risk"), words);
   });
 }
@@ -142,7 +142,11 @@ function worstClauses({ objects, clause_count: count }, contractOf) {
   const contracts = [...new Map(objects.map((part) => [`${part.team}/${part.contract}`, part])).values()];
   const links = contracts.map((part) => contractLink(part, contractOf(part)));
   return [
-    element("ul", { class: "plain" }, ...shown.map(({ part, broken }) => brokenClause(broken, contractOf(part), 1))),
+    element(
+      "ul",
+      { class: "plain" },
+      ...shown.map(({ part, broken }) => brokenClause(part, broken, contractOf(part), 1)),
+    ),
     aside(count > shown.length ? `${counted(count, "clause")} in all, in ` : "In ", ...joined(links, ", ")),
   ];
 }
@@ -156,17 +160,18 @@ export function contractLink(part, contract) {
 }
 
 /**
+ * @param {Part} part
  * @param {import("../types.js").BrokenClause} broken
  * @param {ReturnType<FindContract>} contract
  * @param {number} [mostDetails]
  */
-export function brokenClause({ clause, severity, summary, details = [] }, contract, mostDetails) {
+export function brokenClause({ kind }, { clause, severity, summary, details = [] }, contract, mostDetails) {
   const link = clause && element("a", { href: contract && contractHref(contract, { clause }) }, code(clause));
   const lines = details.filter((line) => !summary.includes(line)).slice(0, mostDetails);
   return element(
     "li",
     { class: "broken" },
-    icon(severity),
+    icon(incidentState({ kind, severity })),
     box("", link, " ", summary, ...lines.map((line) => aside(line))),
   );
 }

@@ -42,6 +42,7 @@ def test_a_command_is_quoted_for_the_shell_and_offered_only_to_the_team(visit, c
     incident = change_billings_part(copied, contract=name, watched=[str(YESTERDAY)])
     found = card(visit("", copied))
     found.get_by_text("Acknowledge or snooze").click()
+    found.get_by_label("Team").select_option("billing")
     found.get_by_label("Reason").fill(reason)
     ack = ["lakepact", "ack", incident["id"], "--reason", reason]
     assert [*map(shlex.split, found.locator(".copyable code").all_text_contents()[:3])] == [
@@ -76,4 +77,6 @@ def test_a_new_incident_says_that_its_contract_was_already_broken_and_points_ups
     copied.write("index.json", index | {"contracts": [contract | earlier for contract in index["contracts"]]})
     found = card(visit("", copied))
     expect(found.locator(".when")).to_contain_text("broken for 5 days")
-    expect(found.locator(".upstream")).to_have_text("Look upstream first: raw.events also broke in Mon 2026-06-01.")
+    expect(found.locator(".upstream")).to_have_text(
+        "Look upstream first: raw.events also broke in the load of Mon 2026-06-01."
+    )
