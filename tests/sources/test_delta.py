@@ -140,6 +140,16 @@ def test_a_mapped_column_is_found_by_its_new_name(tmp_path):
     assert checked(path).not_passing == {"t.id:unique": ("fail", 1), "t.status:enum": ("fail", 3)}
 
 
+def test_only_the_columns_that_are_checked_are_read(tmp_path, monkeypatch):
+    write_deltalake(path := tmp_path / "t", ROWS, configuration={"delta.columnMapping.mode": "name"})
+    asked, scan = [], DeltaTable.scan
+    monkeypatch.setattr(DeltaTable, "scan", lambda table, columns: asked.append(columns) or scan(table, columns))
+    rule = {"id": "bad", "type": "sql", "query": "SELECT count(*) FROM t WHERE status = 'bad'", "mustBe": 0}
+    results = checked(path, contract_text({"properties": PROPERTIES[:1], "quality": [rule]}))
+    assert results.not_passing == {"t.id:unique": ("fail", 1), "t:bad": ("fail", 2), "t:columns": ("warn", 2)}
+    assert asked == [["id", "status"]]
+
+
 def test_a_column_that_was_added_is_null_in_older_rows(tmp_path):
     write_deltalake(path := tmp_path / "t", ROWS.drop_columns("Day").slice(2))
     write_deltalake(path, ROWS.slice(0, 1), mode="append", schema_mode="merge")

@@ -1,6 +1,6 @@
 """What Delta and Iceberg tables share: above all, reading their files as plain Parquet where that is exact."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -13,12 +13,13 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path
 from lakepact.model.types import ColumnType
+from lakepact.sources.arrow import ArrowStream, columns_in, read_once
 from lakepact.sources.files.listing import DataFile, PartitionValues, with_masked_names
 from lakepact.sources.files.parquet.reader import read_parquet
 from lakepact.sources.files.relation import as_table
 from lakepact.sources.files.source import readable_on
-from lakepact.sources.source import Sources
-from lakepact.sql.builder import as_text, identifier, select, sql
+from lakepact.sources.source import Part, Sources
+from lakepact.sql.builder import Sql, as_text, identifier, select, sql, string
 from lakepact.sql.partitions import MAX_PARTITIONS
 from lakepact.sql.table import Table
 from lakepact.words import how_to_add
@@ -44,6 +45,36 @@ def root_of(target: LocalFiles | S3Path) -> str:
     if isinstance(target, S3Path):
         return f"s3://{target.uri.partition('://')[2].rstrip('/')}"
     return str(Path(target.paths[0]).absolute())
+
+
+class ColumnReader:
+    """Reads a table through its library, and only the columns that a run needs."""
+
+    def __init__(
+        self, engine: DuckDbEngine, label: str, no_rows: ArrowStream, stream_of: Callable[[list[str]], ArrowStream]
+    ) -> None:
+        self._engine, self._label, self._no_rows, self._stream_of = engine, label, no_rows, stream_of
+        self._copies: dict[frozenset[str], Table] = {}
+        self.columns = columns_in(engine, label, no_rows)
+
+    def read(self, part: Part, partition_keys: Collection[str]) -> Table:
+        """The table has every column, since a check may be about which there are. A query on an unread one stops."""
+        if not part.has_rows:
+            return read_once(self._engine, self._label, self._no_rows)
+        every, keys = [name for name, _ in self.columns.parts], {key.lower() for key in partition_keys}
+        names = [name for name in every if part.has(name) or name.lower() in keys] or every[:1]
+        if not (copy := next((table for held, table in self._copies.items() if held.issuperset(names)), None)):
+            copy = self._copies[frozenset(names)] = read_once(self._engine, self._label, self._stream_of(names))
+        values = [
+            identifier(name) if name in names else sql("{} AS {}", self._unread(name, stored), identifier(name))
+            for name, stored in self.columns.parts
+        ]
+        relation = self._engine.view_of(sql("({})", select(values, copy.relation)))
+        return replace(copy, relation=relation, columns=self.columns)
+
+    def _unread(self, name: str, stored: ColumnType) -> Sql:
+        dialect = self._engine.dialect
+        return sql("CAST({} AS {})", dialect.failure(string(f"{name} was not read")), dialect.type_name(stored))
 
 
 def with_partition_values(engine: Engine, table: Table, keys: Iterable[str]) -> Table:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,9 +14,9 @@ from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.model.fields import SchemaObject
 from lakepact.model.types import VARCHAR
 from lakepact.results.runs import Snapshot
-from lakepact.sources.arrow import columns_in, read_once
 from lakepact.sources.delta.log import commit_log, commit_of
-from lakepact.sources.table_formats import ListedFile, read_in_place, with_partition_values
+from lakepact.sources.source import Part
+from lakepact.sources.table_formats import ColumnReader, ListedFile, read_in_place, with_partition_values
 from lakepact.sql.builder import identifier, joined, sql
 from lakepact.sql.table import Table
 
@@ -37,10 +36,12 @@ class VersionScan:
         self._keys, now = delta.metadata().partition_columns, datetime.now(UTC)
         commits = (commit_of(info["version"], info, now) for info in delta.history(_MOST_COMMITS))
         self._commits = commit_log(str(delta.metadata().id), commits)
+        no_rows = pa.Table.from_batches([], pa.schema(delta.schema().to_arrow()))
+        self._reader = ColumnReader(engine, label, no_rows, delta.scan)
 
-    def table(self, of: SchemaObject) -> Table:
+    def table(self, of: SchemaObject, part: Part) -> Table:
         return replace(
-            with_partition_values(self._engine, self._in_place(of) or self._streamed, self._keys),
+            with_partition_values(self._engine, self._in_place(of) or self._streamed(part), self._keys),
             snapshot=Snapshot("delta", str(self._delta.version())),
             commits=self._commits,
             arrivals=self._commits.arrivals,
@@ -60,13 +61,10 @@ class VersionScan:
                 return None
             values = {name: None if value is None else str(value) for name, value in partition.items()}
             files.append(ListedFile(self._folder / unquote(action["path"]), values))
-        no_rows = pa.Table.from_batches([], pa.schema(self._delta.schema().to_arrow()))
-        columns = columns_in(self._engine, self._label, no_rows)
-        return read_in_place(self._engine, self._label, sorted(files, key=str), columns, self._keys, of)
+        return read_in_place(self._engine, self._label, sorted(files, key=str), self._reader.columns, self._keys, of)
 
-    @cached_property
-    def _streamed(self) -> Table:
-        table = read_once(self._engine, self._label, self._delta.scan())
+    def _streamed(self, part: Part) -> Table:
+        table = self._reader.read(part, self._keys)
         # An empty partition value is null by Delta's protocol, but the scan keeps it.
         if not (keys := [name for name, of in table.columns.parts if of == VARCHAR and name in self._keys]):
             return table

@@ -7,7 +7,7 @@ from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify, LakepactError
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path
-from lakepact.sources.source import Source, Sources
+from lakepact.sources.source import Part, Source, Sources
 from lakepact.sources.table_formats import require_reader, root_of
 from lakepact.sql.table import Table
 from lakepact.words import shortened
@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 class DeltaSource(Source[LocalFiles | S3Path]):
     def open(self, of: SchemaObject, engine: Engine) -> Table:
+        return self.open_part(of, engine, Part())
+
+    def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
         require_reader(self.sources, str(self.target), "Delta", "deltalake", "pyarrow")
         if not isinstance(engine, DuckDbEngine):
             raise self.cannot_open_on(engine)
         from deltalake.exceptions import TableNotFoundError
 
         try:  # at one version for the whole run, however many objects read the table
-            return self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of)).table(of)
+            scan = self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of))
+            return scan.table(of, part)
         except LakepactError:
             raise
         except TableNotFoundError:

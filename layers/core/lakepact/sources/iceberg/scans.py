@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.io.pyarrow import ArrowScan, schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
+from pyiceberg.schema import Schema
 from pyiceberg.table import FileScanTask
 from pyiceberg.table import Table as Loaded
 
@@ -17,9 +17,10 @@ from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.runs import Snapshot
-from lakepact.sources.arrow import columns_in, read_once, refuse_repeated
+from lakepact.sources.arrow import ArrowStream, refuse_repeated
 from lakepact.sources.glue.iceberg import IcebergState
-from lakepact.sources.table_formats import ListedFile, read_in_place, with_partition_values
+from lakepact.sources.source import Part
+from lakepact.sources.table_formats import ColumnReader, ListedFile, read_in_place, with_partition_values
 from lakepact.sql.table import Table
 
 
@@ -33,13 +34,15 @@ class SnapshotScan:
         self._schema = schema_to_pyarrow(self._scan.projection())
         refuse_repeated(label, self._schema.names)
         self._tasks = self._planned()
+        self._reader = ColumnReader(engine, label, pa.Table.from_batches([], self._schema), self._stream_of)
 
-    def table(self, of: SchemaObject) -> Table:
+    def table(self, of: SchemaObject, part: Part) -> Table:
         state = self._state
         fields = [field for spec in state.specs.values() for field in spec if field["transform"] == "identity"]
         keys = [column[0] for field in fields if (column := state.column_with(field["source-id"]))]
+        table = self._in_place(of) or self._reader.read(part, state.partition_columns)
         return replace(
-            with_partition_values(self._engine, self._in_place(of) or self._streamed, keys),
+            with_partition_values(self._engine, table, keys),
             snapshot=None if state.snapshot_id is None else Snapshot("iceberg", str(state.snapshot_id)),
             commits=state.commits,
             arrivals=state.arrivals,
@@ -64,16 +67,16 @@ class SnapshotScan:
         ids = [*_field_ids(self._schema)]
         if any(path.is_file() and [*_field_ids(pq.ParquetFile(path).schema_arrow)] != ids for path in paths):
             return None
-        columns = columns_in(self._engine, self._label, pa.Table.from_batches([], self._schema))
-        return read_in_place(self._engine, self._label, [ListedFile(path, {}) for path in paths], columns, (), of)
+        files = [ListedFile(path, {}) for path in paths]
+        return read_in_place(self._engine, self._label, files, self._reader.columns, (), of)
 
-    @cached_property
-    def _streamed(self) -> Table:
-        scan = self._scan
-        reader = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
+    def _stream_of(self, names: list[str]) -> ArrowStream:
+        scan, wanted = self._scan, Schema(*(field for field in self._scan.projection().fields if field.name in names))
+        reader, schema = ArrowScan(scan.table_metadata, scan.io, wanted, scan.row_filter), schema_to_pyarrow(wanted)
         # File by file, since pyiceberg holds all the files that it is given in memory.
-        batches = (batch.cast(self._schema) for task in self._tasks for batch in reader.to_record_batches([task]))
-        return read_once(self._engine, self._label, pa.RecordBatchReader.from_batches(self._schema, batches))
+        batches = (batch.cast(schema) for task in self._tasks for batch in reader.to_record_batches([task]))
+        stream: ArrowStream = pa.RecordBatchReader.from_batches(schema, batches)
+        return stream
 
 
 def _field_ids(fields: Sequence[pa.Field]) -> Iterator[tuple[str, bytes | None]]:

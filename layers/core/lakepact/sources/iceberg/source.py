@@ -14,7 +14,7 @@ from lakepact.model.targets import LocalFiles, S3Path
 from lakepact.sources.arrow import StreamFailed
 from lakepact.sources.iceberg.metadata_files import current_metadata
 from lakepact.sources.iceberg.target import IcebergTable
-from lakepact.sources.source import Source, Sources
+from lakepact.sources.source import Part, Source, Sources
 from lakepact.sources.table_formats import require_reader, root_of
 from lakepact.sql.table import Table
 
@@ -29,13 +29,17 @@ _Place = IcebergTable | LocalFiles | S3Path
 
 class IcebergSource(Source[_Place]):
     def open(self, of: SchemaObject, engine: Engine) -> Table:
+        return self.open_part(of, engine, Part())
+
+    def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
         label = str(self.target)
         require_reader(self.sources, label, "Iceberg", "pyiceberg", "pyarrow")
         if not isinstance(engine, DuckDbEngine):
             raise self.cannot_open_on(engine)
         # One snapshot for the whole run, however many objects read the table.
         with self._calling():
-            return self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of)).table(of)
+            scan = self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of))
+            return scan.table(of, part)
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
