@@ -8,8 +8,8 @@ import pytest
 from lakepact.contracts.importers.conditions import read_condition
 from tests.support.commands import lakepact
 
-ROWS = "id,code,amount,parent\n1,a,10,1\n2,a,-5,9\n3,a,,1\n4,b,20,\n"
-PROPERTIES = [{"name": "code", "logicalType": "string"}]
+ROWS = "id,code,amount,parent,due\n1,a,10,1,2999-01-01\n2,a,-5,9,2020-01-01\n3,a,,1,\n4,b,20,,\n"
+PROPERTIES = [{"name": "code", "logicalType": "string"}, {"name": "due", "logicalType": "date"}]
 PROPERTIES += [{"name": name, "logicalType": "integer"} for name in ("id", "amount", "parent")]
 
 
@@ -35,6 +35,8 @@ def soda(implementation, **more):
     ("implementation", "states"),
     [
         ("row_count = 4", ["pass"]),
+        ("freshness(due) < 1d", ["pass"]),
+        ("freshness(due) < 1d: {filter: id > 1}", ["fail"]),
         ("- duplicate_count(code) = 1\n- duplicate_count(code) = 0", ["pass", "fail"]),
         ("checks for t:\n  - missing_count(amount): {warn: when > 0, fail: when > 1}", ["warn"]),
         ("checks for t:\n  - duplicate_count(code): {warn: when > 0, fail: when > 1}", ["warn"]),
@@ -83,10 +85,10 @@ def test_a_percentage_is_judged_as_if_it_had_been_rounded(text):
 @pytest.mark.parametrize(
     ("columns", "state", "reason"),
     [
-        ({"required": ["ID"], "forbidden": ["ssn*"], "minCount": 4, "maxCount": 4}, "pass", "are as stated"),
+        ({"required": ["ID"], "forbidden": ["ssn*"], "minCount": 5, "maxCount": 5}, "pass", "are as stated"),
         ({"required": ["x"], "allowed": ["id", "code", "amount"]}, "fail", "x is absent, parent is not allowed"),
         ({"positions": {"id": 2}, "types": {"code": "date"}}, "fail", "id is in position 1, code is read as string"),
-        ({"maxCount": 3}, "fail", "it has 4 columns"),
+        ({"maxCount": 3}, "fail", "it has 5 columns"),
         ({"requierd": ["id"]}, "unverified", "did you mean 'required'"),
         ({}, "unverified", "must be a map"),
     ],

@@ -236,3 +236,17 @@ def test_bad_input_gets_its_file_its_line_and_its_cause(name, text, error):
     write(PROJECT | {name: text})
     done = lakepact("import", "dbt", Path(name).parts[0], "--out", "out")
     assert (done.exit_code, error in done.output, Path("out").exists()) == (2, True, False), done.output
+
+
+@pytest.mark.parametrize(("zone", "state"), [("UTC", "fail"), ("America/Los_Angeles", "pass")])
+def test_time_is_taken_as_dbt_takes_it(zone, state):
+    recent = "{dbt_expectations.expect_row_values_to_have_recent_data: {datepart: hour, interval: 2}}"
+    table = f"{{name: t, loaded_at_field: a, columns: [{{name: a, tests: [{recent}]}}]}}"
+    source = f"{{name: s, freshness: {{error_after: {{count: 1, period: hour}}}}, tables: [{table}]}}"
+    write({"p/dbt_project.yml": f"name: p\nvars: {{'dbt_date:time_zone': {zone}}}", "data/.keep": ""})
+    write({"p/models/s.yml": f"sources: [{source}]"})
+    duckdb.sql("SELECT unnest([TIMESTAMP '2026-01-01 03:00', TIMESTAMP '2099-01-01']) a").write_parquet(
+        "data/t.parquet"
+    )
+    found = verdicts(imported("dbt", "p")["tests"], "data", "--as-of", "2026-01-01T12:00")
+    assert [state for state, _ in found.values()] == ["pass", state], found  # only freshness counts the future

@@ -414,6 +414,7 @@ class Freshness(Metric):
 
     field: Field | None
     in_months: bool = False
+    future_is_fresh: bool = False  # else values after the as-of time are ignored
 
     assertion = "freshness"
     compares_values = False

@@ -61,7 +61,8 @@ def age_check(
     subject = f"the newest {field.path}" if field else f"the newest file of {of.name}"
     main = next((threshold for threshold in thresholds if threshold.severity is None), thresholds[0])
     promise = f"{subject} is {main} {'calendar months behind' if in_months else 'hours old'}"
-    return Check(Freshness(field, in_months), promise, "timeliness", thresholds)
+    metric = Freshness(field, in_months, bool(field and field.settings.flag("futureIsFresh")))
+    return Check(metric, promise, "timeliness", thresholds)
 
 
 def _max_age_check(of: SchemaObject, hours: Node, column: Node | None) -> Check:

@@ -47,8 +47,10 @@ class ContractWriter:
 
     def document(self, version: str) -> Json:
         table = self._table
-        # Neither tool minds an empty table, or a column that it was not told of.
+        # Neither tool minds an empty table, a column that it was not told of, or a time in the future.
         settings = {"lakepact.allowEmpty": True, "lakepact.extraColumns": "fail" if table.is_exact else "allow"}
+        if any(part.form.get("freshness") for test in table.tests for part in test.assertions):
+            settings["lakepact.futureIsFresh"] = True
         described = {
             "physicalName": table.physical_name if table.physical_name != table.name else None,
             "properties": [*map(_tidied, self._properties.values())],

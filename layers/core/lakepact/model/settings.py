@@ -74,6 +74,7 @@ SETTINGS = {
     "encoding": _Setting(_OBJECTS, "an encoding, such as windows-1252", lambda node: is_encoding(node.text)),
     "extraColumns": _Setting(_OBJECTS, "allow, warn or fail", lambda node: node.text in ("allow", "warn", "fail")),
     "freshnessColumn": _Setting(_OBJECTS, "the name of a property", lambda node: node.text),
+    "futureIsFresh": _Setting(_COLUMNS, "true or false", _is_flag),
     "grain": _Setting(_OBJECTS, "hour, day, week or month", lambda node: node.text in get_args(Grain)),
     "maxAgeHours": _Setting(_OBJECTS, "a number of hours", lambda node: node.number is not None and node.number >= 0),
     "maxQuarantined": _Setting(_OBJECTS, "a share from 0 to 1, such as 0.8", _is_share),

@@ -16,6 +16,7 @@ NONE_FOUND: Json = {"mustBe": 0}
 
 _COMPARISON = re.compile(r"(<=|>=|<>|!=|==|<|>|=)\s*(\S.*)")
 _BETWEEN = re.compile(r"(not\s+)?between\s*([(\[]?)\s*(\S.*?)\s+and\s+(\S.*?)\s*([)\]]?)", re.IGNORECASE)
+_MAX_DIGITS = 38
 _HUNDREDTH = Decimal("0.01")
 _STEP = Decimal("1e-9")  # mustNotBeBetween has no open end, so such an end is moved inward by this much
 
@@ -87,8 +88,8 @@ def without_idle_warning(levels: Levels) -> Levels:
 
 
 def read_number(text: str) -> Decimal:
-    if (value := exact_number(text.removesuffix("%").strip())) is None:
-        raise CannotRun(f"{text!r} is not a number")
+    if (value := exact_number(text.removesuffix("%").strip())) is None or abs(value.adjusted()) > _MAX_DIGITS:
+        raise CannotRun(f"{text!r} is not a number of up to {_MAX_DIGITS} digits")
     return value
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lakepact.checks.check import Check
+from lakepact.checks.metrics import Freshness
 from lakepact.contracts.importers.assertions import Assertion, identifier
 from lakepact.contracts.importers.soda.checks import translate
 from lakepact.contracts.importers.soda.contract_language import as_sodacl
@@ -69,7 +70,9 @@ def _checks_of(rule: Rule) -> list[SodaCheck]:
 def _built(rule: Rule, part: Assertion, ours: Callable[[Rule], Check]) -> Check:
     body = part.implementation | ({"column": part.column} if part.column else {})
     node: Node = placed(rule.node, {"engine": "lakepact", "implementation": body})
-    return replace(ours(replace(rule, node=node)), severity="warn" if part.severity == "warning" else "fail")
+    check = ours(replace(rule, node=node))
+    metric = replace(check.metric, future_is_fresh=True) if isinstance(check.metric, Freshness) else check.metric
+    return replace(check, metric=metric, severity="warn" if part.severity == "warning" else "fail")
 
 
 def _merged(check: SodaCheck, parts: list[Check]) -> list[Check]:

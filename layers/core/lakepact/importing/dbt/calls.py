@@ -33,6 +33,7 @@ class Call:
     arguments: Json
     own: Table
     tables: Mapping[Name, Table]
+    time_zone: str = "UTC"  # in which dbt_expectations takes the time
     read: set[str] = field(default_factory=set)
     reads_itself: bool = False  # by name, so not through the test's `where`
 
@@ -68,7 +69,9 @@ class Call:
         return value
 
     def columns(self, name: str, *, needed: bool = False) -> list[str]:
-        return [str(item).strip() for item in self.items(name, needed=needed)]
+        if not all(columns := [str(item).strip() for item in self.items(name, needed=needed)]):
+            raise CannotRun(f"the argument {name} lists a column with no name")
+        return columns
 
     @property
     def column(self) -> str:

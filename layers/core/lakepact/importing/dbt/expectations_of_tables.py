@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from functools import partial
 
-from lakepact.contracts.importers.assertions import OBJECT, Assertion, all_of, column_named, select
+from lakepact.contracts.importers.assertions import OBJECT, Assertion, all_of, column_named, select, text_literal
 from lakepact.contracts.importers.conditions import Condition, End, read_number
 from lakepact.errors import CannotRun
 from lakepact.importing.dbt.calls import Call, Failures, Translation, every_row, number_in, within
@@ -89,12 +89,13 @@ def _equal_expression(call: Call, ours: str, theirs: str) -> Failures:
     """The other table has the same groups and the same row_condition, unless it is given its own."""
     by = call.columns("group_by")
     other = call.other("compare_model") if call.arguments.get("compare_model") else OBJECT
-    their_rows = call.get("compare_row_condition") or call.get("row_condition")
+    our_rows = str(call.get("row_condition") or "")
+    their_rows = str(call.get("compare_row_condition") or our_rows)
     sides = [
         select(", ".join([*(f"{column} AS key_{at}" for at, column in enumerate(keys)), value]), table, where=rows)
         + (f" GROUP BY {', '.join(keys)}" if keys else "")
         for value, table, keys, rows in (
-            (f"{ours} AS our_value", OBJECT, by, call.get("row_condition")),
+            (f"{ours} AS our_value", OBJECT, by, our_rows),
             (f"{theirs} AS their_value", other, call.columns("compare_group_by") or by, their_rows),
         )
     ]
@@ -127,8 +128,10 @@ def _equal_distinct_counts(call: Call) -> Failures:
 
 def _recent_data(call: Call, column: str, by: list[str]) -> Failures:
     moment = f"CAST({column} AS TIMESTAMP)"
-    stale = f"max({moment}) IS NULL OR max({moment}) < localtimestamp - {call.interval('interval')}"
-    return Failures(select(f"max({moment}) AS newest", where=f"{moment} <= localtimestamp", by=by, having=stale))
+    there = f"CAST(current_timestamp AT TIME ZONE {text_literal(call.time_zone)} AS TIMESTAMP)"
+    now = "localtimestamp" if call.time_zone == "UTC" else there
+    stale = f"max({moment}) IS NULL OR max({moment}) < {now} - {call.interval('interval')}"
+    return Failures(select(f"max({moment}) AS newest", where=f"{moment} <= {now}", by=by, having=stale))
 
 
 def _grouped_recent_data(call: Call) -> Failures:

@@ -121,5 +121,5 @@ def _left_out(test: DbtTest, reason: str | None) -> Test:
 
 
 def _translated(test: DbtTest, table: Table, tables: dict[Name, Table], project: Project) -> Test:
-    call = Call(test.arguments, table, tables)
+    call = Call(test.arguments, table, tables, project.time_zone)
     return _left_out(test, None).translated(partial(translate, test, call, project.own_tests))

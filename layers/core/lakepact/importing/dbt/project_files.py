@@ -14,6 +14,7 @@ from lakepact.importing.dbt.yaml_tests import tests_of
 from lakepact.importing.dbt.yaml_values import list_at, map_at, named_at, value_of
 from lakepact.importing.reading import read_text, read_yaml, refusing
 from lakepact.importing.tables import Place
+from lakepact.model.settings import is_timezone
 from lakepact.storage.write_once import refused_if_unusable
 from lakepact.words import near_miss
 
@@ -40,6 +41,8 @@ class _Reader:
         self._database, self._project = database, Project("dbt", is_on_athena=database is not None)
         self._settings = self._yaml(path / PROJECT_FILE) if path.is_dir() else Node({})
         self._project.name = self._settings.get("name").text or "dbt"
+        zone = self._settings.get("vars").get("dbt_date:time_zone").text
+        self._project.time_zone = zone if is_timezone(zone) else "UTC"
         self._files: dict[Path, tuple[str, tuple[str, ...]]] = {}  # what each is among, and its folders there
         if not path.is_dir():
             self._files[path] = "models", ()

@@ -60,6 +60,7 @@ class Resource:
 class Project:
     name: str
     is_on_athena: bool = False
+    time_zone: str = "UTC"  # its variable dbt_date:time_zone
     resources: list[Resource] = field(default_factory=list)
     singular_tests: list[DbtTest] = field(default_factory=list)
     groups: dict[str, Json] = field(default_factory=dict)  # each one's owner

@@ -51,6 +51,9 @@ def _age_of_column(rows: Rows, metric: Freshness, field: Field) -> ScanAggregate
         )
 
     def read(row: Row) -> Outcome:
+        if metric.future_is_fresh and row[2]:
+            finding = f"{field.path} has {counted(row[2], 'value')} after the as-of time, so it counts as fresh"
+            return Measurement(finding, Fraction(0), shows_value=not field.is_sensitive)
         day, instant = (read_moment(text or "") for text in row[:2])
         # Each with the moment until which it counts as new: a date lasts until the next midnight.
         found = [(min(day, LATEST - _DAY) + _DAY, day)] if day else []

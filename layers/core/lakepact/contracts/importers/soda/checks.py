@@ -196,8 +196,13 @@ def _schema(check: SodaCheck, _: Tables) -> Iterator[Assertion]:
         yield Assertion({"columns": _columns(rules)}, severity=severity)
 
 
+def _lists_names(node: Node) -> bool:
+    names = [*node.members, *(item.text for item in node.items)]
+    return bool(names) and all(names)
+
+
 def _columns(rules: Node) -> Json:
-    if wrong := [key for key, node in rules.members.items() if node.is_scalar]:
+    if wrong := [key for key, node in rules.members.items() if not _lists_names(node)]:
         raise CannotRun(f"`{wrong[0]}` must list columns")
     required, forbidden, typed, placed, exact, optional = map(rules.get, _SCHEMA_RULES)
     types = {name: node.text for name, node in (typed.members | exact.members).items()}
