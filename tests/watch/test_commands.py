@@ -178,6 +178,23 @@ def test_a_watch_that_cannot_run_is_unverified(desk, watch, words):
     assert (clause["state"], words in clause["reason"]) == ("unverified", True), clause["reason"]
 
 
+def test_a_folder_is_read_only_where_it_has_changed(desk, monkeypatch):
+    monkeypatch.setattr("lakepact.sources.files.source.LARGE_BYTES", 0)
+    whole = write_parquet(desk.folder / "whole.parquet", changed(sales(17), "d = 16", shop="'molde'"))
+
+    def load(days):
+        for number in days:
+            write_parquet(desk.folder / "t" / f"{number:02}.parquet", declared(f"FROM '{whole}' WHERE d = {number}"))
+
+    load(range(16))
+    assert desk.watch(None, 15, name="t")["state"] == "pass"
+    load([16])
+    daily = desk.run("check", None, 16, "--format", "json", name="t").json
+    assert daily["suites"][0]["partitions"] == {"total": 17, "read": 1}
+    (clause,) = [clause for clause in daily["clauses"] if clause["id"] == "t:watch"]
+    assert clause["findings"] == desk.watch(None, 16, "--full", name="t")["findings"] != []
+
+
 def test_one_runs_where_is_not_taken_for_missing_loads(desk):
     assert desk.watch(SALES, 59, "--where", f"day < DATE '{day(30)}'")["state"] == "not_enforced"
 

@@ -133,6 +133,24 @@ def test_a_fault_at_one_months_end_does_not_excuse_the_next(tmp_path):
     assert [*backtested(tmp_path, table)][:2] == ["2026-02-28", "2026-03-31"]
 
 
+def test_a_rare_value_is_missed_only_if_its_column_is_a_segment(tmp_path):
+    table = changed(sales(rows="900"), "n < 14 AND d <> 45", shop="'kiosk'")
+    assert backtested(tmp_path, table) == {}
+    assert kinds(backtested(tmp_path, table, watching({"segments": ["shop"]}))) == {day(45): [("shop", "vanished")]}
+
+
+def test_nested_fields_are_watched(tmp_path):
+    nested = f"SELECT day, d, n, {{'amount': amount}} AS card, [note, shop] AS tags FROM ({SALES})"
+    properties = [
+        SALE[0],
+        {"name": "card", "logicalType": "object", "properties": [{"name": "amount", "logicalType": "number"}]},
+        {"name": "tags", "logicalType": "array", "items": {"logicalType": "string"}},
+    ]
+    table = changed(changed(nested, "d = 30", card="{'amount': card.amount * 100}"), "d = 45", tags="[NULL, NULL]")
+    found = backtested(tmp_path, table, watching(properties=properties))
+    assert kinds(found) == {day(30): [("card.amount", "scale")], day(45): [("tags[]", "nulls")]}
+
+
 def test_stray_dates_are_no_history(tmp_path):
     strays = changed(SALES, "d = 3 AND n < 3", day="[DATE '1970-01-01', DATE '9999-12-31', NULL][n + 1]")
     assert [*backtested(tmp_path, f"FROM ({strays}) WHERE d <> 20")] == [day(20)]

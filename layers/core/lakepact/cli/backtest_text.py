@@ -56,4 +56,9 @@ def _print_totals(found: BacktestObject, judged: Sequence[BacktestPeriod]) -> No
     )
     columns = Counter(finding.column or "the table" for period in judged for finding in period.findings)
     if columns.total() > _PER_PERIOD:
-        say((f"Findings by column: {listed((f'{name} {count:,}' for name, count in columns.most_common()), 5)}", "dim"))
+        say(
+            (
+                f"Findings by column: {listed((f'{name} ({count:,})' for name, count in columns.most_common()), 5)}",
+                "dim",
+            )
+        )

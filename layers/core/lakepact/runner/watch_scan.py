@@ -1,5 +1,6 @@
 """Measure the watch's figures in an object's scan, and gather them into a load for each period."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -106,7 +107,8 @@ class WatchScan:
     def _category_requests(self, groups: Mapping[str | None, _Group]) -> Iterator[tuple[str, FigureRequest]]:
         for name, part in self.parts.items():
             if part.category and part.column is not None:
-                estimates = {period: group.columns[part.column]["estimate"] for period, group in groups.items()}
+                own = {period: group.columns[part.column] for period, group in groups.items()}
+                estimates = {period: math.inf if of.get("fractions") else of["estimate"] for period, of in own.items()}
                 if request := category_request(self.rows, part, estimates, self.periods):
                     yield name, request
 

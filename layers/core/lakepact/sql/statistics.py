@@ -13,7 +13,7 @@ from typing import Any
 
 from lakepact.model.fields import Field
 from lakepact.model.timestamps import read_moment, read_time
-from lakepact.model.types import FLOATS
+from lakepact.model.types import FLOATS, INTEGER_RANGES
 from lakepact.results.watch import MAX_CATEGORIES
 from lakepact.sql.builder import FALSE, Sql, all_of, any_of, as_text, named, negated, sql, when
 from lakepact.sql.dialect import CHECKSUM_RANGE
@@ -60,7 +60,7 @@ def watched_figures(rows: Rows, field: Field) -> dict[str, Figure]:
         tests = {
             "zeros": sql("{} = 0", usable),
             "negatives": sql("{} < 0", usable),
-            "fractions": sql("{0} <> floor({0})", usable),
+            "fractions": FALSE if value.type.kind in INTEGER_RANGES else sql("{0} <> floor({0})", usable),
         }
         # The mean of the logarithms moves by the same step for a new unit, whatever the numbers' signs and outliers.
         sizes = _sums("log", named(sql("ln(abs(nullif({}, 0)))", usable)))
@@ -85,6 +85,8 @@ def category_of(rows: Rows, field: Field) -> Sql | None:
     if field.is_repeated or field.is_sensitive:
         return None
     value, lines = rows.value(field, of_any_type=True), rows.table.bad_lines
+    if value.type.kind in ("tinyint", "smallint", "integer", "bigint"):
+        return named(sql("CAST({} AS BIGINT)", value.typed))
     if value.family == "number":
         whole = "CASE WHEN {0} = floor({0}) AND abs({0}) < 1e15 THEN CAST({0} AS BIGINT) END"
         return named(sql(whole, named(sql("CAST({} AS DOUBLE)", _usable(rows, value)))))

@@ -68,7 +68,7 @@ def figure_requests(rows: Rows, watch: Watch, periods: Periods | None) -> Iterat
 
 
 def category_request(
-    rows: Rows, first: FigureRequest, estimates: Mapping[str | None, int], periods: Periods | None
+    rows: Rows, first: FigureRequest, estimates: Mapping[str | None, float], periods: Periods | None
 ) -> FigureRequest | None:
     """The second scan's, given each period's estimate. Whether a period is counted depends on no other period."""
     few = [period for period, estimate in estimates.items() if estimate <= 3 * MAX_CATEGORIES]

@@ -24,6 +24,7 @@ class Tally(NamedTuple):
     counts: Mapping[str, int]
     total: int
     season: Season
+    are_segments: bool  # the contract names the column in `segments`, so even a rare value matters
 
     def share(self, value: str) -> float:
         return self.counts.get(value, 0) / self.total
@@ -33,7 +34,7 @@ class Tally(NamedTuple):
         return max(self.counts, key=self.counts.__getitem__)
 
 
-def tally_of(column: ColumnFigures, season: Season) -> Tally | None:
+def tally_of(column: ColumnFigures, season: Season, *, are_segments: bool) -> Tally | None:
     """None if it has no categories, or if its one value only restates the date, as a column `month` does."""
     if not column.categories:
         return None
@@ -43,7 +44,7 @@ def tally_of(column: ColumnFigures, season: Season) -> Tally | None:
         names = f"{day:%Y-%m}", f"{day:%Y%m}", f"{day:%B}", f"{day:%b}", f"Q{parts[3]}"
         if value.lstrip("0") in map(str, parts) or value in names:
             return None
-    return Tally(column.categories, sum(column.categories.values()), season)
+    return Tally(column.categories, sum(column.categories.values()), season, are_segments)
 
 
 class Categories:
@@ -121,7 +122,7 @@ class Categories:
         squares = sum((past.counts[value] - share * past.total) ** 2 / (share * past.total) for past in compared)
         dispersion = (squares + 2) / (len(counts) + 1) * (1 + 4 / len(counts)) + 1e-9
         surprise = expected * math.log(dispersion) / (dispersion - 1) * (1 - observed / expected) ** 4
-        is_unlikely = surprise >= 0.4 * strictness**2 and (share >= 0.02 or expected >= 20)
+        is_unlikely = surprise >= 0.4 * strictness**2 and (share >= 0.02 or expected >= 20 or tally.are_segments)
         if not (is_unlikely or self._is_fixed(value, counts, share)):
             return None
         key, usual = Key("vanished", self._column, value=value), (label, min(counts), max(counts))

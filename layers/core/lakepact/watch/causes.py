@@ -95,6 +95,7 @@ def _is_swap(cause: Cause, other: Cause) -> bool:
             is_comparable = one.key.metric == two.key.metric and one.key.metric in ("scale", "length")
             is_crossed = two.low <= one.observed <= two.high and one.low <= two.observed <= one.high
             if is_comparable and is_crossed and one.low * two.low > 0 and not cause.swapped_with:
+                cause.main, cause.related = one, [deviation for deviation in cause.all if deviation is not one]
                 cause.swapped_with = two.key.column
                 return True
     return False

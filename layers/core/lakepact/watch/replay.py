@@ -92,7 +92,8 @@ class _Watcher:
                 continue
             if name not in self._categories:
                 self._categories[name] = CategoryBaseline(name, self._pace.memory)
-            known, tally = self._categories[name].normal, tally_of(column, season)
+            known = self._categories[name].normal
+            tally = tally_of(column, season, are_segments=name in load.segments)
             readings |= {Key(metric, name): reading for metric, reading in known.readings(column, tally)}
             if tally:
                 tallies[name] = tally
