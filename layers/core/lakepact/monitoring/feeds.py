@@ -18,7 +18,6 @@ _FOR_EVER_HOURS = 24 * 365 * 1000
 
 class StoredDelivery(DeliverySummary, frozen=True, kw_only=True, omit_defaults=True):
     sensitive: list[str] | None = None  # the columns that were sensitive when it was gated
-    watched: Sequence[str] = ()  # its name in the watch's history, if the watch found something in it
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Blocked:
     severity: Severity
     summary: str
     sensitive: Sequence[str] = ()  # the columns that were sensitive when it was gated
+    watched: Sequence[str] = ()  # its name in the watch's history, if the watch found something in it
 
 
 @dataclass(frozen=True)
