@@ -1,6 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from lakepact.monitoring.incidents import KEPT_CLOSED, UNVERIFIED_GRACE, IncidentLog, reviewed
+from lakepact.monitoring.loads import Offenders
 from lakepact.monitoring.violations import Assessment, BlockedFeed, Subject, Violation
 from lakepact.records import to_json
 from tests.support.schemas import valid
@@ -37,6 +40,15 @@ def test_an_incident_alerts_when_it_opens_gets_much_worse_and_is_resolved():
         ("1.3", "worse", "critical"),
         ("1.4", "resolved", "critical"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("observed", "in_newest", "is_news"), [(15, 5, True), (10, 5, False), (12, 5, False), (10.4, None, True)]
+)
+def test_when_periods_are_first_known_the_newest_is_news_only_if_it_explains_a_rise(observed, in_newest, is_news):
+    offenders = Offenders(["2026-03-01", "2026-02-28"], in_newest=in_newest)
+    log = after(broken(observed=10), broken(observed=observed, offenders=offenders))
+    assert [event.periods for event in log.outbox] == [[], ["2026-03-01"]][: 1 + is_news]
 
 
 def test_an_incident_whose_clause_is_no_longer_checked_is_closed_and_not_resolved():

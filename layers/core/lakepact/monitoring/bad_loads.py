@@ -46,7 +46,7 @@ def with_offenders(loads: Sequence[BadLoad], offenders: Offenders, rise: float, 
     known = {period for load in still_open for period in load.periods}
     if not known:
         # The clause broke before its periods were known. The newest is news only if the rise accounts for all of it.
-        is_new = len(offenders.periods) > 1 and 0 < (offenders.in_newest or 0) <= rise
+        is_new = len(offenders.periods) > 1 and rise > 0 and (offenders.in_newest or 0) <= rise
         still_open[-1] = _found(still_open[-1], offenders, offenders.periods[is_new:])
         known = set(still_open[-1].periods)
     # An old period that has only now made it onto a list that was cut short is not news.

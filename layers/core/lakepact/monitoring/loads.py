@@ -21,7 +21,7 @@ class Offenders:
 
     periods: Sequence[str] = ()  # the broken ones, newest first
     listed_from: str | None = None  # if the list of periods was cut short, nothing is known of those before this
-    in_newest: float | None = None  # what was observed in the newest period
+    in_newest: float | None = None  # the newest period's count. A share cannot be compared with the whole table's
     files: Mapping[str | None, str] = field(default_factory=dict)  # by period, the one with the most offenders
     segment: Segment | None = None  # of the newest period
     details: Sequence[tuple[str | None, str]] = ()  # a line about each period, group or finding, with its period
@@ -61,7 +61,7 @@ def offenders_of(clause: ClauseResult, check: Check) -> Offenders:
     return Offenders(
         periods,
         listed_from=named[-1].period if named and clause.period_count > len(clause.periods) else None,
-        in_newest=broken[0].observed if broken else None,
+        in_newest=broken[0].observed if broken and not check.in_percent else None,
         files=files,
         segment=segment if broken[:1] == named[:1] else None,
         details=[*_group_lines(clause, periods)] or [(period.period, _line(period, check)) for period in broken],
