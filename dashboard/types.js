@@ -558,6 +558,7 @@
  * @property {string} at
  * @property {string} change
  * @property {DiffRecord | null} diff
+ * @property {boolean} [cut_short]
  */
 
 /**

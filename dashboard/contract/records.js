@@ -66,7 +66,7 @@ export function versionsTab({ versions }) {
  * @param {import("../types.js").ContractVersion} found
  * @param {number} index
  */
-function version({ version: name, at, change, diff }, index) {
+function version({ version: name, at, change, diff, cut_short = false }, index) {
   const counts = Object.entries(diff?.counts ?? {}).filter(([, count]) => count);
   const summary = [
     element("strong", {}, name || "No version"),
@@ -74,22 +74,26 @@ function version({ version: name, at, change, diff }, index) {
     element("span", {}, counts.map(([impact, count]) => `${number(count)} ${impact}`).join(" · ")),
     aside(`${capitalised(change.replaceAll("_", " "))} · `, ago(at)),
   ];
-  const content = () => (diff ? differences(diff) : [aside("There is no earlier version to compare it with.")]);
+  const content = () =>
+    diff ? differences(diff, cut_short) : [aside("There is no earlier version to compare it with.")];
   return box("record", disclosure(`version ${name} ${at}`, summary, content, index === 0));
 }
 
-/** @param {import("../types.js").DiffRecord} diff */
-function differences({ old, bump, changes, counts }) {
+/**
+ * @param {import("../types.js").DiffRecord} diff
+ * @param {boolean} isCutShort Someone outside the team is not told of how many.
+ */
+function differences({ old, bump, changes, counts }, isCutShort) {
   const rows = changes.map(({ impact, subject, message }) => {
     const [label, tone] = IMPACTS.get(impact) ?? [impact, "none"];
     return [element("span", { class: "badge", "data-tone": tone }, label), code(subject), message];
   });
   const verdict = bump.enough === false && ` These changes call for a ${bump.needed} version, which this is not.`;
   const total = sum(Object.values(counts));
-  const cut = `These are the ${number(rows.length)} most serious of ${counted(total, "change")}. To see them all, run `;
+  const cut = `These are the ${number(rows.length)} most serious ${total > rows.length ? `of ${number(total)} ` : ""}changes. To see them all, run `;
   return [
     element("p", {}, rows.length ? `Since ${old.version}.` : `No changes to show since ${old.version}.`, verdict),
-    total > rows.length && element("p", {}, cut, code("lakepact diff"), " on the two versions."),
+    (isCutShort || total > rows.length) && element("p", {}, cut, code("lakepact diff"), " on the two versions."),
     rows.length > 0 && table("Changes", [{ name: "Impact", class: "snug" }, "Subject", "Change"], rows),
   ];
 }

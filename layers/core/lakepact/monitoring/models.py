@@ -179,6 +179,7 @@ class ContractVersion(Struct, frozen=True, kw_only=True):
     at: Time
     change: str
     diff: Annotated[DiffRecord | None, doc("From the version before, as `lakepact diff` gives it.")]
+    cut_short: Annotated[bool | UnsetType, doc("`diff` lists only the most serious changes.")] = UNSET
 
 
 class Compliance(ContractTotals, Versioned, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from lakepact.contracts.diff.compare import diff
 from lakepact.contracts.diff.records import DiffRecord
@@ -26,9 +26,14 @@ class StoredVersion(Struct, frozen=True, kw_only=True):
     diff: DiffRecord | None
 
     def shown(self) -> ContractVersion:
-        upload = self.upload
+        upload, diff = self.upload, self.diff
         return ContractVersion(
-            version=upload.version, fingerprint=upload.fingerprint, at=upload.at, change=self.change, diff=self.diff
+            version=upload.version,
+            fingerprint=upload.fingerprint,
+            at=upload.at,
+            change=self.change,
+            diff=diff,
+            cut_short=bool(diff and sum(astuple(diff.counts)) > len(diff.changes)),
         )
 
 
