@@ -71,9 +71,9 @@ def main() -> int:
         )
         ratio = found["enum"].seconds / found["rule"].seconds
         report.row("The `enum` against the same `validValues`: time", 1, "×", {"Lakepact": ratio})
-        grown(f"{columns:,} unique columns", *(unique_columns(folder, count) for count in (columns // 10, columns)))
-        failing = [failing_columns(folder, count) for count in (columns // 10, columns)]
-        grown(f"{columns:,} failing CSV columns", *failing, expected=1)
+        grown(f"{columns:,} unique columns", unique_columns(folder, columns // 10), unique_columns(folder, columns))
+        few, many = failing_columns(folder, columns // 10), failing_columns(folder, columns)
+        grown(f"{columns:,} failing CSV columns", few, many, expected=1)
     return 1 if report.misses else 0
 
 

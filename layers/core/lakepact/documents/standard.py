@@ -47,13 +47,14 @@ class Standard:
         if items != _ENUM_ENTRY or not isinstance(instance, list):
             yield from self._any_items(validator, items, instance, schema)
             return
-        valid: set[Hashable] = set()
+        valid: set[object] = set()
         for at, entry in enumerate(instance):
             is_plain = isinstance(entry, dict) and entry.keys() <= _ANY_VALUE_OF_ITS_TYPE
             shape = tuple((key, type(value)) for key, value in entry.items()) if is_plain else at
             if shape not in valid:
                 errors = [*validator.descend(entry, items, path=at)]
-                valid.update(() if errors else [shape])
+                if not errors:
+                    valid.add(shape)
                 yield from errors
 
     def keys_of(self, schema: Schema, instance: Any = None, *, with_conditions: bool = True) -> set[str]:
