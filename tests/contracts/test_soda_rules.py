@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from lakepact.contracts.importers.conditions import read_condition
+from lakepact.contracts.other_tools.conditions import read_condition
 from tests.support.commands import lakepact
 
 ROWS = "id,code,amount,parent,due\n1,a,10,1,2999-01-01\n2,a,-5,9,2020-01-01\n3,a,,1,\n4,b,20,,\n"

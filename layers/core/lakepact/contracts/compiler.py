@@ -8,8 +8,8 @@ from pathlib import Path
 
 from lakepact.checks.check import Check
 from lakepact.checks.metrics import Unrunnable
-from lakepact.contracts.importers import legacy
 from lakepact.contracts.ledger import Clause, Ledger, placed_in_object
+from lakepact.contracts.legacy.reading import as_odcs
 from lakepact.contracts.objects import read_objects
 from lakepact.contracts.other_contracts import OtherTables
 from lakepact.contracts.overrides.applying import Overrides
@@ -259,7 +259,7 @@ def _as_odcs(document: Document, ledger: Ledger) -> Node:
     if document.family == "odps":
         raise Refused(root.get("kind").remark("this is a data product, which has no data of its own to check"))
     if document.family != "custom":
-        return legacy.as_odcs(root, ledger) if document.family == "datacontract" else root
+        return as_odcs(root, ledger) if document.family == "datacontract" else root
     if errors := suite_file_errors(document):
         raise Refused(*errors)
     if named := contract_named_by(document):

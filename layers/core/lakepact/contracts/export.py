@@ -3,8 +3,8 @@
 from typing import Any
 
 from lakepact.contracts.compiler import Contract
-from lakepact.contracts.importers.legacy_export import LegacyExport
-from lakepact.contracts.importers.legacy_forms import unverified_rule
+from lakepact.contracts.legacy.export import LegacyExport
+from lakepact.contracts.legacy.forms import unverified_rule
 from lakepact.contracts.overrides.applying import Overridden
 from lakepact.contracts.overrides.clauses import as_node
 from lakepact.documents.document import ODCS_VERSIONS

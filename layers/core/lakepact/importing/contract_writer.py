@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from lakepact.contracts.importers.assertions import Assertion, Reference
-from lakepact.contracts.importers.legacy_forms import as_properties
+from lakepact.contracts.legacy.forms import as_properties
+from lakepact.contracts.other_tools.assertions import Assertion, Reference
 from lakepact.documents.document import ODCS_VERSIONS
 from lakepact.formats import Json
 from lakepact.importing.column_types import odcs_types

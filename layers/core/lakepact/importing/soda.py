@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from lakepact.contracts.importers.assertions import OBJECT, Assertion
-from lakepact.contracts.importers.soda.checks import translate
-from lakepact.contracts.importers.soda.sections import (
+from lakepact.contracts.other_tools.assertions import OBJECT, Assertion
+from lakepact.contracts.other_tools.soda.checks import translate
+from lakepact.contracts.other_tools.soda.sections import (
     ForEach,
     SodaCheck,
     read_check,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from lakepact.contracts.importers.assertions import Assertion, quoted
+from lakepact.contracts.other_tools.assertions import Assertion, quoted
 from lakepact.errors import CannotRun
 from lakepact.formats import Json
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from lakepact.checks.check import Check
 from lakepact.checks.metrics import Freshness
-from lakepact.contracts.importers.assertions import Assertion, identifier
-from lakepact.contracts.importers.soda.checks import translate
-from lakepact.contracts.importers.soda.contract_language import as_sodacl
-from lakepact.contracts.importers.soda.sections import SodaCheck, is_a_header, read_check, read_sections
+from lakepact.contracts.other_tools.assertions import Assertion, identifier
+from lakepact.contracts.other_tools.soda.checks import translate
+from lakepact.contracts.other_tools.soda.contract_language import as_sodacl
+from lakepact.contracts.other_tools.soda.sections import SodaCheck, is_a_header, read_check, read_sections
 from lakepact.contracts.rules.rule import Rule
 from lakepact.documents.node import Node, placed
 from lakepact.documents.parsing import parse

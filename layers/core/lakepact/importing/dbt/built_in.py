@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lakepact.contracts.importers.assertions import (
+from lakepact.contracts.other_tools.assertions import (
     OBJECT,
     Assertion,
     Reference,

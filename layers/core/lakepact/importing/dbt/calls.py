@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lakepact.contracts.importers.assertions import OBJECT, Assertion, column_named, select, text_literal
-from lakepact.contracts.importers.conditions import plain
+from lakepact.contracts.other_tools.assertions import OBJECT, Assertion, column_named, select, text_literal
+from lakepact.contracts.other_tools.conditions import plain
 from lakepact.documents.node import exact_number
 from lakepact.errors import CannotRun
 from lakepact.formats import Json

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Literal
 
-from lakepact.contracts.importers.assertions import (
+from lakepact.contracts.other_tools.assertions import (
     OBJECT,
     Assertion,
     Reference,
@@ -15,7 +15,7 @@ from lakepact.contracts.importers.assertions import (
     duplicates,
     select,
 )
-from lakepact.contracts.importers.conditions import plain, read_number
+from lakepact.contracts.other_tools.conditions import plain, read_number
 from lakepact.errors import CannotRun
 from lakepact.formats import Json
 from lakepact.importing.dbt.calls import Call

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lakepact.contracts.importers.assertions import Assertion, all_of, has_subquery, select
-from lakepact.contracts.importers.conditions import Condition, Levels, read_condition, without_idle_warning
+from lakepact.contracts.other_tools.assertions import Assertion, all_of, has_subquery, select
+from lakepact.contracts.other_tools.conditions import Condition, Levels, read_condition, without_idle_warning
 from lakepact.errors import CannotRun
 from lakepact.formats import Json
 from lakepact.importing.dbt import built_in, dbt_utils, expectations_of_rows, expectations_of_tables

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from lakepact.contracts.importers.assertions import OBJECT, Assertion, all_of, quoted, select
-from lakepact.contracts.importers.conditions import Condition, End, read_number
+from lakepact.contracts.other_tools.assertions import OBJECT, Assertion, all_of, quoted, select
+from lakepact.contracts.other_tools.conditions import Condition, End, read_number
 from lakepact.errors import CannotRun
 from lakepact.importing.dbt import built_in
 from lakepact.importing.dbt.built_in import operand

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import combinations
 
-from lakepact.contracts.importers.assertions import (
+from lakepact.contracts.other_tools.assertions import (
     Assertion,
     all_of,
     invalid_values,

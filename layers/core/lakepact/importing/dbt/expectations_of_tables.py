@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from functools import partial
 
-from lakepact.contracts.importers.assertions import OBJECT, Assertion, all_of, column_named, select, text_literal
-from lakepact.contracts.importers.conditions import Condition, End, read_number
+from lakepact.contracts.other_tools.assertions import OBJECT, Assertion, all_of, column_named, select, text_literal
+from lakepact.contracts.other_tools.conditions import Condition, End, read_number
 from lakepact.errors import CannotRun
 from lakepact.importing.dbt.calls import Call, Failures, Translation, every_row, number_in, within
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from lakepact.checks import constraints, metrics
 from lakepact.checks.check import NONE_ALLOWED, Check, Threshold
 from lakepact.contracts.compiler import Contract, Suite
-from lakepact.contracts.importers.assertions import all_of, identifier, select
+from lakepact.contracts.other_tools.assertions import all_of, identifier, select
 from lakepact.documents.writing import as_yaml
 from lakepact.errors import CannotRun
 from lakepact.formats import Json

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from lakepact.checks import constraints, metrics
 from lakepact.checks.check import Threshold
-from lakepact.contracts.importers.assertions import all_of, identifier, select, text_literal
+from lakepact.contracts.other_tools.assertions import all_of, identifier, select, text_literal
 from lakepact.contracts.rules.user_sql import ENGINE_DIALECTS, OBJECT
 from lakepact.documents.node import exact_number
 from lakepact.errors import CannotRun

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from lakepact.contracts.importers.assertions import column_named
+from lakepact.contracts.other_tools.assertions import column_named
 from lakepact.documents.node import Node
 from lakepact.errors import Refused
 from lakepact.formats import Json

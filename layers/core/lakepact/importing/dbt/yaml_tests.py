@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from lakepact.contracts.importers.assertions import quoted
+from lakepact.contracts.other_tools.assertions import quoted
 from lakepact.documents.node import Node
 from lakepact.errors import Refused
 from lakepact.formats import Json

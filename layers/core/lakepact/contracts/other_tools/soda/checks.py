@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Literal, Protocol
 
-from lakepact.contracts.importers.assertions import (
+from lakepact.contracts.other_tools.assertions import (
     OBJECT,
     Assertion,
     Reference,
@@ -15,9 +15,9 @@ from lakepact.contracts.importers.assertions import (
     has_subquery,
     select,
 )
-from lakepact.contracts.importers.conditions import End, Levels, read_condition, read_number, without_idle_warning
-from lakepact.contracts.importers.soda import metrics, validity
-from lakepact.contracts.importers.soda.sections import SodaCheck, checks_in, table_name, unset_variables
+from lakepact.contracts.other_tools.conditions import End, Levels, read_condition, read_number, without_idle_warning
+from lakepact.contracts.other_tools.soda import metrics, validity
+from lakepact.contracts.other_tools.soda.sections import SodaCheck, checks_in, table_name, unset_variables
 from lakepact.contracts.rules.rule import only_keys
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun, NotEnforced

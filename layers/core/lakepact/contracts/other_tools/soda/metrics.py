@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from lakepact.contracts.importers.assertions import Assertion, all_of, column_named, duplicates, repeated_keys, select
-from lakepact.contracts.importers.conditions import read_number
-from lakepact.contracts.importers.soda.validity import Validity
+from lakepact.contracts.other_tools.assertions import Assertion, all_of, column_named, duplicates, repeated_keys, select
+from lakepact.contracts.other_tools.conditions import read_number
+from lakepact.contracts.other_tools.soda.validity import Validity
 from lakepact.errors import CannotRun
 
 _PLAIN_AGGREGATES = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from lakepact.contracts.importers.assertions import column_named
+from lakepact.contracts.other_tools.assertions import column_named
 from lakepact.documents.node import Node, nodes_of
 from lakepact.errors import Diagnostic, Refused
 from lakepact.words import did_you_mean

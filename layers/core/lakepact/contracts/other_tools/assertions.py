@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from lakepact.contracts.importers.conditions import NONE_FOUND
+from lakepact.contracts.other_tools.conditions import NONE_FOUND
 from lakepact.errors import CannotRun
 from lakepact.formats import Json
 from lakepact.model.patterns import read_pattern

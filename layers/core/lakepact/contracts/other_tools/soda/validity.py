@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lakepact.contracts.importers.assertions import (
+from lakepact.contracts.other_tools.assertions import (
     Assertion,
     all_of,
     column_named,
@@ -12,8 +12,8 @@ from lakepact.contracts.importers.assertions import (
     matches,
     text_literal,
 )
-from lakepact.contracts.importers.conditions import plain, read_number
-from lakepact.contracts.importers.soda.formats import NUMBERS, regex_of
+from lakepact.contracts.other_tools.conditions import plain, read_number
+from lakepact.contracts.other_tools.soda.formats import NUMBERS, regex_of
 from lakepact.documents.node import Node, placed
 from lakepact.errors import CannotRun
 from lakepact.formats import Json

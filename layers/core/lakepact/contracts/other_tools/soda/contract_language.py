@@ -1,8 +1,8 @@
 """A check in the language of Soda 3's data contracts, such as `type: duplicate_percent`, said in SodaCL."""
 
-from lakepact.contracts.importers.assertions import identifier
-from lakepact.contracts.importers.soda.sections import SodaCheck
-from lakepact.contracts.importers.soda.validity import OPTIONS
+from lakepact.contracts.other_tools.assertions import identifier
+from lakepact.contracts.other_tools.soda.sections import SodaCheck
+from lakepact.contracts.other_tools.soda.validity import OPTIONS
 from lakepact.contracts.rules.rule import only_keys
 from lakepact.documents.node import Node, placed
 from lakepact.errors import CannotRun

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from lakepact.checks.metrics import Orphans
 from lakepact.contracts.compiler import Contract
 from lakepact.contracts.diff.matching import Element, placed_clauses
-from lakepact.contracts.importers.legacy_forms import (
+from lakepact.contracts.ledger import Clause
+from lakepact.contracts.legacy.forms import (
     as_properties,
     described,
     is_valid,
@@ -19,7 +20,6 @@ from lakepact.contracts.importers.legacy_forms import (
     prose,
     unverified_rule,
 )
-from lakepact.contracts.ledger import Clause
 from lakepact.contracts.rules.quality import rule_key
 from lakepact.documents.node import Node, nodes_of
 from lakepact.documents.writing import portable

@@ -1,1 +1,0 @@
-"""Other formats of contract, each converted to ODCS."""

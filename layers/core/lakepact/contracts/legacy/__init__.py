@@ -1,0 +1,1 @@
+"""The legacy Data Contract Specification: read it as ODCS, and export it as ODCS."""
