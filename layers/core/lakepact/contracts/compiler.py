@@ -29,6 +29,7 @@ from lakepact.contracts.schedules import suite_schedule
 from lakepact.contracts.schema_clauses import add_schema_clauses, settled_objects
 from lakepact.contracts.sensitivity import pass_on_sensitivity
 from lakepact.contracts.service_levels import add_max_age, add_service_levels
+from lakepact.contracts.slices import read_slices
 from lakepact.contracts.watch import add_watch
 from lakepact.documents.document import Document
 from lakepact.documents.node import Node
@@ -172,15 +173,15 @@ def _compile(document: Document, compile_context: CompileContext, unsettled: Col
     others = cache(partial(_objects_of_sibling, compile_context))
     pass_on_sensitivity(objects, others)
     other_tables = OtherTables(objects, others)
+    read_slices(objects, server, compile_context.where, ledger)
     for of in objects:
         on_object = Rule(of.node, None, of, objects, server)
-        _read_slice(on_object, compile_context.where, ledger)
         for owner in [None, *of.walk()]:
             for node in (owner or of).node.get("quality").items:
                 add_rule(Rule(node, owner, of, objects, server, other_tables), ledger)
         add_relationships(of, objects, others, partial(with_where, on_object), ledger)
         add_max_age(of, ledger)
-        add_watch(Rule(of.node, None, of, objects, server), ledger)
+        add_watch(on_object, ledger)
         add_period(of, ledger, is_alone=len(objects) == 1)
     settled = {of for of in settled_objects(ledger.clauses()) if of.name not in unsettled}
     for of in objects:
@@ -275,23 +276,6 @@ def _deny_access(objects: list[SchemaObject], compile_context: CompileContext) -
         ):
             schema_object.target = Unresolved(reason)
     return objects
-
-
-def _read_slice(context: Rule, for_this_run: str | None, ledger: Ledger) -> None:
-    """A slice that cannot be used is refused: checking the whole table in its place could pass a slice that is bad."""
-    if where := context.object.settings.values.get("where"):
-        try:
-            context.object.slice = context.sql(where.text, is_condition=True)
-        except CannotRun as why:
-            ledger.diagnostics.append(where.remark(f"lakepact.where cannot be used: {why}"))
-    if for_this_run is None:
-        return
-    if not for_this_run.strip():  # as from a variable that is not set
-        raise Refused("--where is empty; give a SQL condition, such as day = DATE '2026-06-15'")
-    try:
-        context.object.slice = context.sql(for_this_run, is_condition=True)
-    except CannotRun as why:
-        raise Refused(f"--where cannot be used: {why}") from None
 
 
 def _objects_of_sibling(compile_context: CompileContext, file: str) -> list[SchemaObject]:
