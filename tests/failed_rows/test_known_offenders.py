@@ -95,10 +95,10 @@ def test_a_grouped_rule_and_a_relationship(project):
         ("warn", 1, 0),
     ]
     project.data(table(*old, (5, 2, None), (6, 2, 9)))
-    assert [verdict(project.clause(f"t.x:{name}")) for name in ("daily", "foreignKey")] == [
-        ("fail", 2, 2),
-        ("fail", 1, 1),
-    ]
+    grouped = project.clause("t.x:daily")
+    assert (verdict(grouped), verdict(project.clause("t.x:foreignKey"))) == (("fail", 2, 2), ("fail", 1, 1))
+    assert "; 2 accepted, 2 new" in grouped["reason"]
+    assert grouped["expected"] == "less than 2 in each group, or only accepted offenders"
 
 
 def test_offenders_accepted_in_a_file_are_known_in_the_lake(files, on_trino):

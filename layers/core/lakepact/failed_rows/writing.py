@@ -99,7 +99,7 @@ def _cell(name: str, of: ColumnType) -> Sql:
     value = identifier(name)
     if of.belongs_to("integer"):
         return value
-    text = sql("array_to_string({}, ', ')", value) if name in (CLAUSES, ACCEPTED) else _text(value, of)
+    text = sql("nullif(array_to_string({}, ', '), '')", value) if name in (CLAUSES, ACCEPTED) else _text(value, of)
     template = "CASE WHEN regexp_matches({0}, {1}) AND NOT regexp_full_match({0}, {2}) THEN '''' || {0} ELSE {0} END"
     return sql(template, text, string(_FORMULA), string(_NEGATIVE_NUMBER))
 

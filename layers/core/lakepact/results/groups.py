@@ -74,14 +74,15 @@ def value_text(value: KeyValue) -> str:
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _rank(check: Check, group: Group, broken: Sequence[Threshold]) -> tuple[int, bool, Fraction, int, int, str]:
+def _rank(check: Check, group: Group, broken: Sequence[Threshold]) -> tuple[object, ...]:
     """Least for the worst. A masked value plays no part, since the order would give it away."""
     measured = group.measured
     severity = max(SEVERITIES.index(threshold.severity or check.severity) for threshold in broken)
     is_masked = MASK in measured.finding and not measured.shows_value
     values = [] if is_masked else [(threshold, compared(measured, threshold.share_of)) for threshold in broken]
     excess = max((_distance(*pair) for pair in values), default=Fraction(0))
-    return -severity, measured.value is not None, -excess, -group.recency, -group.rows, key_text(group.key)
+    key = [(value is None, isinstance(value, str), value) for value in group.key.values()]
+    return -severity, measured.value is not None, -excess, -group.recency, -group.rows, key
 
 
 def _distance(threshold: Threshold, value: Fraction | None) -> Fraction:

@@ -1,6 +1,6 @@
 """What a run found for one check, before any threshold is applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, NotRequired, TypedDict
 
@@ -44,6 +44,12 @@ class Measurement:
     newest_period_fails: bool = False  # though the whole table passes
     findings: tuple[Finding, ...] = ()  # of the watch, newest first
     highest: Fraction | None = None  # of any group
+
+    def with_note(self, note: str) -> "Measurement":
+        return replace(self, note=f"{self.note}; {note}" if self.note else note)
+
+    def noted(self, reason: str) -> str:
+        return f"{reason}; {self.note}" if self.note else reason
 
     @staticmethod
     def yes_or_no(finding: str, *, holds: bool) -> "Measurement":

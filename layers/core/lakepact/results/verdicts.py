@@ -97,7 +97,8 @@ def before_any_run(clause: Clause) -> ClauseResult:
 
 def _expected(check: Check) -> str | None:
     thresholds = " and ".join(map(str, check.thresholds))
-    return f"{thresholds}{' in each group' * bool(check.group_by)}" if thresholds else None
+    groups, known = " in each group" * bool(check.group_by), ", or only accepted offenders" * bool(check.acceptance)
+    return thresholds + groups + known if thresholds else None
 
 
 def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> ClauseResult | None:
@@ -118,7 +119,7 @@ def judge(clause: Clause, outcome: Outcome, *, on_named_snapshot: bool) -> Claus
         state="warn" if accepted and accepted.covers_all else severity or "pass",
         accepted=accepted or None,
         observed=observed_of(check, outcome),
-        reason=outcome.finding if check.group_by else reason_for(check, outcome, broken),
+        reason=outcome.noted(outcome.finding) if check.group_by else reason_for(check, outcome, broken),
         assurance="verified" if on_named_snapshot else "attested",
         samples=[*outcome.samples] if broken else [],
         query=outcome.offenders_query if broken else None,
@@ -177,7 +178,7 @@ def reason_for(check: Check, measured: Measurement, broken: list[Threshold]) -> 
             reason += "; it is exactly on an end, which counts as between, though the standard's prose excludes it"
     if check.where and check.metric.counts_rows and not measured.rows:
         reason += "; no row matches its `where`"
-    return f"{reason}; {measured.note}" if measured.note else reason
+    return measured.noted(reason)
 
 
 def overall(states: Iterable[str]) -> OverallState:

@@ -263,7 +263,7 @@ def _with_warning_of_dilution(
         f"the newest {periods.calendar.grain}, {newest}, would fail on its own, at {share}%; "
         f"add `groupBy: {group_by}` to judge each {periods.calendar.grain}"
     )
-    return replace(measurement, note="; ".join(filter(None, [measurement.note, note])), newest_period_fails=True)
+    return replace(measurement.with_note(note), newest_period_fails=True)
 
 
 def _newest_first(periods: Periods, counts: Iterable[Period]) -> list[Period]:

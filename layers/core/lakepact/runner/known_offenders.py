@@ -105,7 +105,7 @@ def _compared(
     check, inputs, how = planned.check, planned.inputs, acceptance.identification
     until, cache = iso(acceptance.until), cache or StateCache()
     if inputs[0].as_of >= acceptance.until:
-        return _noted(measured, ended(until)), None
+        return measured.with_note(ended(until)), None
     try:
         total, counts = int(measured.value or 0), None
         if check.group_by and how.lists_rows:  # its value counts groups
@@ -113,11 +113,11 @@ def _compared(
             total = counts.rows.total()
         if how.lists_rows and total > MAX_COMPARED:
             most = acceptance.counts.total()
-            return _noted(measured, f"at most {most:,} accepted, at least {total - most:,} new"), counts
+            return measured.with_note(f"at most {most:,} accepted, at least {total - most:,} new"), counts
         entries = counts.cache_entries if counts else {}
         counts = count_offenders(check, inputs, how, cache, tracker)
     except CannotVerify as why:
-        return _noted(measured, f"none of its offenders is accepted: {why}; run `lakepact accept` again"), None
+        return measured.with_note(f"none of its offenders is accepted: {why}; run `lakepact accept` again"), None
     except QueryFailed as failure:
         why_not = unverified(failure, inputs).reason
         return Unmeasured(f"{measured.finding}, and it is not known which of them are accepted: {why_not}"), None
@@ -133,11 +133,7 @@ def _compared(
     accepted = AcceptedOffenders(known=known, new=new, until=until, reason=acceptance.reason)
     samples = _samples_of_new(measured.samples, unknown, how.key)
     counts = replace(counts, cache_entries={**entries, **counts.cache_entries})
-    return replace(_noted(measured, note), accepted=accepted, samples=samples), counts
-
-
-def _noted(measured: Measurement, note: str) -> Measurement:
-    return replace(measured, note=f"{measured.note}; {note}" if measured.note else note)
+    return replace(measured.with_note(note), accepted=accepted, samples=samples), counts
 
 
 def _samples_of_new(samples: tuple[Sample, ...], new: Counter[Offender], key: Sequence[str]) -> tuple[Sample, ...]:
