@@ -129,6 +129,8 @@ def test_failed_rows_take_thresholds(engine):
         ({"metric": "rowCount", "mustBe": 1, "arguments": {"where": [PAID]}}, "`where` must be a SQL condition"),
         ({"metric": "rowCount", "mustBe": 1, "arguments": {"where": None}}, "`where` must be a SQL condition"),
         ({"metric": "rowCount", "mustBe": 1, "arguments": {"groupBy": None}}, "`groupBy` must name a column"),
+        (ours(predicate="a > 0", where="(a - 1)"), "`where` cannot be used: it gives a number"),
+        (ours(metric="rowCount", unit="percent", mustBeGreaterThan=90, where=PAID), "would always be 100%"),
         (ours(predicate="a > 0", were=PAID), "did you mean 'where'?"),
         (ours(predicate="a > 0", where="status ="), "`where` cannot be used: the SQL does not parse"),
         (ours(predicate="a > 0", where="a IN (SELECT 1)"), "`where` cannot be used: it must be a condition on one row"),

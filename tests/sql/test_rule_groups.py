@@ -170,6 +170,7 @@ def test_past_100_000_groups_a_rule_is_unverified(on_duckdb):
         ({"column": "day"}, "must name a column"),
         (["day", None], "must name a column"),
         ("day, shop", "write [day, shop]"),
+        ("date_trunc('month', day)", "for weeks or months, set lakepact.grain"),
         ([f"c{at}" for at in range(11)], "may list 10"),
     ],
 )

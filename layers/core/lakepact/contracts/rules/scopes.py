@@ -1,9 +1,10 @@
 """Read a rule's `where`, which narrows its rows, and its `groupBy`, which judges each group of them alone."""
 
+import re
 from dataclasses import replace
 
 from lakepact.checks.check import Check
-from lakepact.checks.metrics import FailedRowsQuery, QueryValue
+from lakepact.checks.metrics import FailedRowsQuery, QueryValue, RowCount
 from lakepact.contracts.rules.rule import Rule
 from lakepact.documents.node import Node
 from lakepact.errors import CannotRun
@@ -14,6 +15,11 @@ MAX_KEYS = 10
 
 def scoped(check: Check, rule: Rule, written: Node) -> Check:
     """`written` is the map that may hold the keys."""
+    if isinstance(check.metric, RowCount) and check.in_percent and written.members.keys() & {*SCOPE_KEYS}:
+        raise CannotRun(
+            "a percentage is of the rows that the rule looks at, so this `rowCount` would always be 100%; "
+            "to limit the share of rows that match a condition, write a `predicate` with a `threshold`"
+        )
     if "where" in written.members:
         check = with_where(rule, check, written.get("where"))
     return _with_groups(check, rule, written.get("groupBy")) if "groupBy" in written.members else check
@@ -25,7 +31,10 @@ def _with_groups(check: Check, rule: Rule, group_by: Node) -> Check:
     names = [name.text for name in group_by.items or [group_by]]
     if not all(name.strip() for name in names):
         raise CannotRun("`groupBy` must name a column, or list several, such as [day, shop]")
-    if joined := next((name for name in names if "," in name and not rule.object.find(name)), None):
+    undeclared = [name for name in names if not rule.object.find(name)]
+    if call := next((name for name in undeclared if re.match(r"\w+\(.*\)$", name)), None):
+        raise CannotRun(f"`groupBy` takes columns, and {call} is SQL; for weeks or months, set lakepact.grain")
+    if joined := next((name for name in undeclared if "," in name), None):
         raise CannotRun(f"`groupBy` takes several columns as a list; write [{joined}]")
     fields = {field.path.lower(): field for field in map(rule.object.column, names)}
     if len(fields) > MAX_KEYS:

@@ -26,6 +26,7 @@ _PLACEHOLDER = re.compile(r"""(["'`]?)\$?\{(object|table|model|property|column|f
 _FILE_AND_OBJECT = re.compile(r"(.+\.(?:ya?ml|json))#(.+)", re.IGNORECASE)
 _DECIMAL_LITERAL = re.compile(r"\bDECIMAL\s*'([-+]?([0-9]+)(?:\.([0-9]*))?)'", re.IGNORECASE)
 _SOURCES = (exp.Table, exp.Subquery, exp.Unnest, exp.Values, exp.Lateral)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg)
 _FORBIDDEN = (
     *(exp.DDL, exp.DML, exp.Command, exp.Into, exp.Lock, exp.Placeholder, exp.Parameter, exp.TableSample),
     *(exp.Describe, exp.Summarize, exp.Show, exp.Pivot, exp.Version, exp.HistoricalData),
@@ -116,6 +117,8 @@ def _vet_nodes(tree: exp.Expr) -> None:
 def _vet_condition(tree: exp.Expr) -> None:
     if not isinstance(tree, exp.Condition) or tree.find(exp.Query, exp.Table, exp.AggFunc, exp.Window, exp.Star):
         raise CannotRun("it must be a condition on one row, with no query, aggregate or window in it")
+    if (whole := tree.unnest()).is_number or isinstance(whole, _ARITHMETIC):
+        raise CannotRun("it gives a number, and must be true or false; compare it with something")
     _vet_nodes(tree)
 
 
