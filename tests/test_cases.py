@@ -1,6 +1,7 @@
 """The cases in tests/cases: a contract, its data and the right answers, on the command line and on both engines."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,17 @@ def assert_answers(case, report, output):
         assert state == "metadata" or clauses[clause_id]["reason"]
     if "expect" in case:
         assert [each for key, each in clauses.items() if key not in case["expect"] and each["state"] not in QUIET] == []
+    assert part_of(clauses, case.get("fields", {})) == case.get("fields", {})
     assert_wording(case, output)
+
+
+def part_of(found, wanted):
+    """Without the keys that a case does not ask about."""
+    if isinstance(wanted, dict) and isinstance(found, dict):
+        return {key: part_of(found.get(key), part) for key, part in wanted.items()}
+    if isinstance(wanted, list) and isinstance(found, list) and len(found) == len(wanted):
+        return [*map(part_of, found, wanted)]
+    return found
 
 
 def assert_wording(case, output):
@@ -49,7 +60,7 @@ def assert_wording(case, output):
     assert [text for text in case.get("never", []) if text in output] == []
 
 
-@pytest.mark.parametrize("case", cases_of("core", "clauses", "files", "edges"))
+@pytest.mark.parametrize("case", cases_of("core", "clauses", "files", "edges", "loads"))
 def test_on_the_command_line(case, on_duckdb, tmp_path, monkeypatch, far_from_utc):
     monkeypatch.chdir(tmp_path)
     Path("contract.yaml").write_text(text_of(case), encoding="utf-8")
@@ -63,12 +74,15 @@ def test_on_the_command_line(case, on_duckdb, tmp_path, monkeypatch, far_from_ut
         assert_answers(case, done.json, done.output)
 
 
-@pytest.mark.parametrize("case", [case for case in cases_of("core", "clauses", "edges") if case.values[0]["exit"] != 2])
+@pytest.mark.parametrize(
+    "case", [case for case in cases_of("core", "clauses", "edges", "loads") if case.values[0]["exit"] != 2]
+)
 def test_through_pyathena_on_trino(case, on_trino, far_from_utc):
     text, data = text_of(case), data_of(case)
     if not data:  # the table that is not there
         text = contract_text(case["object"] | {"physicalName": f"{on_trino.database}.nowhere"})
         case = case | {"says": [f"no table {on_trino.database}.nowhere"]}
-    report = to_json(on_trino.check(text, **data).report.record())
+    where = dict(pairwise(case.get("args", []))).get("--where")
+    report = to_json(on_trino.check(text, where=where, **data).report.record())
     assert_answers(case, report, json.dumps(report, ensure_ascii=False))
     assert {suite["engine"] for suite in report["suites"]} == {"athena" if data else None}

@@ -78,10 +78,10 @@ class OnTrino(OnDuckDb):
             with suppress(self.glue.exceptions.AlreadyExistsException):
                 self.glue.create_database(DatabaseInput={"Name": database})
 
-    def check(self, text, as_of=AS_OF, **data):
+    def check(self, text, as_of=AS_OF, where=None, **data):
         """An object with no data is looked for on the contract's own server."""
         targets = {name: self.load(name, source) for name, source in data.items()}
-        return run(text, targets, as_of, AthenaOptions(scratch_database=SCRATCH))
+        return run(text, targets, as_of, AthenaOptions(scratch_database=SCRATCH), where=where)
 
     def load(self, name, source):
         self.mirror.load(self.database, name, self.save(name, source))

@@ -11,7 +11,7 @@ from lakepact.model.types import INTEGER_RANGES
 from lakepact.results.breakdowns import KeyValue
 from lakepact.results.measurement import MASK
 from lakepact.sql.builder import Sql, named
-from lakepact.sql.periods import Periods, periods_of
+from lakepact.sql.periods import Periods, partition_keys, periods_of
 from lakepact.sql.rows import AbsentColumn, Rows
 from lakepact.sql.samples import MAX_LENGTH
 from lakepact.sql.values.numbers import number_key
@@ -58,10 +58,10 @@ def group_keys(rows: Rows, fields: Sequence[Field]) -> list[GroupKey]:
 
 def _periods_named_by(rows: Rows, field: Field) -> Periods | None:
     """Of the partition keys `year`, `month` and `day`, the last stands for the period."""
-    if field is rows.object.period:
-        return periods_of(rows)
+    if period := rows.object.period:
+        return periods_of(rows) if field.path.lower() == period.path.lower() else None
     column = field.column.lower()
-    if rows.object.period or field.parent or column not in map(str.lower, rows.table.partition_columns):
+    if field.parent or column not in partition_keys(rows):
         return None
     periods = periods_of(rows)
     return periods if periods and periods.columns[-1] == column else None

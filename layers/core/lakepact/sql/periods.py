@@ -15,7 +15,8 @@ from lakepact.sql.dialect import Dialect
 from lakepact.sql.rows import Rows
 from lakepact.sql.values.reading import Value
 
-_DATE_KEYS = (("year", "month", "day", "hour"), ("yyyy", "mm", "dd", "hh"), ("y", "m", "d", "h"))
+_DATE_KEYS = (("year", "month", "day"), ("yyyy", "mm", "dd"), ("y", "m", "d"))
+_HOUR_KEYS = ("hour", "hr", "hh", "h")
 _DATE = r"(19|20)\d\d[-/_]?(0[1-9]|1[0-2])[-/_]?(0[1-9]|[12]\d|3[01])"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _HOUR = r"[-/_T ]?([01]\d|2[0-3])(:?\d\d){0,2}"
@@ -56,8 +57,15 @@ def periods_of(rows: Rows) -> Periods | None:
         return _of_field(rows, field)
     if whole := next(filter(None, (_of_key(rows, key) for key in keys)), None):
         return whole
+    keys = partition_keys(rows)
     parts = next((names for names in _DATE_KEYS if {*names[:2]} <= {*keys}), None)
-    return _of_date_parts(rows, [name for name in parts if name in keys], parts[2] in keys) if parts else None
+    return _of_date_parts(rows, parts[: 3 if parts[2] in keys else 2]) if parts else None
+
+
+def partition_keys(rows: Rows) -> list[str]:
+    """In lower case. A file that is not in the lake yet has those that its contract declares."""
+    declared = [field.column for field in rows.object.fields if field.node.get("partitioned").value is True]
+    return [key.lower() for key in rows.table.partition_columns or declared]
 
 
 def _of_field(rows: Rows, field: Field) -> Periods:
@@ -104,11 +112,15 @@ def _values_of(rows: Rows, key: str) -> Collection[str | None]:
     return ()
 
 
-def _of_date_parts(rows: Rows, keys: Sequence[str], has_day: bool) -> Periods:
-    year, month, *rest = (as_text(identifier(key)) for key in keys)
-    if has_day:
-        return _of_day(rows, _date(year, month, rest[0]), keys[:3])
-    return _of_day(rows, _date(year, month, string("1")), keys[:2], finest="month")
+def _of_date_parts(rows: Rows, keys: Sequence[str]) -> Periods:
+    year, month, *day = (_text_of_key(rows, key) for key in keys)
+    if day:
+        return _of_day(rows, _date(year, month, day[0]), keys)
+    return _of_day(rows, _date(year, month, string("1")), keys, finest="month")
+
+
+def _text_of_key(rows: Rows, key: str) -> Sql:
+    return as_text(identifier(key) if rows.table.partition_columns else rows.value(rows.object.column(key)).typed)
 
 
 def _date(year: Sql, month: Sql, day: Sql) -> Sql:
@@ -129,10 +141,11 @@ def _of_day(
     if finest == "month" and calendar.grain != "month":
         raise CannotVerify(f"the table is partitioned by month, so it has no {calendar.grain}s; set lakepact.period")
     if calendar.grain == "hour" and hour is None:
-        keys = [key for key in rows.table.partition_columns if key in ("hour", "hr", "hh", "h")]
-        if not (keys and {*columns} <= {*rows.table.partition_columns}):
+        keys = partition_keys(rows)
+        key = next((key for key in keys if key in _HOUR_KEYS), None)
+        if not (key and {*columns} <= {*keys}):
             raise CannotVerify(f"{columns[-1]} holds dates, which have no hours; name a timestamp as lakepact.period")
-        hour, columns = as_text(identifier(keys[0])), [*columns, keys[0]]
+        hour, columns = _text_of_key(rows, key), [*columns, key]
     declared = (field for field in rows.object.fields if field.column.lower() in columns)
     is_sensitive = is_sensitive or any(field.is_sensitive for field in declared)
     day = _in_range(named(day))
