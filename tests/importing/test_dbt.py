@@ -182,6 +182,24 @@ def test_a_test_that_cannot_be_carried_has_its_place_and_its_reason_and_stays_in
     ]
 
 
+@pytest.mark.parametrize(("flags", "least"), [((), 2), (("--var", "least=7"), 7)])
+def test_variables_are_looked_up(flags, least):
+    tests = """
+        - accepted_values: {values: "{{ var('kinds') }}"}
+        - not_null: {config: {where: "b > {{ var('least') }} and c < {{ var('most', 1.5) }}"}}
+        - unique: {config: {enabled: "{{ var('is_keyed', true) | as_bool }}"}}
+        - unique: {config: {where: "b = {{ var('absent', env_var('HOME')) }}"}}"""
+    write({"p/dbt_project.yml": "name: p\nvars: {kinds: [x, y], least: 1, is_keyed: false, p: {least: 2}}"})
+    write({"p/models/m.yml": f"models:\n- name: m\n  columns:\n    - name: a\n      tests:{tests}"})
+    write({"p/models/m.sql": "{{ config(alias=var('table', 'stored')) }} select 1"})
+    reasons = [test["reason"] for test in imported("dbt", "p", *flags)["tests"]]
+    assert reasons == [None, None, "it is disabled in dbt", "its `where` is computed by Jinja, which is never run"]
+    (table,) = contract("m")["schema"]
+    (column,) = table["properties"]
+    assert (table["physicalName"], column["enum"]) == ("stored", [{"value": "x"}, {"value": "y"}])
+    assert column["quality"][0]["arguments"] == {"where": f"b > {least} and c < 1.5"}
+
+
 def test_two_tests_of_one_keyword_keep_their_own_values():
     tests = model_with("[{accepted_values: {values: [x]}}, {accepted_values: {values: [x, y]}}, not_null, not_null]")[
         "tests"

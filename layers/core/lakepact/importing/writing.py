@@ -53,7 +53,7 @@ def write_contracts(
             with refused_if_unusable(path, "written"):
                 write_over(path, text.encode())
     tests += [_test_record(test, None, []) for test in imported.homeless]
-    remarks = [*imported.warnings, *_left_over(imported, folder)]
+    remarks = [*dict.fromkeys(imported.warnings), *_left_over(imported, folder)]
     warnings = [ImportRemark(message=message, file=place.file, line=place.line or None) for place, message in remarks]
     return ImportRecord(tool=imported.tool, contracts=contracts, tests=tests, warnings=warnings)
 

@@ -28,6 +28,9 @@ Force = Annotated[bool, typer.Option("--force", help="Overwrite files that were 
 Database = Annotated[
     str | None, typer.Option(metavar="NAME", help="The Glue database of the tables, for each contract's Athena server.")
 ]
+Variables = Annotated[
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="The value of a variable that the tests use.")
+]
 
 command = typer.Typer(help="Write contracts from another tool's tests.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -37,13 +40,14 @@ def dbt(
     project: Annotated[Path, typer.Argument(metavar="PROJECT_OR_MANIFEST", help="A folder, or its manifest.json.")],
     out: Out,
     database: Database = None,
+    variables: Variables = None,
     force: Force = False,
     output: Output = Format.TEXT,
 ) -> None:
     """Write a contract for each model, seed, snapshot and source of a dbt project."""
     from lakepact.importing.dbt.importer import read_dbt
 
-    _run(lambda: read_dbt(project, database or None), out, output, force=force)
+    _run(lambda: read_dbt(project, assigned(variables), database or None), out, output, force=force)
 
 
 @command.command()
@@ -51,9 +55,7 @@ def soda(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="SodaCL files, or folders of them.")],
     out: Out,
     database: Database = None,
-    variables: Annotated[
-        list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="The value of ${NAME} in the checks.")
-    ] = None,
+    variables: Variables = None,
     force: Force = False,
     output: Output = Format.TEXT,
 ) -> None:

@@ -53,17 +53,20 @@ def in_sql(text: str) -> Json:
             continue
         if isinstance(call, ast.Call):
             for argument in call.args:
-                config |= as_map(_literal(argument))
-            config |= {keyword.arg: _literal(keyword.value) for keyword in call.keywords if keyword.arg}
+                config |= as_map(literal_of(argument))
+            config |= {keyword.arg: literal_of(keyword.value) for keyword in call.keywords if keyword.arg}
     return config
 
 
-def _literal(node: ast.expr) -> object:
+def literal_of(node: ast.expr) -> object:
+    """What is not a literal comes back as Jinja."""
     if isinstance(node, ast.Dict):
-        return {str(_literal(key)): _literal(value) for key, value in zip(node.keys, node.values, strict=True) if key}
+        return {
+            str(literal_of(key)): literal_of(value) for key, value in zip(node.keys, node.values, strict=True) if key
+        }
     if isinstance(node, ast.List | ast.Tuple):
-        return [*map(_literal, node.elts)]
+        return [*map(literal_of, node.elts)]
     with suppress(KeyError):
         return {"true": True, "false": False, "none": None}[node.id if isinstance(node, ast.Name) else ""]
-    is_plain = isinstance(node, ast.Constant) and isinstance(node.value, str | int | None)
+    is_plain = isinstance(node, ast.Constant) and isinstance(node.value, str | int | float | None)
     return ast.literal_eval(node) if is_plain else f"{{{{ {ast.unparse(node)} }}}}"

@@ -30,6 +30,9 @@ TESTS: dict[str, Translation] = {
     **{_expectation(name): build for name, build in expectations_of_tables.COMPARISONS.items()},
     **_WITH_ROW_CONDITION,
 }
+_UNTRANSLATED = [
+    *map(_expectation, ["column_values_to_be_within_n_moving_stdevs", "table_column_count_to_equal_other_table"])
+]
 
 
 def translate(test: DbtTest, call: Call, own_tests: set[str]) -> list[Assertion]:
@@ -53,7 +56,8 @@ def translate(test: DbtTest, call: Call, own_tests: set[str]) -> list[Assertion]
         if unread := sorted(key for key, value in call.arguments.items() if key not in call.read and value is not None):
             raise CannotRun(f"{test.kind} has no argument {unread[0]!r}{did_you_mean(unread[0], call.read)}")
     else:
-        raise CannotRun(f"Lakepact has no translation for {test.kind}{did_you_mean(test.kind, TESTS, 0.93)}")
+        near = "" if test.kind in _UNTRANSLATED else did_you_mean(test.kind, TESTS, 0.93)
+        raise CannotRun(f"Lakepact has no translation for {test.kind}{near}")
     if placeholder := re.search(r"\b__\w+__\b", where):
         raise CannotRun(f"its `where` holds {placeholder[0]}, which a macro of this project fills in")
     failures = _as_configured(failures, config)

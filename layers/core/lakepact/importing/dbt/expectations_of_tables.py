@@ -8,10 +8,12 @@ from lakepact.contracts.other_tools.assertions import OBJECT, Assertion, all_of,
 from lakepact.contracts.other_tools.conditions import Condition, End, read_number
 from lakepact.errors import CannotRun
 from lakepact.importing.dbt.calls import Call, Failures, Translation, every_row, number_in, within
+from lakepact.words import listed
 
 _AGGREGATES = {"min": "min({})", "max": "max({})", "mean": "avg({})", "sum": "sum({})", "stdev": "stddev({})"}
 _AGGREGATES["unique_value_count"] = "count(DISTINCT {})"
 _AGGREGATES["proportion_of_unique_values"] = "coalesce(CAST(count(DISTINCT {0}) AS DOUBLE) / nullif(count({0}), 0), 1)"
+_DATE_PARTS = ("hour", "day", "month", "year")
 _AGGREGATE_CALL = re.compile(r"\b(count|sum|avg|min|max|stddev\w*|var\w+|median)\s*\(", re.IGNORECASE)
 
 
@@ -148,6 +150,40 @@ def _within_stdevs(call: Call) -> Failures:
     return Failures(select("*", f"({scores}) AS scores", where=f"abs(sigma) > {call.get('sigma_threshold', 3)}"))
 
 
+def _most_common(call: Call) -> Failures:
+    """It judges only the value whose rank is top_n. dbt breaks a tie by chance."""
+    texts = call.value_set("value_set", "quote_values")[0]
+    kind, value = call.get("data_type", "decimal"), call.column
+    if not call.get("quote_values", True):
+        value, *texts = (f"CAST({text} AS {kind})" for text in (value, *texts))
+    ranked = f"{select(f'{value} AS v, row_number() OVER (ORDER BY count(*) DESC, {value}) AS place')} GROUP BY {value}"
+    is_other = f"place = {_whole(call, 'top_n', needed=True)} AND v NOT IN ({', '.join(texts)})"
+    return Failures(select("v", f"({ranked}) AS ranked", where=is_other))
+
+
+def _every_period(call: Call) -> Failures:
+    """It counts the periods that have no rows, from the start to before the end.
+
+    dbt steps from the start as it is, so unless that is the start of a period, it finds no rows at any step.
+    """
+    part, column = str(call.get("date_part", "day")).lower(), f"CAST({call.sql('date_col')} AS TIMESTAMP)"
+    if call.get("interval") or call.get("exclusion_condition") or part not in _DATE_PARTS:
+        raise CannotRun(f"it is carried only for the date_parts {listed(_DATE_PARTS)}, with no interval or exclusion")
+    first, last = (
+        f"CAST({text_literal(str(day)) if (day := call.get(name)) else f'{end}(CAST(t AS DATE))'} AS TIMESTAMP)"
+        for name, end in (("test_start_date", "min"), ("test_end_date", "max"))
+    )
+    times = f"({select(f'{column} AS t')}) AS times"
+    # With an aggregate in it, this is one row even if both ends are given.
+    span = select(f"{first} AS first_step, date_trunc('{part}', {last}) AS last_step, count(*) AS n", times)
+    period, start = (f"date_trunc('{part}', {name})" for name in ("t", "first_step"))
+    is_a_step = f"first_step = {start} AND t >= first_step AND t < last_step"
+    missing = f"coalesce(date_diff('{part}', {start}, last_step), 1) - count(DISTINCT {period})"
+    joined = f"({span}) AS span LEFT JOIN {times} ON {is_a_step}"
+    rows = select(f"{missing} AS missing", joined, by=["first_step", "last_step"], having=f"{missing} > 0")
+    return Failures(rows, count="sum(missing)")
+
+
 def _shape(call: Call, **columns: object) -> Failures:
     call.get("transform")  # it only makes names compare without regard to case
     return Failures("", [Assertion({"columns": {key: value for key, value in columns.items() if value}})])
@@ -157,8 +193,8 @@ def _name(call: Call) -> str:
     return column_named(call.column) or call.column
 
 
-def _whole(call: Call, name: str) -> int:
-    if type(value := number_in(call.get(name, 0))) is not int:
+def _whole(call: Call, name: str, *, needed: bool = False) -> int:
+    if type(value := number_in(call.need(name) if needed else call.get(name, 0))) is not int:
         raise CannotRun(f"{name} must be a whole number")
     return value
 
@@ -185,6 +221,8 @@ TESTS: dict[str, Translation] = {
     "column_distinct_count_to_be_greater_than": partial(_compared, "count(DISTINCT {})", ">"),
     "column_distinct_count_to_be_less_than": partial(_compared, "count(DISTINCT {})", "<"),
     "column_values_to_be_within_n_stdevs": _within_stdevs,
+    "column_most_common_value_to_be_in_set": _most_common,
+    "row_values_to_have_data_for_every_n_datepart": _every_period,
     "multicolumn_sum_to_equal": _multicolumn_sum,
     "table_row_count_to_be_between": partial(_between, "count(*)"),
     "table_row_count_to_equal": partial(_compared, "count(*)", "="),

@@ -1,5 +1,6 @@
 """Turn a dbt project into tables and their tests."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -21,8 +22,8 @@ from lakepact.importing.tables import Column, Import, Table, Test
 _DEFAULTS = {"severity": "error", "warn_if": "!= 0", "error_if": "!= 0", "fail_calc": "count(*)", "where": "none"}
 
 
-def read_dbt(path: Path, database: str | None) -> Import:
-    project = _project_at(path, database)
+def read_dbt(path: Path, variables: Mapping[str, str], database: str | None) -> Import:
+    project = _project_at(path, variables, database)
     imported, tables = Import("dbt", warnings=project.warnings), dict[Resource, Table]()
     for resource in project.resources:
         is_ephemeral = resource.config.get("materialized") == "ephemeral"
@@ -55,13 +56,17 @@ def read_dbt(path: Path, database: str | None) -> Import:
     return imported
 
 
-def _project_at(path: Path, database: str | None) -> Project:
+def _project_at(path: Path, variables: Mapping[str, str], database: str | None) -> Project:
     path = path.parent if path.name == PROJECT_FILE and path.is_file() else path
     if path.is_dir() and not (path / PROJECT_FILE).is_file():
         if not (path / "manifest.json").is_file():
             raise Refused(f"{path} has no {PROJECT_FILE}; give a dbt project's folder, or its manifest.json")
         path /= "manifest.json"
-    return read_manifest(path, database) if path.suffix.lower() == ".json" else read_project(path, database)
+    if path.suffix.lower() != ".json":
+        return read_project(path, database, dict(variables))
+    if variables:
+        raise Refused("--var goes with a project's folder; for a manifest, give `dbt parse` its --vars")
+    return read_manifest(path, database)
 
 
 def _table(resource: Resource, project: Project) -> Table:

@@ -9,7 +9,8 @@ from lakepact.documents.node import Node
 from lakepact.errors import Diagnostic, Refused
 from lakepact.formats import Json
 from lakepact.importing.dbt.configs import by_path, in_sql, merged
-from lakepact.importing.dbt.resources import DbtTest, Name, Project, Resource, as_list, has_jinja
+from lakepact.importing.dbt.resources import DbtTest, Name, Project, Resource, as_list, as_map, has_jinja
+from lakepact.importing.dbt.variables import filled_in, with_variables
 from lakepact.importing.dbt.yaml_tests import tests_of
 from lakepact.importing.dbt.yaml_values import list_at, map_at, named_at, value_of
 from lakepact.importing.reading import read_text, read_yaml, refusing
@@ -20,6 +21,7 @@ from lakepact.words import near_miss
 
 PROJECT_FILE = "dbt_project.yml"
 
+_VARIABLES_FILE = "vars.yml"
 _FOLDERS = {"models": "model-paths", "seeds": "seed-paths", "snapshots": "snapshot-paths", "tests": "test-paths"}
 _FOLDERS |= {"macros": "macro-paths", "analyses": "analysis-paths", "docs": "docs-paths"}
 _DEFINING = {"models": (".sql", ".py"), "seeds": (".csv",), "snapshots": ()}
@@ -31,17 +33,23 @@ _TEST_MACRO = re.compile(r"\{%-?\s*(?:test\s+|macro\s+(?:\w+__)?test_)(\w+)")
 _SNAPSHOT = re.compile(r"\{%-?\s*snapshot\s+(\w+)")
 
 
-def read_project(path: Path, database: str | None) -> Project:
-    """`path` is the project's folder, or a single file of properties."""
-    return _Reader(path, database).read()
+def read_project(path: Path, database: str | None, variables: Json) -> Project:
+    """`path` is the project's folder, or a single file of properties. `variables` win over the project's own."""
+    return _Reader(path, database, variables).read()
 
 
 class _Reader:
-    def __init__(self, path: Path, database: str | None) -> None:
+    def __init__(self, path: Path, database: str | None, variables: Json) -> None:
         self._database, self._project = database, Project("dbt", is_on_athena=database is not None)
+        self._variables: Json = {}
+        if (path / _VARIABLES_FILE).is_file():
+            self._variables = as_map(value_of(self._yaml(path / _VARIABLES_FILE).get("vars")))
+        self._variables |= variables  # dbt_project.yml cannot use those that it sets itself
         self._settings = self._yaml(path / PROJECT_FILE) if path.is_dir() else Node({})
         self._project.name = self._settings.get("name").text or "dbt"
-        zone = self._settings.get("vars").get("dbt_date:time_zone").text
+        stated = as_map(value_of(self._settings.get("vars"))) | self._variables
+        self._variables = stated | as_map(stated.get(self._project.name)) | variables
+        zone = str(self._variables.get("dbt_date:time_zone"))
         self._project.time_zone = zone if is_timezone(zone) else "UTC"
         self._files: dict[Path, tuple[str, tuple[str, ...]]] = {}  # what each is among, and its folders there
         if not path.is_dir():
@@ -82,7 +90,10 @@ class _Reader:
         if not isinstance(root.value, dict):
             with refusing(file):
                 raise Refused(root.remark("dbt's YAML must be a map, with keys such as `models` and `sources`"))
-        return root
+        return with_variables(root, self._variables)
+
+    def _config_in(self, code: str) -> Json:
+        return {key: filled_in(value, self._variables) for key, value in in_sql(code).items()}
 
     def _with_docs(self, node: Node) -> Node:
         for key, member in node.members.items():
@@ -100,14 +111,15 @@ class _Reader:
     def _read_code(self, file: Path, kind: str, folders: tuple[str, ...]) -> None:
         text = read_text(file) if file.suffix == ".sql" else ""
         if file.suffix in _DEFINING.get(kind, ()):
-            self._undescribed[file.stem] = kind, file, in_sql(text)
+            self._undescribed[file.stem] = kind, file, self._config_in(text)
         elif kind == "snapshots":
             self._undescribed |= {name: (kind, file, {}) for name in _SNAPSHOT.findall(text)}
         elif kind == "macros" or (kind, folders[:1]) == ("tests", ("generic",)):
             self._project.own_tests.update(_TEST_MACRO.findall(text))
         elif kind == "tests" and text.strip() and folders[:1] != ("fixtures",):
-            config = merged(self._inherited("tests", file, file.stem), in_sql(text))
-            test = DbtTest(file.stem, "singular", Place(str(file), 1), {"sql": text}, config, is_named=True)
+            config = merged(self._inherited("tests", file, file.stem), self._config_in(text))
+            code = {"sql": str(filled_in(text, self._variables))}
+            test = DbtTest(file.stem, "singular", Place(str(file), 1), code, config, is_named=True)
             self._project.singular_tests.append(test)
 
     def _read_properties(self, root: Node, file: Path) -> None:
