@@ -8,7 +8,13 @@ from lakepact.checks.metrics import Freshness
 from lakepact.contracts.other_tools.assertions import Assertion, identifier
 from lakepact.contracts.other_tools.soda.checks import translate
 from lakepact.contracts.other_tools.soda.contract_language import as_sodacl
-from lakepact.contracts.other_tools.soda.sections import SodaCheck, is_a_header, read_check, read_sections
+from lakepact.contracts.other_tools.soda.sections import (
+    SodaCheck,
+    is_a_header,
+    read_check,
+    read_sections,
+    with_variables,
+)
 from lakepact.contracts.rules.rule import Rule
 from lakepact.documents.node import Node, placed
 from lakepact.documents.parsing import parse
@@ -49,6 +55,7 @@ def _checks_of(rule: Rule) -> list[SodaCheck]:
     node = parse(node.text) if node.is_scalar else node
     listed = node.get("checks") if [*node.members] == ["checks"] else node
     if not any(map(is_a_header, listed.members)):
+        listed = with_variables(listed, {})
         return [
             as_sodacl(item, rule.field.path if rule.field else None) if "type" in item.members else read_check(item)
             for item in (listed.items if isinstance(listed.value, list) else [listed])

@@ -27,7 +27,7 @@ from lakepact.words import near_miss
 _SEVERITIES: dict[str, Literal["error", "warning"]] = {"fail": "error", "warn": "warning"}
 # These shape Soda's own report, not the verdict.
 _DESCRIPTIVE = ["name", "identity", "attributes", "samples limit", "samples columns", "collect failed rows"]
-_DESCRIPTIVE += ["failed rows query", "failed rows sql_file"]
+_DESCRIPTIVE += ["failed rows query", "failed rows sql_file", "column"]
 _NEEDS_HISTORY = re.compile(r"(change|anomaly) .*|group evolution|distribution_difference\b.*")
 _SAME_COUNT = re.compile(r"row_count same as (?P<table>[^\s\[]+)(?: ?\[(?P<filter>[^\]]+)\])?(?P<elsewhere> in \S+)?")
 _REFERENCE = re.compile(r"values in (?P<from>.+?) must (?P<not>not )?exist in (?P<table>[^\s(]+) ?(?P<to>.+)")
@@ -53,8 +53,10 @@ def translate(check: SodaCheck, tables: Tables) -> list[Assertion]:
         raise NotEnforced(f"it needs the variable ${{{unset[0]}}}, which is not set")
     if _NEEDS_HISTORY.fullmatch(check.line):
         raise NotEnforced("it compares with earlier scans, which Soda keeps; use `lakepact.watch` instead")
-    if build := {"schema": _schema, "failed rows": _failed_rows, "group by": _group_by}.get(check.line):
+    if build := {"schema": _schema, "failed rows": _failed_rows}.get(check.line):
         return [*build(check, tables)]
+    if check.line.split()[:2] == ["group", "by"]:  # any more words only name it
+        return [*_group_by(check, tables)]
     if found := _SAME_COUNT.fullmatch(check.line):
         return [_same_count(check, found, tables)]
     if found := _REFERENCE.fullmatch(check.line):

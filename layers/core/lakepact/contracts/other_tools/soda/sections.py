@@ -17,6 +17,7 @@ _FOR_EACH = re.compile(r"for each (?:dataset|table) (?P<alias>\S+)")
 _WITH_OTHER_CHECKS = re.compile(r"reconciliation\b.*|for each column\b.*")
 _WITHOUT_CHECKS = re.compile(r"(discover|sample) (datasets|tables).*|profile columns.*|automated monitoring")
 _VARIABLE = re.compile(r"\$\{\s*([\w.]+)\s*\}")
+_NOW = re.compile(r"(?i:\b(?:(?P<date>date)|timestamp)\s*)?'\$\{\s*NOW\s*\}'")
 _HEADERS = ("checks for", "filter", "configurations for", "for each dataset", "variables")
 
 
@@ -137,7 +138,9 @@ def unset_variables(check: SodaCheck) -> Sequence[str]:
 
 
 def _filled(text: str, values: Mapping[str, str]) -> str:
-    return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), text)
+    """Soda sets NOW to the time of each scan, so it becomes SQL for the as-of time."""
+    text = _VARIABLE.sub(lambda found: values.get(found[1], found[0]), text)
+    return _NOW.sub(lambda found: "current_date" if found["date"] else "localtimestamp", text)
 
 
 def _add_column_options(section: Node, options: dict[str, dict[str, Node]]) -> None:
@@ -145,6 +148,8 @@ def _add_column_options(section: Node, options: dict[str, dict[str, Node]]) -> N
         raise Refused(section.remark("configurations must be a map, such as `valid min for amount: 0`"))
     for key, value in section.members.items():
         option, _, column = key.partition(" for ")
+        if option in ("samples columns", "samples limit"):  # of Soda's own report
+            continue
         if not column:
             raise Refused(value.remark(f"`{key}` names no column; write it like `valid min for amount`"))
         options.setdefault((column_named(column) or column).lower(), {})[option.strip()] = value
