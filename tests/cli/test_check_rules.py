@@ -44,6 +44,12 @@ def test_a_mistyped_group_is_reported_with_its_line():
     assert "there is no column 'shops'; did you mean 'shop'?" in done.output
 
 
+@pytest.mark.parametrize("scope", [{"groupBy": "shop"}, {"arguments": {"where": "x > 0"}}])
+def test_a_sql_rule_is_told_where_its_scope_belongs(scope):
+    done = check({"type": "sql", "query": "SELECT avg(x) FROM {object}", "mustBe": 2, **scope})
+    assert (done.exit_code, "in the `implementation` of a lakepact rule" in done.output) == (2, True), done.output
+
+
 def test_a_where_that_is_only_a_number_is_explained():
     done = check({"id": "r", **ours(metric="rowCount", mustBe=3, where="x")})
     assert (done.exit_code, "x is not a boolean; compare it with something" in done.output) == (3, True)

@@ -56,9 +56,11 @@ _ODCS_NAMES = {
     "links": "authoritativeDefinitions",
     "filesystem": "local",
 }
+_SCOPE_KEYS = ("where", "groupBy")
 _RIGHT_PLACES = {
     "quality": "on an object under `schema`, or on one of its properties",
     "primaryKey": "on each property of the key, as `primaryKey: true`",
+    **dict.fromkeys(_SCOPE_KEYS, "in a metric's `arguments`, or in the `implementation` of a lakepact rule"),
     "info": "at the top level, taken apart into `name`, `version`, `status` and `description`",
     **dict.fromkeys(
         ["minimum", "maximum", "minLength", "maxLength", "pattern", "format", "multipleOf", "minItems", "maxItems"],
@@ -172,7 +174,9 @@ def _unknown_keys(node: Node, error: ValidationError, standard: Standard) -> Ite
     known = standard.keys_of(schema, error.instance)
     elsewhere, unused = standard.keys_of(schema) - known, known - node.members.keys()
     for key in [key for key in node.members if key not in known]:
-        if key in elsewhere:
+        if key == "arguments" and node.get("type").text == "sql" and node.get(key).members.keys() & {*_SCOPE_KEYS}:
+            fix = "; for `where` or `groupBy`, put them with the query in the `implementation` of a lakepact rule"
+        elif key in elsewhere:
             deciders = [f"{name}: {node.get(name).text}" for name in ("type", "logicalType") if name in node.members]
             fix = f" with {deciders[0]}" if deciders else " without a `type` or a `metric` that takes it"
             fix += "; remove it, or move it under customProperties" if deciders else ""
