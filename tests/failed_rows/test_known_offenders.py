@@ -64,6 +64,7 @@ def test_with_no_key_to_list_each_period_has_a_count(project, key):
     project.data(table((98761, 1, None), (98762, 1, 7), (98763, 2, None)))
     moved = project.clause(CLAUSE)
     assert (verdict(moved), "1 new in 2026-06-02" in moved["reason"]) == (("fail", 1, 1), True)
+    assert [sample["period"] for sample in moved["samples"]] == ["2026-06-02"] * ("primaryKey" in key)
 
 
 @pytest.mark.parametrize(("count", "how"), [(10_000, "keys"), (10_001, "count")])

@@ -139,5 +139,8 @@ def _compared(
 def _samples_of_new(samples: tuple[Sample, ...], new: Counter[Offender], key: Sequence[str]) -> tuple[Sample, ...]:
     """The clause's own samples may all be of accepted rows."""
     keys = sorted({offender.key for offender in new if offender.key})[:MAX_SAMPLES]
+    if not keys:
+        periods = {offender.period for offender in new}
+        return tuple(sample for sample in samples if sample.get("period") in periods) or samples
     own = {tuple(sample.get("key", {}).values()): sample for sample in samples}
-    return tuple(own.get(values) or Sample(key=dict(zip(key, values, strict=True))) for values in keys) or samples
+    return tuple(own.get(values) or Sample(key=dict(zip(key, values, strict=True))) for values in keys)
