@@ -12,7 +12,7 @@ from lakepact.results.masking import engine_message
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.runs import PartitionCounts
 from lakepact.results.watch import WatchCharts
-from lakepact.runner.breakdown import break_down
+from lakepact.runner.breakdown.locating import break_down
 from lakepact.runner.cache import CachedRows, Entries, StateCache, with_each_state
 from lakepact.runner.cost import CostTracker
 from lakepact.runner.plan import Plan, PlannedCheck

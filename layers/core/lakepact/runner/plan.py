@@ -10,9 +10,9 @@ from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import Measurement, Outcome, Unmeasured
 from lakepact.results.verdicts import broken_thresholds
+from lakepact.runner.breakdown.period_counts import PeriodRequests, periods_to_show
 from lakepact.runner.cache import Entries, StateCache
 from lakepact.runner.cost import PlannedQuery, query_over
-from lakepact.runner.period_counts import PeriodRequests, periods_to_show
 from lakepact.runner.scan_plan import ScanPlan, plan_request, plan_scans, scan_query
 from lakepact.runner.watch_scan import WatchScan
 from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest

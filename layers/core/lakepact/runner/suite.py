@@ -16,7 +16,7 @@ from lakepact.results.masking import plan_without_sensitive_folders, without_sen
 from lakepact.results.measurement import Measurement, Unmeasured
 from lakepact.results.runs import Snapshot, SuiteRun
 from lakepact.results.verdicts import ClauseResult, hidden_ages, judge
-from lakepact.runner.breakdown import possible_breakdowns
+from lakepact.runner.breakdown.locating import possible_breakdowns
 from lakepact.runner.cache import StateCache, save_cache
 from lakepact.runner.catalog_queries import with_catalog_queries
 from lakepact.runner.caveats import compared_columns, with_caveats

@@ -16,7 +16,7 @@ from lakepact.sql.rows import AbsentColumn, Rows
 from lakepact.sql.samples import MAX_LENGTH
 from lakepact.sql.values.numbers import number_key
 from lakepact.sql.values.reading import Value
-from lakepact.sql.values.timestamps import NO_DIGITS, in_full
+from lakepact.sql.values.timestamps import NO_DIGITS, in_full, without_padding
 from lakepact.words import did_you_mean
 
 _LARGEST_EXACT_IN_JSON = 2**53
@@ -104,5 +104,5 @@ def _number(text: str) -> KeyValue:
 
 def _moment(text: str) -> str:
     """A date, a time of day, or an instant in UTC."""
-    short = re.sub(r"(\.[0-9]*[1-9])0*$|\.0+$", r"\1", text)
+    short = without_padding(text)
     return f"{short.replace(' ', 'T')}Z" if " " in short else short

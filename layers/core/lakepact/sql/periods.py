@@ -38,6 +38,10 @@ class Periods:
             return start
         return self.calendar.period_at(datetime.fromisoformat(start).replace(tzinfo=UTC))
 
+    def newest_first(self, periods: Collection[str | None]) -> list[str | None]:
+        """None, which stands for the rows with no period, comes last."""
+        return [*sorted(filter(None, periods), key=self.calendar.start, reverse=True), *[None] * (None in periods)]
+
     def is_in(self, periods: Collection[str | None]) -> Sql:
         """True in the rows of these periods. An engine may not prune partitions by it."""
         names = sorted(filter(None, periods))

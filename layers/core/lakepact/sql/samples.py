@@ -12,6 +12,7 @@ from lakepact.results.measurement import MASK, MAX_SAMPLES, Sample
 from lakepact.sql.builder import Sql, all_of, is_set, joined, select, sql, string, when
 from lakepact.sql.rows import Rows
 from lakepact.sql.values.reading import NO_TEXT, Value
+from lakepact.sql.values.timestamps import without_padding
 
 MAX_LENGTH = 200
 _NULL = "null"
@@ -47,7 +48,7 @@ def tidied(rows: Rows, field: Field, text: str | None) -> str | None:
     if stored.kind in FLOATS:
         return repr(float(text))
     if stored.kind in ("time", "timestamp", "timestamptz"):
-        return re.sub(r"(\.[0-9]*[1-9])0*$|\.0+$", r"\1", text.removesuffix("+00").removesuffix(" UTC"))
+        return without_padding(text)
     return text
 
 

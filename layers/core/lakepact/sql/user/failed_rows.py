@@ -1,6 +1,5 @@
 """`failedRows`: count the rows that a query returns, and show a few of them."""
 
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from lakepact.sql.samples import masked, runnable
 from lakepact.sql.user.disclosure import disclosing_outputs
 from lakepact.sql.user.queries import BoundQuery, bind_query
 from lakepact.sql.user.rules import no_such_column, sql_condition
+from lakepact.sql.values.timestamps import without_padding
 from lakepact.words import counted
 
 MAX_SHOWN_COLUMNS = 20
@@ -168,5 +168,5 @@ def _tidied(text: str | None, type_name: str) -> str | None:
     if type_name.lower() in ("double", "real", "float"):
         return repr(float(text))
     if type_name.lower().startswith("time"):
-        return re.sub(r"(\.[0-9]*[1-9])0*$|\.0+$", r"\1", text.removesuffix("+00").removesuffix(" UTC"))
+        return without_padding(text)
     return text

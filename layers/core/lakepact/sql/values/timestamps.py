@@ -44,6 +44,11 @@ def in_full(timestamp: Sql, finer: Sql) -> Sql:
     return sql("({} || {})", _padded(timestamp, len("2000-01-01 00:00:00.000000")), finer)
 
 
+def without_padding(text: str) -> str:
+    """An engine's text of a time or a UTC timestamp, without the zeros and the zone that only some engines write."""
+    return re.sub(r"(\.[0-9]*[1-9])0*$|\.0+$", r"\1", text.removesuffix("+00").removesuffix(" UTC"))
+
+
 def between_microseconds(value: Sql, finer: Sql, of: ColumnType, dialect: Dialect) -> Sql:
     """With 5 for its sixth digit if it has finer ones. Beside a time of five digits, that compares as it does."""
     plain, form = (TIME, "00:00:00.00000") if of == TIME else (TIMESTAMP, "2000-01-01 00:00:00.00000")

@@ -12,14 +12,15 @@ from fractions import Fraction
 from lakepact.engines.engine import QueryFailed
 from lakepact.results.breakdowns import BrokenFile, BrokenPeriod, Segment
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample
-from lakepact.results.verdicts import broken_thresholds
+from lakepact.runner.breakdown.dilution import with_note_of_dilution
+from lakepact.runner.breakdown.extent import Extent
+from lakepact.runner.breakdown.period_counts import PeriodRequests
+from lakepact.runner.breakdown.tracing import TRACED_PERIODS, Trace, TraceRequest, possible_traces, trace
 from lakepact.runner.cache import CachedPartitions, CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker, PlannedQuery
-from lakepact.runner.period_counts import PeriodRequests
 from lakepact.runner.plan import Plan, PlannedCheck
 from lakepact.runner.scan_execution import execute_scans
 from lakepact.runner.scan_plan import RequestResult, States, merge_states, plan_scans
-from lakepact.runner.tracing import TRACED_PERIODS, Extent, Trace, TraceRequest, possible_traces, trace
 from lakepact.sql.breakdown.by_period import (
     Period,
     PeriodOffenders,
@@ -30,8 +31,6 @@ from lakepact.sql.breakdown.by_period import (
 )
 from lakepact.sql.breakdown.offenders import OffendersQuery, RowTest
 from lakepact.sql.breakdown.tracing import MAX_FILES
-from lakepact.sql.periods import Periods
-from lakepact.words import number
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def break_down(
         if check.by_period and clause_id in by_period:
             measurement = _with_periods(check.by_period, measurement, by_period[clause_id], traced, scanned)
         elif check.by_period and not check.is_broken_by(measurement):
-            measurement = _with_warning_of_dilution(check.by_period, measurement, scanned)
+            measurement = with_note_of_dilution(check.by_period, measurement, scanned)
         if traced.segment:
             column, value, offenders, rows = traced.segment
             segment = Segment(column=column, value=value, observed=_observed(check, offenders, rows), rows=rows)
@@ -181,18 +180,16 @@ def _trace_request(
         return TraceRequest(check, {None: Extent(table)}, measurement.rows, measurement.value == measurement.rows)
     if check.clause_id not in by_period or not (rows := counts.rows_in(scanned)):
         return None
-    newest = _newest_first(counts.periods, by_period[check.clause_id].counts)[:TRACED_PERIODS]
+    offenders = by_period[check.clause_id].counts
+    if not (newest := counts.periods.newest_first(offenders)[:TRACED_PERIODS]):
+        return None
     held = {
         version: read_counts(counts.periods, row)
         for version, state in (_states(plan, counts.rows_name, scanned) or {}).items()
         for row in state
     }
     extents = {period: Extent.of(table, {version for version in held if held[version][period]}) for period in newest}
-    if not newest:
-        return None
-    return TraceRequest(
-        check, extents, rows[newest[0]], by_period[check.clause_id].counts[newest[0]] == rows[newest[0]]
-    )
+    return TraceRequest(check, extents, rows[newest[0]], offenders[newest[0]] == rows[newest[0]])
 
 
 def _with_periods(
@@ -202,7 +199,7 @@ def _with_periods(
     traced: Trace,
     scanned: Mapping[str, RequestResult],
 ) -> Measurement:
-    newest, rows = _newest_first(counts.periods, offenders.counts), counts.rows_in(scanned)
+    newest, rows = counts.periods.newest_first(offenders.counts), counts.rows_in(scanned)
     if rows is None:
         return measurement
     periods = [
@@ -240,35 +237,6 @@ def _samples(
             if not (has_values and any(sample.get("value") == shown.get("value") for shown in samples)):
                 samples.append(sample if period is None else {**sample, "period": period})
     return tuple(samples[:MAX_SAMPLES])
-
-
-def _with_warning_of_dilution(
-    counts: PeriodRequests, measurement: Measurement, scanned: Mapping[str, RequestResult]
-) -> Measurement:
-    """A share that passes on the whole table may do so only because older periods dilute the newest."""
-    found, periods = scanned.get(counts.offenders_name, RequestResult()).rows, counts.periods
-    rows, considered = counts.rows_in(scanned), counts.considered_in(scanned)
-    if not (found and rows and considered and (named := [*filter(None, _newest_first(periods, rows))])):
-        return measurement
-    as_of, of = counts.offenders.rows.as_of, counts.offenders.rows.object
-    newest = next((period for period in named if periods.calendar.start(period) <= as_of), named[0])
-    alone = Measurement("", Fraction(read_counts(periods, found[0])[newest]), rows[newest], considered[newest])
-    if not (limits := [limit for limit in broken_thresholds(counts.check, alone) if limit.share_of]):
-        return measurement
-    whole = alone.rows if limits[0].share_of == "rows" else alone.considered
-    share = number(100 * (alone.value or Fraction(0)) / (whole or 1))
-    names = [(of.period or of.column(column)).path for column in periods.columns]
-    group_by = names[0] if len(names) == 1 else f"[{', '.join(names)}]"
-    note = (
-        f"the newest {periods.calendar.grain}, {newest}, would fail on its own, at {share}%; "
-        f"add `groupBy: {group_by}` to judge each {periods.calendar.grain}"
-    )
-    return replace(measurement.with_note(note), newest_period_fails=True)
-
-
-def _newest_first(periods: Periods, counts: Iterable[Period]) -> list[Period]:
-    found = [*counts]
-    return [*sorted(filter(None, found), key=periods.calendar.start, reverse=True), *[None] * (None in found)]
 
 
 def _observed(of: PlannedCheck | PeriodRequests, offenders: int, rows: int) -> int | float:

@@ -10,21 +10,19 @@ from dataclasses import dataclass, field, replace
 
 from lakepact.engines.engine import QueryFailed
 from lakepact.results.measurement import Sample
+from lakepact.runner.breakdown.extent import Extent
 from lakepact.runner.cache import CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker, PlannedQuery, bytes_in, max_dollars
 from lakepact.runner.plan import PlannedCheck
-from lakepact.runner.scan_plan import MAX_FILTER_BYTES
 from lakepact.sql.breakdown import tracing
 from lakepact.sql.breakdown.by_period import Period
 from lakepact.sql.breakdown.offenders import RowTest
 from lakepact.sql.breakdown.tracing import SEGMENT, VALUE, Candidate, TracedCheck
 from lakepact.sql.builder import TRUE, Sql, all_of, joined, select, string
 from lakepact.sql.metric_query import Row
-from lakepact.sql.partitions import Partition, digest
 from lakepact.sql.periods import Periods
 from lakepact.sql.rows import Rows
 from lakepact.sql.scan import MAX_QUERY_BYTES
-from lakepact.sql.table import Table
 from lakepact.sql.values.reading import NO_TEXT
 from lakepact.words import counted
 
@@ -35,46 +33,6 @@ _ROOM_FOR_CHECKS = MAX_QUERY_BYTES // 3
 MAX_UNBUDGETED_BYTES = 100 * 10**6
 _ROWS_WORTH_A_PROBE = 200_000
 _PASSES = 3  # at most: the probe, the values and the segments
-
-
-@dataclass(frozen=True)
-class Extent:
-    """The partitions that a query needs to read."""
-
-    table: Table
-    partitions: frozenset[Partition] = frozenset()  # none stands for the whole table
-
-    @staticmethod
-    def of(table: Table, versions: Collection[str]) -> "Extent":
-        listing = table.partition_listing() if versions else None
-        if listing is None or not listing.keys:
-            return Extent(table)
-        extent = Extent(
-            table, frozenset(partition for partition in listing.partitions if partition.version in versions)
-        )
-        return extent if len(extent._filter.text.encode()) <= MAX_FILTER_BYTES else Extent(table)
-
-    @staticmethod
-    def union(extents: Sequence["Extent"]) -> "Extent":
-        versions = {partition.version for extent in extents for partition in extent.partitions}
-        return Extent.of(extents[0].table, versions if all(extent.partitions for extent in extents) else ())
-
-    def narrow(self, rows: Rows) -> Rows:
-        return replace(rows, in_slice=all_of(self._filter, rows.in_slice))
-
-    def size(self) -> int | None:
-        if self.partitions and (listing := self.table.partition_listing()):
-            return sum(partition.size for partition in listing.matched_by_filter_for(self.partitions))
-        return bytes_in([self.table])
-
-    def cache_key(self, cache: StateCache, inputs: Sequence[Sql], tables: Sequence[Table]) -> str | None:
-        versions = string(digest(sorted(partition.version for partition in self.partitions)))
-        return cache.key([*inputs, versions], tables, by_partition=bool(self.partitions))
-
-    @property
-    def _filter(self) -> Sql:
-        listing = self.table.partition_listing() if self.partitions else None
-        return listing.filter_for(self.partitions) if listing else TRUE
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Find where broken checks' offenders are: in which periods, files and segment. It changes no verdict."""
