@@ -10,7 +10,7 @@ import yaml
 
 from lakepact.sources.postgres.database import Database
 from tests.support.commands import lakepact
-from tests.support.contracts import settings
+from tests.support.contracts import contract_text, settings
 from tests.support.engines import run
 from tests.support.postgres_server import HOST, PASSWORD
 
@@ -49,6 +49,9 @@ def sent(postgres):
             {"required": 1, "minimum": 1},
         ),
         ("numeric(5,2)", ["1.5"], "number, physicalType: 'numeric(5,2)'", {}),
+        ("numeric", ["1.5", "-999"], "number, physicalType: 'numeric(5,2)'", {}),
+        ("numeric", ["1.125"], "number, physicalType: 'numeric(5,2)'", {"type": None}),
+        ("numeric", ["1000"], "number, physicalType: 'numeric(5,2)'", {"type": None}),
         ("numeric(2,-3)", ["12000"], "integer, logicalTypeOptions: {maximum: 11999}", {"maximum": 1}),
         ("money", ["-1,000.25"], "number, logicalTypeOptions: {minimum: -1000.24}", {"minimum": 1}),
         (
@@ -60,6 +63,7 @@ def sent(postgres):
         ("float", ["1.5"], "number, physicalType: float", {}),
         ("char(4)", ["ab"], "string, logicalTypeOptions: {maxLength: 2}", {}),
         ("text", ["", None, 'a,"\r\n', "\\.", "\\N"], "string, required: true, unique: true", {"required": 1}),
+        ("text", ["\ufeffa", "a"], "string, unique: true", {}),
         ("date", ["0044-03-15 BC", "2026-06-01"], "date, logicalTypeOptions: {minimum: '0001-01-01'}", {"minimum": 1}),
         (
             "timestamptz",
@@ -116,6 +120,7 @@ def test_each_type_keeps_its_values(postgres, stored, values, declared, broken):
     [
         ("1e40::numeric", "number, logicalTypeOptions: {minimum: 0}"),
         ("'NaN'::numeric(5, 2)", "number, physicalType: 'numeric(5,2)'"),
+        ("1::numeric(78, 0)", "number, physicalType: 'numeric(78,0)'"),
         ("ARRAY[[1], [2]]", "array, items: {logicalType: integer}"),
     ],
 )
@@ -160,6 +165,41 @@ def test_all_tables_are_read_as_of_one_moment_though_one_fails(postgres, monkeyp
     monkeypatch.setattr(Database, "find", writing_meanwhile)
     found = check(postgres, None, schema=[{"name": name, "properties": [ID]} for name in "abc"])
     assert [found[f"{name}.id:required"].state for name in "abc"] == ["pass", "unverified", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("change", "state"),
+    [
+        ("TRUNCATE stored; INSERT INTO stored VALUES (NULL)", "unverified"),
+        ("ALTER TABLE stored SET UNLOGGED", "unverified"),
+        ("INSERT INTO next VALUES (NULL); DROP VIEW t; ALTER TABLE next RENAME TO t", "unverified"),
+        ("DROP VIEW t; CREATE TABLE t AS TABLE stored", "unverified"),
+        ("CREATE INDEX ON stored (id); TRUNCATE next; DELETE FROM stored; ANALYZE stored", "fail"),
+    ],
+)
+def test_a_table_that_is_reloaded_during_the_run_is_not_taken_for_empty(postgres, monkeypatch, change, state):
+    postgres.execute(
+        "CREATE TABLE stored AS SELECT NULL::int AS id; CREATE VIEW t AS TABLE stored; CREATE TABLE next (id int)"
+    )
+    find = Database.find
+    monkeypatch.setattr(Database, "find", lambda *arguments: (find(*arguments), postgres.execute(change))[0])
+    result = check(postgres, [ID])["t.id:required"]
+    assert (result.state, "during the run" in result.reason) == (state, state == "unverified")
+
+
+def test_a_sql_rule_compares_nan_as_postgresql_does(postgres):
+    postgres.execute("CREATE TABLE t AS SELECT unnest('{1, NaN, NaN, Infinity, -Infinity, NULL}'::float8[]) AS x")
+    queries = [
+        "SELECT count(*) FROM t WHERE x > 1",
+        "SELECT count(*) FROM t WHERE x * 0 = x - x AND round(x) >= 1",
+        "SELECT count(DISTINCT x) FROM t WHERE x < (SELECT max(x) FROM t)",
+    ]
+    rules = [{"id": f"q{at}", "type": "sql", "query": query, "mustBe": 0} for at, query in enumerate(queries)]
+    found = check(postgres, {"properties": [{"name": "x"}], "quality": rules})
+    with postgres.postgres.connect() as connection:
+        connection.execute(f"SET search_path = {postgres.schema}")
+        own = [connection.execute(query).fetchone()[0] for query in queries]
+    assert [found[f"t:{rule['id']}"].observed for rule in rules] == own == [3, 4, 3]
 
 
 def test_only_the_needed_columns_are_read(postgres):
@@ -300,10 +340,22 @@ def test_a_variable_is_not_sent_to_a_host_that_only_the_contract_names(postgres,
     assert (done.exit_code, "is called only if you name it in PGHOST" in done.output) == (3, True)
 
 
-def test_a_url_with_a_password_is_refused_and_not_shown(postgres):
-    Path("c.yaml").write_text(postgres.contract([ID]))
-    url = f"postgresql://owner:SECRET@{HOST}:{postgres.postgres.port}/postgres/public.t"
-    for command in (["check", "c.yaml", url], ["init", url], ["gate", "c.yaml", url, "--into", "out"]):
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"postgresql://owner:SECRET@{HOST}:9/postgres/public.t",
+        f"postgresql+psycopg://owner:SECRET@{HOST}:9/postgres",
+        f"jdbc:postgresql://{HOST}:9/postgres?user=owner&password=SECRET",
+    ],
+)
+def test_a_url_with_a_password_is_refused_and_not_shown(url):
+    Path("c.yaml").write_text(contract_text([ID]))
+    for command in (
+        ["check", "c.yaml", url],
+        ["init", url],
+        ["profile", url],
+        ["gate", "c.yaml", url, "--into", "out"],
+    ):
         done = lakepact(*command)
         assert (done.exit_code, "SECRET" in done.output, "come from the environment" in done.output) == (2, False, True)
 

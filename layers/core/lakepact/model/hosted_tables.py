@@ -97,27 +97,31 @@ class TrinoTable(HostedTable):
 
 
 _BY_SCHEME: dict[str, type[HostedTable]] = {"postgres": PostgresTable, "postgresql": PostgresTable, "trino": TrinoTable}
-URL_SCHEMES = tuple(f"{scheme}://" for scheme in _BY_SCHEME)
+_URL_SCHEMES = tuple(f"{scheme}://" for scheme in _BY_SCHEME)
+_WITH_PASSWORD = re.compile(r"[\w+:.-]+://([^/@]*:.*@|.*[?&;]password=)", re.IGNORECASE)
+
+
+def is_database_url(written: str) -> bool:
+    """Any address with a password counts, such as SQLAlchemy's or JDBC's, or a message would show it as a path."""
+    return written.startswith(_URL_SCHEMES) or bool(_WITH_PASSWORD.match(written))
 
 
 def table_at_url(url: str, physical_name: str) -> HostedTable:
     """From SCHEME://HOST[:PORT]/DATABASE[/SCHEMA.TABLE]. Raises Refused, without the text: it may hold a password."""
-    kind = _BY_SCHEME[url.partition(":")[0]]
+    kind = _BY_SCHEME.get(url.partition(":")[0], PostgresTable)
     form = f"{kind.scheme}://HOST[:PORT]/{kind.database_key.upper()}/SCHEMA.TABLE"
-    if "@" in url or "?" in url:
+    if "@" in url or "?" in url or _WITH_PASSWORD.match(url):
         raise Refused(f"write the table as {form}; the user, the password and other settings come from the environment")
     with suppress(ValueError):
         parts = urlsplit(url)
         database, _, name = map(unquote, parts.path.strip("/").partition("/"))
         if parts.hostname and _HOST.fullmatch(parts.hostname):
-            address, schema = (
-                Address(parts.hostname, parts.port or kind.default_port),
-                "public" * (kind is PostgresTable),
-            )
+            address = Address(parts.hostname, parts.port or kind.default_port)
+            schema = "public" if kind is PostgresTable else ""
             if isinstance(table := kind._named(address, database, schema, name or physical_name), HostedTable):
                 return table
     raise Refused(f"write the table as {form}")
 
 
 def names_only_a_database(written: str) -> bool:
-    return written.startswith(URL_SCHEMES) and written.rstrip("/").count("/") <= 3
+    return is_database_url(written) and written.rstrip("/").count("/") <= 3

@@ -6,7 +6,7 @@ from pathlib import Path
 from lakepact.contracts.compiler import Contract
 from lakepact.errors import Refused
 from lakepact.model.fields import SchemaObject
-from lakepact.model.hosted_tables import URL_SCHEMES, names_only_a_database, table_at_url
+from lakepact.model.hosted_tables import is_database_url, names_only_a_database, table_at_url
 from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.runner.contract import objects_read_by
 from lakepact.sources.detection import table_format_at
@@ -58,7 +58,7 @@ def assign_snapshots(contract: Contract, wanted: Iterable[WantedSnapshot]) -> li
 
 def table_at(written: str, physical_name: str) -> Target | None:
     """What a path on this machine, a URL or an `iceberg:` name stands for if it is a table and not loose files."""
-    if written.startswith(URL_SCHEMES):
+    if is_database_url(written):
         return table_at_url(written, physical_name)
     if written.startswith(PREFIX):
         return IcebergTable(written.removeprefix(PREFIX))
@@ -91,7 +91,7 @@ def _by_file_name(path: str, own: list[SchemaObject], objects: list[SchemaObject
 
     if path.lower().endswith(SUFFIXES) or names_only_a_database(path):  # a database has a table for each object
         return [(schema_object, path) for schema_object in objects]
-    if path.startswith(URL_SCHEMES):
+    if is_database_url(path):
         table = table_at_url(path, "")
         if named := [of for of in objects if table.table.lower() in _names(of)] or own * (len(own) == 1):
             return [(named[0], path)]

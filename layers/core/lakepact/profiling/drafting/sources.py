@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from lakepact.documents.node import Node
 from lakepact.errors import CannotVerify, Refused
-from lakepact.model.hosted_tables import URL_SCHEMES, names_only_a_database, table_at_url
+from lakepact.model.hosted_tables import is_database_url, names_only_a_database, table_at_url
 from lakepact.model.settings import SETTINGS
 from lakepact.model.targets import GLUE_CATALOG, Access, name_parts
 from lakepact.profiling.drafting.draft import Draft
@@ -36,7 +36,7 @@ def stated_settings(flags: dict[str, str]) -> dict[str, str]:
 
 
 def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> Draft:
-    if source.startswith(URL_SCHEMES):
+    if is_database_url(source):
         hosted = table_at_url(source, name or "")
         name = name if name and not names_only_a_database(source) else hosted.table
         physical_name = f'"{hosted.table}"' if "." in hosted.table else hosted.table

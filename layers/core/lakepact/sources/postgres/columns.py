@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lakepact.model.fields import Field
-from lakepact.model.types import SURE_DIGITS
+from lakepact.model.types import BIGINT, SURE_DIGITS, ColumnType
 from lakepact.sql.builder import Sql, identifier, sql
 
 MAX_DIGITS = 38
@@ -54,6 +54,11 @@ class StoredColumn:
         has_parts = bool(inner and (inner.children or inner.logical_type in ("object", "array", "map", "vector")))
         return has_parts and (self.is_array or self.kind in ("json", "jsonb", "record"))
 
+    def promised_by(self, field: Field) -> ColumnType | None:
+        """The type that a contract gives its values, if that says more than `number` does."""
+        inner = field.element("item") if self.is_array else field
+        return inner and (inner.physical_type or (BIGINT if inner.logical_type == "integer" else None))
+
     def as_text(self) -> Sql:
         """In PostgreSQL's SQL."""
         column, brackets = identifier(self.name), sql("[]" if self.is_array else "")
@@ -97,9 +102,14 @@ class Digits:
         )
         return [sql("coalesce(max(list_max(list_transform({}, lambda _x: {}))), 0)", texts, each) for each in figures]
 
-    def type_for(self, column: StoredColumn, *, may_be_double: bool) -> str | None:
-        """None if DuckDB has no type that holds them all exactly."""
+    def type_for(self, column: StoredColumn, promised: ColumnType | None) -> str | None:
+        """None if DuckDB has no type that holds them all exactly. `promised` is the type that a contract gives them."""
         if not self.all_finite:
-            return "DOUBLE" if may_be_double and self.whole + self.fraction <= SURE_DIGITS["double"] else None
-        fits = self.whole + self.fraction <= MAX_DIGITS
-        return column.declared_decimal or (f"DECIMAL({MAX_DIGITS},{self.fraction})" if fits else None)
+            return "DOUBLE" if not promised and self.whole + self.fraction <= SURE_DIGITS["double"] else None
+        precision, scale = (promised.precision, promised.scale or 0) if promised else (None, 0)
+        if max(self.whole + self.fraction, precision or 0) > MAX_DIGITS:
+            return None
+        # A bare numeric has no digits of its own, so it takes the contract's wherever its values fit them.
+        if column.modifier < 0 and precision and self.whole <= precision - scale and self.fraction <= scale:
+            return f"DECIMAL({precision},{scale})"
+        return column.declared_decimal or f"DECIMAL({MAX_DIGITS},{self.fraction})"

@@ -38,6 +38,15 @@ SELECT attname, CASE WHEN typtype = 'c' THEN 'record' WHEN typnamespace = 'pg_ca
     ELSE 'text' END, modifier, is_array
 FROM found JOIN pg_catalog.pg_type t ON t.oid = id WHERE typtype <> 'd' AND typcategory <> 'A' ORDER BY attnum
 """
+# Of the tables that this transaction has read, one whose name or storage is no longer what its snapshot shows.
+_REPLACED = """
+SELECT latest.identity
+FROM pg_catalog.pg_locks CROSS JOIN pg_identify_object('pg_catalog.pg_class'::regclass, relation, 0) latest
+    LEFT JOIN pg_catalog.pg_class c ON c.oid = relation LEFT JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+WHERE pid = pg_backend_pid() AND locktype = 'relation' AND latest.type <> 'index' AND latest.schema <> 'pg_catalog'
+    AND (latest.identity IS DISTINCT FROM quote_ident(nspname) || '.' || quote_ident(relname)
+        OR relfilenode <> pg_relation_filenode(relation))
+"""
 # The classes of SQLSTATE whose messages are about the connection, privileges or resources, and so quote no value.
 _QUOTES_NO_DATA = ("08", "25", "28", "3D", "3F", "40", "42501", "53", "55", "57")
 
@@ -71,6 +80,10 @@ class Database:
         try:
             with self._connection.transaction(), self._connection.cursor() as cursor:
                 yield cursor
+                # TRUNCATE, ALTER TABLE and a swap by renaming all make a table look empty to an older snapshot.
+                if replaced := cursor.execute(_REPLACED).fetchone():
+                    why = f"{replaced[0]} was truncated, rewritten or replaced during the run; run it again"
+                    raise CannotVerify(f"{label} cannot be read: {why}")
         except psycopg.Error as error:
             raise CannotVerify(f"{label} cannot be read: {_cause(error)}") from None
 
@@ -80,9 +93,8 @@ class Database:
             tables = {(schema, name): oid for name, schema, oid in cursor.execute(_TABLES, [target.schema])}
             alike = [found for found in tables if found[1].lower() == target.table.lower()]
             spellings = [(target.schema, target.table), (target.schema.lower(), target.table.lower())]
-            if (
-                name := next((name for name in [*spellings, *alike * (len(alike) == 1)] if name in tables), None)
-            ) is None:
+            spellings += alike if len(alike) == 1 else []
+            if not (name := next((name for name in spellings if name in tables), None)):
                 near = did_you_mean(target.table, [name for _, name in tables])
                 raise CannotVerify(f"there is no table {target}{near}")
             return identifier(*name), [StoredColumn(*row) for row in cursor.execute(_COLUMNS, [tables[name]])]

@@ -44,13 +44,9 @@ class PostgresSource(Source[PostgresTable]):
         needed = [column for column in columns if part.has(column.name)] or columns[:1]
         declared = [(column, field) for column in needed if (field := fields.get(column.name.lower()))]
         documents = {column: field for column, field in declared if column.is_document_for(field)}
-        decimals = (
-            column.name
-            for column, field in declared
-            if column.is_numeric and (field.physical_type or field.logical_type == "integer")
-        )
-        plain, where = [column for column in needed if column not in documents], _where(of, columns, engine, part)
-        copy = Copy(str(target), relation, where, (*plain,), (*documents.items(),), frozenset(decimals))
+        promised = {column: column.promised_by(field) for column, field in declared if column.is_numeric}
+        plain = [(column, promised.get(column)) for column in needed if column not in documents]
+        copy = Copy(str(target), relation, _where(of, columns, engine, part), (*plain,), (*documents.items(),))
         return _as_table(self.sources.shared(copy_rows, database, engine, copy), columns, of, engine)
 
     def lineage_name(self) -> tuple[str, str]:

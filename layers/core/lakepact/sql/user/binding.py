@@ -60,9 +60,14 @@ def view_for(rows: Rows, tree: exp.Expr, names: set[str], written_for: str, *, w
                 raise
             continue
         column = ViewColumn(exact_in(tree, name, column, rows.dialect, has_star=whole), column.type)
-        is_watched = written_for != rows.dialect.name and column.type.kind in FLOATS
+        is_watched = column.type.kind in FLOATS and not _agree_on_nan(written_for, rows.dialect.name)
         view[name] = ViewColumn(_finite(rows, column.sql), column.type) if is_watched else column
     return view
+
+
+def _agree_on_nan(written_for: str, running_on: str) -> bool:
+    """In PostgreSQL and in DuckDB, NaN equals itself and is greater than any number."""
+    return written_for == running_on or (written_for, running_on) == ("postgres", "duckdb")
 
 
 def _finite(rows: Rows, number: Sql) -> Sql:
