@@ -130,9 +130,12 @@ def test_a_deletion_vector_is_applied(tmp_path):
     assert checked(path).not_passing == {"t.status:enum": ("fail", 1)}
 
 
-def test_a_mapped_column_is_found_by_its_new_name(tmp_path):
+@pytest.mark.parametrize(("mode", "keys"), [("name", []), ("name", ["id"]), ("id", [])])
+def test_a_mapped_column_is_found_by_its_new_name(tmp_path, monkeypatch, mode, keys):
+    if mode == "name":
+        monkeypatch.setattr(DeltaTable, "scan", None)  # DuckDB reads the files itself
     rows = ROWS.rename_columns({"status": "Day", "Day": "status"})
-    write_deltalake(path := tmp_path / "t", rows, configuration={"delta.columnMapping.mode": "name"})
+    write_deltalake(path := tmp_path / "t", rows, partition_by=keys, configuration={"delta.columnMapping.mode": mode})
     (metadata,) = actions_in(path, "metaData")
     schema = json.loads(metadata["schemaString"])
     schema["fields"][1]["name"], schema["fields"][2]["name"] = "status", "Day"
@@ -140,8 +143,34 @@ def test_a_mapped_column_is_found_by_its_new_name(tmp_path):
     assert checked(path).not_passing == {"t.id:unique": ("fail", 1), "t.status:enum": ("fail", 3)}
 
 
+def test_a_mapped_column_that_was_dropped_and_added_again_has_no_values(tmp_path):
+    write_deltalake(path := tmp_path / "t", ROWS)
+    (metadata,) = actions_in(path, "metaData")
+    schema = json.loads(metadata["schemaString"])
+    for at, (field, stored) in enumerate(zip(schema["fields"], ["id", "status", "col-new"], strict=True), 1):
+        field["metadata"] = {"delta.columnMapping.id": at, "delta.columnMapping.physicalName": stored}
+    mapping = {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "3"}
+    commit(
+        path,
+        {"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}},
+        {"metaData": metadata | {"schemaString": json.dumps(schema), "configuration": mapping}},
+    )
+    assert checked(path).not_passing == AT_FIRST | {"t.Day:required": ("fail", 5)}
+
+
+def test_an_error_shows_no_sensitive_value_from_a_folder_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_deltalake(path := Path("t"), pa.table({"who": ["secret"], "id": [1]}), partition_by=["who"])
+    (add,) = actions_in(path, "add")
+    commit(path, {"add": add | {"path": (tmp_path / "t/who=secret/gone.parquet").as_uri()}})
+    reason = checked(path, contract_text([{"name": "who", "classification": "pii"}, PROPERTIES[0]]))[
+        "t.id:unique"
+    ].reason
+    assert ("who=(masked)/gone.parquet" in reason, "secret" in reason) == (True, False), reason
+
+
 def test_only_the_columns_that_are_checked_are_read(tmp_path, monkeypatch):
-    write_deltalake(path := tmp_path / "t", ROWS, configuration={"delta.columnMapping.mode": "name"})
+    write_deltalake(path := tmp_path / "t", ROWS, configuration={"delta.columnMapping.mode": "id"})
     asked, scan = [], DeltaTable.scan
     monkeypatch.setattr(DeltaTable, "scan", lambda table, columns: asked.append(columns) or scan(table, columns))
     rule = {"id": "bad", "type": "sql", "query": "SELECT count(*) FROM t WHERE status = 'bad'", "mustBe": 0}

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import duckdb
@@ -98,10 +98,14 @@ def test_a_map_of_frames_is_joined():
         pd.array([1, pd.NA], "Int64"),
         pd.array(["a", pd.NA], "string"),
         pd.Categorical(["a", None]),
+        pd.Categorical([2**53 + 1, None], [2**53 + 1]),
         pd.to_datetime(["2026-01-01", None]),
         pd.to_timedelta([1, None]),
         pd.arrays.SparseArray([1.0, NAN]),
-        *(pd.array(["a", null], object) for null in (None, NAN, pd.NA, pd.NaT)),
+        *(
+            pd.array(["a", null], object)
+            for null in (None, NAN, pd.NA, pd.NaT, np.float32(NAN), np.datetime64("NaT", "s"))
+        ),
         pd.array([Decimal(1), Decimal("NaN")], object),
         pd.array([2**70, None], object),
     ],
@@ -125,6 +129,11 @@ def test_elsewhere_nan_is_a_value_that_is_out_of_range(name):
         (pd.DataFrame({"a": [date(2026, 1, 1), datetime(2026, 1, 1, 5)]}), "date, datetime"),
         (pd.DataFrame({"a": [datetime(2026, 1, 1), datetime(2026, 1, 1, tzinfo=UTC)]}), "with a zone"),
         (pd.DataFrame({"a": pd.array([2**53 + 1, 0.5], object)}), "no one type"),
+        (pd.DataFrame({"a": [[date(2026, 1, 1)], [datetime(2026, 1, 1, 5)]]}), "date, datetime"),
+        (pd.DataFrame({"a": [{"b": [1.5]}, {"b": [None, True]}]}), "bool, float"),
+        (pd.DataFrame({"a": pd.Categorical([date(2026, 1, 1), datetime(2026, 1, 1, 5)])}), "date, datetime"),
+        (pd.DataFrame({"a": [time(1), time(1, tzinfo=UTC)]}), "times of day with a zone"),
+        (pd.DataFrame({"a": pd.Series([pd.Timedelta(1), pd.Timedelta(2)], dtype=object)}), "nanoseconds"),
         (pd.DataFrame({"a": [1j, 2j]}), "complex128"),
         (pl.DataFrame({"a": pl.Series([object(), object()], dtype=pl.Object)}), "Python objects"),
         (pl.DataFrame({"a": pl.Series([2**127 - 1, 1], dtype=pl.Int128)}), "more than 38 digits"),
@@ -148,6 +157,9 @@ def test_a_column_that_has_no_exact_type_is_unverified_alone_and_is_never_releas
     "frame",
     [
         pd.DataFrame({"id": pd.to_timedelta([1, 2], "ns")}),
+        pd.DataFrame({"id": pd.Categorical(pd.to_timedelta([1, 2], "ns"))}),
+        pa.table({"id": pa.array([1, 2], pa.duration("ns")).dictionary_encode()}),
+        pd.Series([1, 2], name="id"),
         pl.DataFrame({"id": pl.Series([1, 2], dtype=pl.Duration("ns"))}),
         pl.DataFrame({"id": pl.Series([2**100, 2**100 + 1], dtype=pl.Int128)}),
         pa.table({"id": pa.array([10**19, 10**19 + 1], pa.decimal256(20, 0))}),
@@ -166,6 +178,10 @@ def test_a_column_with_no_value_is_of_any_type(make):
     assert findings(lakepact.check(contract(ID, tags), make({"id": [None], "tags": [[None]]}))) == {"t.id:required": 1}
 
 
+def test_a_categorical_with_no_value_is_of_any_type():
+    assert findings(lakepact.check(contract(ID), pd.DataFrame({"id": pd.Categorical([None])}))) == {"t.id:required": 1}
+
+
 def test_an_interval_keeps_its_microseconds():
     rows = duckdb.connect().sql("SELECT to_microseconds(-i) AS id FROM range(3) rows(i)")
     assert findings(lakepact.check(contract({"name": "id", "unique": True}), rows)) == {}
@@ -180,6 +196,24 @@ def test_an_index_with_no_name_is_no_column():
 def test_names_that_differ_only_in_case_are_not_guessed_at(name):
     found = findings(lakepact.check(contract(ID), FRAMES[name]({"id": [1], "ID": [None]})))
     assert "names the column 'id' twice" in found["t:present"]
+
+
+def test_a_relation_with_two_columns_of_one_name_is_not_guessed_at():
+    found = findings(lakepact.check(contract(ID), duckdb.connect().sql("SELECT 1 AS id, NULL AS id")))
+    assert found["t:present"] == "a DuckDB relation cannot be read: it names the column 'id' twice"
+
+
+@pytest.mark.parametrize(
+    "make", [lambda rows: rows, lambda rows: pl.LazyFrame().map_batches(lambda _: rows.read_all())]
+)
+def test_a_failure_quotes_no_sensitive_value(make):
+    def batches():
+        yield pa.record_batch({"id": [1]})
+        raise ValueError("bad line: 2,secret")
+
+    rows = make(pa.RecordBatchReader.from_batches(pa.schema({"id": "int64"}), batches()))
+    found = findings(lakepact.check(contract(ID | {"classification": "pii"}), rows))
+    assert ("cannot be read" in found["t:present"], "secret" in str(found)) == (True, False)
 
 
 def test_a_stream_that_breaks_off_is_unverified():

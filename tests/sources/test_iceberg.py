@@ -52,9 +52,10 @@ def checked(path="shop/t", text=CONTRACT, **options):
     return run(text, {"t": LocalFiles((str(path),))}, **options)
 
 
-def on_server(**more):
+def on_server(name="t", **more):
     server = {"server": "prod", "type": "iceberg", "catalog": "lake", "catalogUrl": "http://127.0.0.1:9"}
-    return run(contract_text(PROPERTIES, servers=[server | {"namespace": "shop"} | more]), folder=Path())
+    declared = {"physicalName": name, "properties": PROPERTIES}
+    return run(contract_text(declared, servers=[server | {"namespace": "shop"} | more]), folder=Path())
 
 
 def add_delete_file(table, content, rows, **more):
@@ -74,7 +75,8 @@ def add_delete_file(table, content, rows, **more):
 
 
 def test_by_folder_metadata_file_name_or_server_deleted_rows_are_not_counted(table):
-    for results in (checked(), checked(table.metadata_location.removeprefix("file://")), on_server()):
+    by_file = checked(table.metadata_location.removeprefix("file://"))
+    for results in (checked(), by_file, on_server(), on_server("lake.shop.t")):
         assert results.not_passing == AT_LAST
         assert results.report.runs[0].snapshot.id == str(table.current_snapshot().snapshot_id)
         assert results["t.status:enum"].samples[0]["period"] == "2026-06-03"

@@ -107,9 +107,13 @@ class InDelta(InSource):
 
 
 class InMappedDelta(InDelta):
-    """deltalake reads it, where DuckDB reads a plain table's files itself."""
-
     settings = {"delta.columnMapping.mode": "name"}  # noqa: RUF012
+
+
+class InDeltaMappedById(InDelta):
+    """deltalake reads it, where DuckDB reads the other tables' files itself."""
+
+    settings = {"delta.columnMapping.mode": "id"}  # noqa: RUF012
 
 
 def iceberg_catalog(folder):
@@ -159,6 +163,7 @@ SOURCES = {
     "duckdb file": InDuckDbFile,
     "delta": InDelta,
     "mapped delta": InMappedDelta,
+    "delta mapped by id": InDeltaMappedById,
     "iceberg": InIceberg,
     "altered iceberg": InAlteredIceberg,
 }

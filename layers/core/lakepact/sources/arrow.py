@@ -1,5 +1,6 @@
 """Arrow streams as tables on DuckDB: scanned where they are in memory, or else read once into a temporary file."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,8 @@ from lakepact.results.runs import Snapshot
 from lakepact.sources.files.source import LARGE_BYTES
 from lakepact.sql.builder import Sql, as_text, identifier, joined, select, sql, string
 from lakepact.sql.table import Table
+
+_WRAPPING = re.compile(r".*registered as '\w+' failed: (C Data interface error: |External error: )*|\. Detail: .*")
 
 
 @runtime_checkable
@@ -154,4 +157,5 @@ def _has_interval(type_name: str) -> bool:
 
 
 def _cause(error: duckdb.Error) -> str:
-    return str(error).strip().partition("\n")[0].rpartition("get_next failed(): ")[2]
+    """Without the layers that it came up through."""
+    return _WRAPPING.sub("", str(error).strip().partition("\n")[0])

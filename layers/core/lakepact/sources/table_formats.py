@@ -12,7 +12,8 @@ from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path
-from lakepact.model.types import ColumnType
+from lakepact.model.types import ColumnType, struct_of
+from lakepact.results.masking import masked_path, sensitive_keys
 from lakepact.sources.arrow import ArrowStream, columns_in, read_once
 from lakepact.sources.files.listing import DataFile, PartitionValues, with_masked_names
 from lakepact.sources.files.parquet.reader import read_parquet
@@ -22,7 +23,7 @@ from lakepact.sources.source import Part, Sources
 from lakepact.sql.builder import Sql, as_text, identifier, select, sql, string
 from lakepact.sql.partitions import MAX_PARTITIONS
 from lakepact.sql.table import Table
-from lakepact.words import how_to_add
+from lakepact.words import how_to_add, shortened
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ def root_of(target: LocalFiles | S3Path) -> str:
     if isinstance(target, S3Path):
         return f"s3://{target.uri.partition('://')[2].rstrip('/')}"
     return str(Path(target.paths[0]).absolute())
+
+
+def cannot_read(label: str, cause: str, of: SchemaObject) -> CannotVerify:
+    """A library's message may name a file, in a folder that is named by a sensitive value."""
+    return CannotVerify(f"{label} cannot be read: {shortened(masked_path(cause, sensitive_keys([of])), 300)}")
 
 
 class ColumnReader:
@@ -97,8 +103,12 @@ def read_in_place(
     columns: ColumnType,
     partition_keys: Sequence[str],
     of: SchemaObject,
+    names_in_files: Mapping[str, str],
 ) -> Table | None:
-    """As plain Parquet, for files with no deleted rows. None unless each file has just the table's columns."""
+    """As plain Parquet, for files with no deleted rows. None unless each file has just the table's columns.
+
+    `names_in_files` is for the columns that the files call by another name than the table does.
+    """
     never = datetime.fromtimestamp(0, UTC)  # the table's commits say when rows arrived
     files = with_masked_names([DataFile(str(file.path), file.path, never, "", file.partition) for file in listed], of)
     if missing := next((file for file in files if not file.path.is_file()), None):
@@ -106,16 +116,18 @@ def read_in_place(
     if not files:
         return None
     file_rows = read_parquet(files, engine.scratch)
-    key_types: Mapping[str, ColumnType] = {name.lower(): of for name, of in columns.parts if name in partition_keys}
+    key_types = {name.lower(): stored for name, stored in columns.parts if name in partition_keys}
     table = as_table(label, file_rows, files, key_types)
+    own = {name: names_in_files.get(name, name).lower() for name, _ in columns.parts}
     found = {name.lower(): stored for name, stored in table.columns.parts}
-    if table.layouts or table.ambiguous or found != {name.lower(): stored for name, stored in columns.parts}:
+    if table.layouts or table.ambiguous or found != {own[name]: stored for name, stored in columns.parts}:
         return None
-    in_order = [sql("{0} AS {0}", identifier(name)) for name, _ in columns.parts]
+    in_order = [sql("{} AS {}", identifier(names_in_files.get(name, name)), identifier(name)) for name in own]
     table = replace(
         table,
         relation=sql("({})", select([*in_order, *filter(None, [table.file])], table.relation)),
+        lasting_relation=None if names_in_files else table.lasting_relation,
         file_index=None,
-        columns=ColumnType("struct", parts=tuple((name, found[name.lower()]) for name, _ in columns.parts)),
+        columns=struct_of({name: found[own[name]] for name in own}),
     )
     return readable_on(engine, table, file_rows, of)

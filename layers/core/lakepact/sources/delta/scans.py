@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import pyarrow as pa
+from arro3.core import Table as ArrowTable  # deltalake's own: pyarrow would import pandas, which is slow
 from deltalake import DeltaTable
 
 from lakepact.engines.duckdb.engine import DuckDbEngine
@@ -36,7 +36,7 @@ class VersionScan:
         self._keys, now = delta.metadata().partition_columns, datetime.now(UTC)
         commits = (commit_of(info["version"], info, now) for info in delta.history(_MOST_COMMITS))
         self._commits = commit_log(str(delta.metadata().id), commits)
-        no_rows = pa.Table.from_batches([], pa.schema(delta.schema().to_arrow()))
+        no_rows = ArrowTable.from_batches([], schema=delta.schema().to_arrow())
         self._reader = ColumnReader(engine, label, no_rows, delta.scan)
 
     def table(self, of: SchemaObject, part: Part) -> Table:
@@ -49,19 +49,34 @@ class VersionScan:
         )
 
     def _in_place(self, of: SchemaObject) -> Table | None:
-        is_mapped = self._delta.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
-        if self._folder is None or is_mapped:
+        if self._folder is None or (names := self._names_in_files()) is None:
             return None
-        actions, files = pa.table(self._delta.get_add_actions()), []
+        actions, files = self._delta.get_add_actions(), []
         wanted = [name for name in actions.column_names if name in ("path", "partition", "deletion_vector")]
-        for action in actions.select(wanted).to_pylist():
+        for action in actions.select(wanted).to_struct_array().to_pylist():
             partition: dict[str, Any] = action.get("partition") or {}
             has_bytes = any(isinstance(value, bytes) for value in partition.values())
-            if action.get("deletion_vector") or urlsplit(action["path"]).scheme or has_bytes:
+            is_unmaskable = names and "=" in action["path"]  # a folder that gives a value under a name in the files
+            if action.get("deletion_vector") or urlsplit(action["path"]).scheme or has_bytes or is_unmaskable:
                 return None
             values = {name: None if value is None else str(value) for name, value in partition.items()}
             files.append(ListedFile(self._folder / unquote(action["path"]), values))
-        return read_in_place(self._engine, self._label, sorted(files, key=str), self._reader.columns, self._keys, of)
+        files.sort(key=str)
+        return read_in_place(self._engine, self._label, files, self._reader.columns, self._keys, of, names)
+
+    def _names_in_files(self) -> dict[str, str] | None:
+        """By column mapping. None where only deltalake can find the columns: by their ids, or inside others."""
+        mode = self._delta.metadata().configuration.get("delta.columnMapping.mode", "none")
+        if mode == "none":
+            return {}
+        if mode != "name" or any(stored.is_container for _, stored in self._reader.columns.parts):
+            return None
+        names = {
+            field.name: field.metadata["delta.columnMapping.physicalName"] for field in self._delta.schema().fields
+        }
+        keys = {key.lower() for key in self._keys}
+        in_files = {name: stored for name, stored in names.items() if name.lower() not in keys}
+        return None if any(stored.lower() in keys for stored in in_files.values()) else in_files
 
     def _streamed(self, part: Part) -> Table:
         table = self._reader.read(part, self._keys)

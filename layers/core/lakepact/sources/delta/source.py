@@ -7,10 +7,10 @@ from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify, LakepactError
 from lakepact.model.fields import SchemaObject
 from lakepact.model.targets import LocalFiles, S3Path
+from lakepact.sources.arrow import StreamFailed
 from lakepact.sources.source import Part, Source, Sources
-from lakepact.sources.table_formats import require_reader, root_of
+from lakepact.sources.table_formats import cannot_read, require_reader, root_of
 from lakepact.sql.table import Table
-from lakepact.words import shortened
 
 if TYPE_CHECKING:
     from lakepact.sources.delta.scans import VersionScan
@@ -21,7 +21,7 @@ class DeltaSource(Source[LocalFiles | S3Path]):
         return self.open_part(of, engine, Part())
 
     def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
-        require_reader(self.sources, str(self.target), "Delta", "deltalake", "pyarrow")
+        require_reader(self.sources, str(self.target), "Delta", "deltalake")
         if not isinstance(engine, DuckDbEngine):
             raise self.cannot_open_on(engine)
         from deltalake.exceptions import TableNotFoundError
@@ -29,6 +29,8 @@ class DeltaSource(Source[LocalFiles | S3Path]):
         try:  # at one version for the whole run, however many objects read the table
             scan = self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of))
             return scan.table(of, part)
+        except StreamFailed as failure:
+            raise cannot_read(str(self.target), failure.cause, of) from None
         except LakepactError:
             raise
         except TableNotFoundError:
@@ -36,9 +38,7 @@ class DeltaSource(Source[LocalFiles | S3Path]):
                 f"there is no Delta table at {self.target}: it has no _delta_log with a commit"
             ) from None
         except Exception as error:  # noqa: BLE001 - deltalake raises a bare Exception for some
-            raise CannotVerify(
-                f"{self.target} cannot be read: {shortened(' '.join(str(error).split()), 300)}"
-            ) from None
+            raise cannot_read(str(self.target), " ".join(str(error).split()), of) from None
 
 
 def _scan(target: LocalFiles | S3Path, sources: Sources, wanted: tuple[int, ...]) -> "VersionScan":

@@ -51,6 +51,8 @@ def _schema_for(schema: Any, conversion: Conversion) -> Any:
                 conversion.unreadable[name] = f"is a decimal of {digits} digits, and {MAX_DIGITS} is the most"
                 return of
             return pa.decimal128(digits, max(of.scale, 0))
+        if pa.types.is_dictionary(of):
+            return of if (value := readable(name, of.value_type)) == of.value_type else value
         if pa.types.is_struct(of):
             return pa.struct([*map(inside, of)])
         if pa.types.is_map(of):

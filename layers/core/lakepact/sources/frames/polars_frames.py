@@ -17,7 +17,7 @@ def parts_of(frame: Any, conversion: Conversion) -> tuple[list[ArrowStream], int
     if isinstance(frame, polars.LazyFrame):
         try:
             frame = frame.collect()
-        except (polars.exceptions.PolarsError, OSError) as error:
+        except Exception as error:  # noqa: BLE001 - its query may call any function
             raise StreamFailed(conversion.label, type(error).__name__) from None
     conversion.require_names(frame.columns)
     frame = polars.DataFrame([_readable(column, conversion) for column in frame.get_columns()])

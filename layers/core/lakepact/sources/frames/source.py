@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import duckdb
+
 from lakepact.engines.duckdb.engine import DuckDbEngine
 from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify
@@ -30,6 +32,8 @@ class FrameSource(Source[Frame]):
         if not isinstance(engine, DuckDbEngine):
             raise self.cannot_open_on(engine)
         opened = self.sources.shared(_opened, engine, self.target)  # a stream can be read only once
+        if isinstance(opened, StreamFailed):
+            raise CannotVerify(f"{self.target} cannot be read: {_without_values(opened.cause, of)}")
         if isinstance(opened, CannotVerify):
             raise opened
         table, conversion = opened
@@ -42,27 +46,31 @@ def _opened(engine: DuckDbEngine, frame: Frame) -> tuple[Table, Conversion] | Ca
     conversion = Conversion(str(frame))
     try:
         table = _table_of(engine, frame, conversion)
-        return replace(
-            table, columns=conversion.as_given(table.columns), snapshot=snapshot_of_rows(engine, table)
-        ), conversion
-    except StreamFailed as failure:
-        return CannotVerify(f"{frame} cannot be read: {_QUOTED.sub(MASK, failure.cause)}")
+        snapshot = snapshot_of_rows(engine, table)
     except CannotVerify as why:
         return why
+    return replace(table, columns=conversion.as_given(table.columns), snapshot=snapshot), conversion
+
+
+def _without_values(cause: str, of: SchemaObject) -> str:
+    """Whatever made a stream may show a value with no quotes around it, as a CSV reader shows a bad line."""
+    kind, _, detail = _QUOTED.sub(MASK, cause).partition(": ")
+    if detail and any(field.is_sensitive for field in of.walk()):
+        detail = "its message is withheld, since it may quote a sensitive column"
+    return f"{kind}: {detail}" if detail else kind
 
 
 def _table_of(engine: DuckDbEngine, frame: Frame, conversion: Conversion) -> Table:
     label, rows = str(frame), frame.rows
     if frame.is_a("polars", "DataFrame", "LazyFrame"):
         return scan_in_memory(engine, label, *polars_frames.parts_of(rows, conversion))
-    if frame.is_a("pandas", "DataFrame"):
-        return scan_in_memory(
-            engine, label, *arrow_tables.parts_of(pandas_frames.as_arrow(rows, conversion), conversion)
-        )
+    if frame.is_a("pandas", "DataFrame", "Series"):
+        table = pandas_frames.as_arrow(rows, conversion)
+        return scan_in_memory(engine, label, *arrow_tables.parts_of(table, conversion))
     if frame.is_a("pyarrow", "Table", "RecordBatch"):
         return scan_in_memory(engine, label, *arrow_tables.parts_of(rows, conversion))
     if frame.is_a("pyarrow", "RecordBatchReader"):
         return read_once(engine, label, arrow_tables.converted_stream(rows, conversion), keeps_order=True)
-    if frame.is_a("_duckdb", "DuckDBPyRelation"):
+    if isinstance(rows, duckdb.DuckDBPyRelation):
         refuse_repeated(label, rows.columns)
     return read_once(engine, label, rows, keeps_order=True)

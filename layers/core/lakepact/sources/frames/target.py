@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import duckdb
+
 from lakepact.model.targets import Target
 
 _LIBRARIES = {"pandas": "a pandas data frame", "polars": "a polars data frame", "pyarrow": "an Arrow table"}
@@ -23,7 +25,7 @@ class Frame(Target):
         return _is_a(self.rows, library, *classes)
 
     def __str__(self) -> str:
-        if self.is_a("_duckdb", "DuckDBPyRelation"):
+        if isinstance(self.rows, duckdb.DuckDBPyRelation):
             return "a DuckDB relation"
         return next((label for library, label in _LIBRARIES.items() if self.is_a(library)), "an Arrow stream")
 

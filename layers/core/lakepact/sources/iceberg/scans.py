@@ -68,7 +68,7 @@ class SnapshotScan:
         if any(path.is_file() and [*_field_ids(pq.ParquetFile(path).schema_arrow)] != ids for path in paths):
             return None
         files = [ListedFile(path, {}) for path in paths]
-        return read_in_place(self._engine, self._label, files, self._reader.columns, (), of)
+        return read_in_place(self._engine, self._label, files, self._reader.columns, (), of, {})
 
     def _stream_of(self, names: list[str]) -> ArrowStream:
         scan, wanted = self._scan, Schema(*(field for field in self._scan.projection().fields if field.name in names))

@@ -15,7 +15,7 @@ from lakepact.sources.arrow import StreamFailed
 from lakepact.sources.iceberg.metadata_files import current_metadata
 from lakepact.sources.iceberg.target import IcebergTable
 from lakepact.sources.source import Part, Source, Sources
-from lakepact.sources.table_formats import require_reader, root_of
+from lakepact.sources.table_formats import cannot_read, require_reader, root_of
 from lakepact.sql.table import Table
 
 if TYPE_CHECKING:
@@ -37,12 +37,12 @@ class IcebergSource(Source[_Place]):
         if not isinstance(engine, DuckDbEngine):
             raise self.cannot_open_on(engine)
         # One snapshot for the whole run, however many objects read the table.
-        with self._calling():
+        with self._calling(of):
             scan = self.sources.shared(_scan, self.target, self.sources, self.sources.snapshots_for(of))
             return scan.table(of, part)
 
     @contextmanager
-    def _calling(self) -> Iterator[None]:
+    def _calling(self, of: SchemaObject) -> Iterator[None]:
         from lakepact.sources.iceberg.catalogs import reading_settings, without_settings
 
         try:
@@ -54,12 +54,12 @@ class IcebergSource(Source[_Place]):
         try:
             yield
         except StreamFailed as failure:
-            raise CannotVerify(f"{self.target} cannot be read: {without_settings(failure.cause, settings)}") from None
+            raise cannot_read(str(self.target), without_settings(failure.cause, settings), of) from None
         except LakepactError:
             raise
         except Exception as error:  # noqa: BLE001 - each kind of catalog and of storage has errors of its own
             cause = f"{type(error).__name__}: {without_settings(str(error), settings)}"
-            raise CannotVerify(f"{self.target} cannot be read: {cause}") from None
+            raise cannot_read(str(self.target), cause, of) from None
 
 
 def _scan(target: _Place, sources: Sources, wanted: tuple[int, ...]) -> "SnapshotScan":

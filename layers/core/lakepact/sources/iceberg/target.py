@@ -23,7 +23,10 @@ class IcebergTable(Target):
         namespace = "" if "." in physical_name else server.value("namespace")
         if not namespace and "." not in physical_name:
             return Unresolved("the server has no namespace, and the object's physicalName names none")
-        name = ".".join(filter(None, [server.value("catalog"), namespace, physical_name]))
+        catalog = server.value("catalog")
+        if physical_name.count(".") > 1:
+            physical_name = physical_name.removeprefix(f"{catalog}.")
+        name = ".".join(filter(None, [catalog, namespace, physical_name]))
         return cls(name, server.value("catalogUrl") or None)
 
     def __str__(self) -> str:
