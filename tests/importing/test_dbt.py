@@ -80,6 +80,15 @@ def test_a_whole_project_is_checked_as_dbt_would():
     assert unenforced == {"orders:even", "orders:unique-2", "orders:computed", "orders:looped"}
 
 
+def test_the_folder_that_it_writes_can_be_linted_whole():
+    model_with("[unique]")
+    write({"out/notes.yaml": "not: a contract"})
+    done = lakepact("lint", "out", "--format", "json")
+    assert (done.exit_code, [report["accepted"] for report in done.json]) == (0, [True])
+    done = lakepact("lint", "p")
+    assert (done.exit_code, "p holds no contract" in done.output) == (2, True)
+
+
 def test_a_contract_says_what_the_project_does_in_standard_words():
     write(FILES)
     imported("dbt", "shop", "--database", "lake")
