@@ -298,6 +298,7 @@ def watched(watch="true", properties="{name: a}, {name: b}"):
 
 
 def test_a_watch_that_covers_more_breaks_nobody():
-    assert BREAKING not in impacts(watched(), watched(properties="{name: a}, {name: b}, {name: c}"))
+    assert impacts(watched(), watched(properties="{name: a}, {name: b}, {name: c}")) == [NEUTRAL]
+    assert impacts(watched(), watched(properties="{name: a}")) == [BREAKING]
     assert both_ways(watched("{exclude: [b]}"), watched()) == TIGHTER
     assert both_ways(watched(), watched("{sensitivity: low}")) == LOOSER

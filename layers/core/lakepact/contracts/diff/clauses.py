@@ -122,9 +122,14 @@ def _differences(before: Entry, after: Entry, was: Check, now: Check) -> Iterato
     if is_written_alike and (written := _values_or_content(before)) != (rewritten := _values_or_content(after)):
         yield (words := difference(written, rewritten))
         aspects = [key for key in aspects if key == "severity" and key not in words]
-    elif before.metric != after.metric:
+    elif before.metric != after.metric and not _differ_only_in_columns(was.metric, now.metric):
         yield difference(was.promise, now.promise) if was.promise != now.promise else "it measures something else"
     yield from (difference(old[key], new[key], key) for key in aspects)
+
+
+def _differ_only_in_columns(was: metrics.Metric, now: metrics.Metric) -> bool:
+    """A watch covers a property that is added or removed, and that change is reported with the property."""
+    return isinstance(was, metrics.Watch) and isinstance(now, metrics.Watch) and replace(was, fields=now.fields) == now
 
 
 def _has_text_of_its_own(entry: Entry) -> bool:
