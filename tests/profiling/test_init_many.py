@@ -181,6 +181,12 @@ def test_a_relationship_that_some_rows_break_is_a_comment_and_a_composite_one_is
     assert unhappy("counts") == {}
 
 
+def test_a_year_does_not_refer_to_a_table_that_happens_to_have_a_row_for_each():
+    save(prices="SELECT 1990 + range AS year FROM range(30)", birds="SELECT 2007 + range % 3 AS year FROM range(30)")
+    init()
+    assert (key_of("prices"), links_of("birds")) == (["year"], {})
+
+
 def test_names_that_are_run_together_or_prefixed():
     save(
         mediatypes="SELECT 'x' || range % 2 AS label, range AS mediatypeid FROM range(5)",
@@ -192,7 +198,7 @@ def test_names_that_are_run_together_or_prefixed():
     assert [*links_of("sales")] == ["s_custkey", "mediatypeid"]
 
 
-def test_the_period_has_the_grain_of_the_data_and_an_old_table_gets_no_freshness():
+def test_the_period_has_the_grain_of_the_data_and_an_old_table_warns_of_its_age():
     def dated(last, step):
         return f"SELECT (DATE '{last}' - INTERVAL ({step}) DAY)::DATE AS booked FROM range(24) r(i)"
 
@@ -215,8 +221,9 @@ def test_the_period_has_the_grain_of_the_data_and_an_old_table_gets_no_freshness
         "ahead": (None, None),
         "parted": ("dt", None),
     }
-    assert {name for name in found if "slaProperties" in yaml.safe_load(text_of(name))} == {"weekly", "monthly"}
+    assert {name for name in found if "slaProperties" in yaml.safe_load(text_of(name))} == {"weekly", "monthly", "old"}
     assert unhappy("weekly") == unhappy("monthly") == {}
+    assert ([*unhappy("old").values()], "# The table has no recent rows." in text_of("old")) == (["warn"], True)
 
 
 def test_values_decide_what_is_an_enum_and_what_is_a_name():

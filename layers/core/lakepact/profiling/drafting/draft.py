@@ -32,7 +32,7 @@ class Cadence:
     grain: Grain
     is_period: bool  # else a partition is, and the column only tells how fresh the table is
     max_age_in_days: int | None
-    is_stale: bool  # so a limit on its age would warn at once
+    is_stale: bool  # so the watch, and a limit on its age, warn at once
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Draft:
     rows: int | None = None  # None until they have been counted
     target: Target | None = None  # where the data is, if no server can say
     team: str | None = None
-    is_watched: bool = True
+    is_watched: bool = True  # and held to its freshness
     key: tuple[DraftColumn, ...] = ()
     cadence: Cadence | None = None
     relationships: list[Relationship] = field(default_factory=list)
@@ -113,7 +113,7 @@ class Draft:
             "team": self.team and {"name": self.team},
             "servers": self.server and [self.server],
             "schema": [_without_empty(table)],
-            "slaProperties": [] if self.is_stale else self.service_levels(),
+            "slaProperties": self.service_levels() if self.is_watched else [],
         }
         return _without_empty(document)
 
@@ -175,6 +175,8 @@ class Draft:
         if not self.key and (column_of_repeats := self.nearly_unique):
             repeats = counted(column_of_repeats.repeats, "row")
             yield f"{column_of_repeats.name} would be the primary key, but for a repeated value in {repeats}."
+        if self.is_stale and self.is_watched:
+            yield "The table has no recent rows. If it is no longer loaded, remove slaProperties and lakepact.watch."
         yield from self.remarks
 
     def _parsed(self) -> Iterator[DraftColumn]:

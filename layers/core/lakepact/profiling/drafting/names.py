@@ -145,7 +145,7 @@ def is_surrogate(name: str) -> bool:
 
 def is_generic(name: str) -> bool:
     """Many tables have a key of this name, so having it too says nothing."""
-    return bool(_GENERIC.fullmatch(words_of(name)))
+    return bool(_GENERIC.fullmatch(words_of(name))) or is_part_of_a_date(name)
 
 
 def folded(name: str) -> str:

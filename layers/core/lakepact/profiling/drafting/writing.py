@@ -68,9 +68,8 @@ def _seen_from(folder: Path, server: Json) -> Json:
 def _next_steps(draft: Draft) -> Iterator[str]:
     if not draft.team:
         yield from ["Alerts name the owner:", "team: {name: TEAM}"]
-    if draft.is_stale:
-        watch = "" if draft.is_watched else "set lakepact.watch to true, and "
-        yield f"The table has no recent rows. If it should have, {watch}add:"
+    if not draft.is_watched:
+        yield "The table has no recent rows. If it should have, set lakepact.watch to true, and add:"
         yield from _dumped({"slaProperties": draft.service_levels()}).splitlines()
 
 
