@@ -39,6 +39,21 @@ def test_each_clause_got_the_same_verdict_from_dbt_or_is_named_as_left_out():
     }
 
 
+def test_a_reserved_word_is_quoted_and_each_engines_functions_stay_its_own():
+    conditions = ["DATE_DIFF('DAY', a, b) < 3", "DAYOFWEEK(a) < 6", "DAY_OF_WEEK(a) < 6", "DATE_ADD('DAY', 1, a) < b"]
+    rules = [
+        {"type": "custom", "engine": "lakepact", "implementation": {"predicate": text, "nulls": "pass"}}
+        for text in ["datediff('day', a, b) < 3", *conditions[1:]]
+    ]
+    table = {"name": "t", "properties": [{"name": "order", "required": True}], "quality": rules}
+    contract = {"apiVersion": "v3.2.0", "kind": "DataContract", "id": "c", "version": "1.0.0", "schema": [table]}
+    Path("c.json").write_text(json.dumps(contract))
+    (model,) = lakepact("export", "c.json", "--to", "dbt", "--format", "json").json["models"]
+    assert (model["columns"][0]["name"], model["columns"][0]["quote"]) == ("order", True)
+    tests = filter(None, (test.get("dbt_utils.expression_is_true") for test in model["data_tests"]))
+    assert [test["arguments"]["expression"] for test in tests] == conditions
+
+
 def test_json_holds_the_same_and_a_stacks_contract_is_refused():
     as_json = lakepact("export", CONTRACT, "--to", "dbt", "--format", "json").json
     assert as_json == yaml.safe_load((HERE / "exported.dbt.yaml").read_text())

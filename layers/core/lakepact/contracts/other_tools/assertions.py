@@ -75,7 +75,10 @@ def quoted(name: str) -> str:
 
 def identifier(name: str) -> str:
     """Quoted only if it must be, since some dialects take a quoted name for a text."""
-    return name if column_named(name) == name else quoted(name)
+    from sqlglot.dialects import DuckDB, Trino  # slow to import
+
+    is_reserved = any(name.lower() in engine.generator_class.RESERVED_KEYWORDS for engine in (DuckDB, Trino))
+    return name if column_named(name) == name and not is_reserved else quoted(name)
 
 
 def text_literal(text: str) -> str:

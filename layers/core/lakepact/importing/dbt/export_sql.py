@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from difflib import SequenceMatcher
 from fractions import Fraction
 
 from sqlglot import exp
@@ -10,7 +11,7 @@ from sqlglot import exp
 from lakepact.checks import constraints, metrics
 from lakepact.checks.check import Threshold
 from lakepact.contracts.other_tools.assertions import all_of, identifier, select, text_literal
-from lakepact.contracts.rules.user_sql import ENGINE_DIALECTS, OBJECT
+from lakepact.contracts.rules.user_sql import OBJECT
 from lakepact.documents.node import exact_number
 from lakepact.errors import CannotRun
 from lakepact.model.fields import TEMPORAL_TYPES, Field, SchemaObject
@@ -80,13 +81,24 @@ def condition_of(field: Field, constraint: constraints.Constraint) -> str:
     raise CannotRun("dbt has no test for it that works on every warehouse")
 
 
+def _likeliest_dialect(written: UserSql) -> str:
+    """Without a server there are two readings, and sqlglot garbles one engine's functions if it reads the other's."""
+
+    def likeness(dialect: str) -> float:
+        texts = (written.text, written.trees[dialect].sql(dialect))
+        return SequenceMatcher(None, *(re.findall(r"\w+", text.lower()) for text in texts)).ratio()
+
+    return max(written.trees, key=likeness)
+
+
 def user_sql(written: UserSql, own: SchemaObject, where: str = "") -> str:
     """`where` narrows the rule's own object."""
-    dialect, tree = written.read_by(ENGINE_DIALECTS[0])
+    dialect, tree = written.read_by(_likeliest_dialect(written))
     physical = {field.name.lower(): field.column for of in (own, *written.objects) for field in of.fields}
     for name in tree.find_all(exp.Column):
         if physical.get(name.name.lower(), name.name).lower() != name.name.lower():
-            name.set("this", exp.to_identifier(physical[name.name.lower()]))
+            stored = physical[name.name.lower()]
+            name.set("this", exp.to_identifier(stored, quoted=identifier(stored) != stored))
     for source in (source for source in tree.find_all(exp.Table) if OBJECT in source.meta):
         source.set("alias", source.args.get("alias") or exp.TableAlias(this=source.this))
         source.set("this", exp.to_identifier(f"lakepact_table_{source.meta[OBJECT]}"))
