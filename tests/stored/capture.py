@@ -1,23 +1,19 @@
 """Keep what this version stores, for later versions to open: `python -m tests.stored.capture`, at each release."""
 
-import base64
-import json
-import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-import boto3
 import yaml
 
 from lakepact import __version__
-from lakepact.local.cloud import local_cloud
 from lakepact.local.lake_folder import LakeMirror
 from tests.stack.shop import FILE
+from tests.stored import loads
+from tests.stored.keeping import keep_stack, without_local_paths, without_pages
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text, settings
 from tests.support.documents import product
 from tests.support.engines import write_parquet
-from tests.support.stacks import DrivenStack
 
 HERE = Path(__file__).parent
 
@@ -30,12 +26,6 @@ def contract(version="1.0.0"):
 
 def fill_lake(folder):
     LakeMirror().load("stored", "t", write_parquet(folder / "t.parquet", "SELECT unnest([1, 2, 3]) AS id"))
-
-
-def without_local_paths(folder):
-    """Queries name the temporary files that they read."""
-    for file in folder.rglob("*.json"):
-        file.write_bytes(file.read_bytes().replace(f"{tempfile.gettempdir()}/".encode(), b""))
 
 
 def capture_files(folder):
@@ -56,11 +46,6 @@ def capture_files(folder):
     without_pages(folder / "site")
 
 
-def without_pages(site):
-    for page in [file for file in site.rglob("*") if file.suffix in (".js", ".css", ".html", ".svg")]:
-        page.unlink()  # the pages are the program, and are written again each time
-
-
 def capture_stack(folder):
     overrides = {"kind": "Suite", "id": "tuning", "contract": "case", "clauses": {"t.id:maximum": {"severity": "warn"}}}
     uploads = [
@@ -74,27 +59,10 @@ def capture_stack(folder):
     keep_stack(folder, uploads, fill_lake)
 
 
-def keep_stack(folder, uploads, fill):
-    """An upload that is bytes is kept as Latin-1, in which each byte is one character."""
-    with local_cloud(with_trino=False) as cloud, tempfile.TemporaryDirectory() as scratch:
-        fill(Path(scratch))
-        stack, inbox = DrivenStack(cloud, on_athena=False), []
-        for key, text in uploads:
-            content = {"text": text} if isinstance(text, str) else {"text": text.decode("latin-1"), "as": "latin-1"}
-            inbox.append(stack.send(key, text)["upload"] | {"key": key} | content)
-        items = boto3.client("dynamodb").scan(TableName=stack.template.name("Registry"))["Items"]
-        for name, bucket in {"results": stack.stores.results, "releases": stack.stores.releases}.items():
-            for key in bucket.keys(""):
-                (folder / name / key).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name / key).write_bytes(bucket.read(key))
-    without_local_paths(folder)
-    for name, rows in {"inbox": inbox, "registry": items}.items():
-        lines = [json.dumps(row, default=lambda raw: base64.b64encode(raw).decode()) + "\n" for row in rows]
-        (folder / f"{name}.jsonl").write_text("".join(lines))
-
-
 if __name__ == "__main__":
     import tests.conftest  # noqa: F401  (it keeps every client away from AWS)
 
     capture_files(HERE / __version__ / "files")
     capture_stack(HERE / __version__ / "stack")
+    loads.capture_files(HERE / __version__ / "loads" / "files")
+    loads.capture_stack(HERE / __version__ / "loads" / "stack")

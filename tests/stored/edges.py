@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from lakepact.local.lake_folder import LakeMirror
-from tests.stored.capture import HERE, keep_stack, without_local_paths, without_pages
+from tests.stored.capture import HERE
+from tests.stored.keeping import keep_stack, without_local_paths, without_pages
 from tests.support.commands import lakepact
 from tests.support.contracts import contract_text
 from tests.support.engines import write_parquet

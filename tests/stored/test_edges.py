@@ -11,7 +11,7 @@ from lakepact.stack.delivery import receive
 from lakepact.stack.keys import ContractKey
 from lakepact.stack.stored_contracts import load
 from tests.stored.edges import EDGES, PURPOSE, ROWS, fill_lake, in_windows_1252, with_prose
-from tests.stored.test_stored import restore
+from tests.stored.keeping import restore
 from tests.support.commands import lakepact
 from tests.support.schemas import valid
 from tests.support.stacks import travel

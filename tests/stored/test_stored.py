@@ -1,21 +1,21 @@
 """What each release stored opens, whole, in this one. The folders beside this file are never edited."""
 
-import base64
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from boto3.dynamodb.types import TypeDeserializer
 
 from lakepact import __version__
-from lakepact.aws.table import plain_value
 from tests.stack.shop import FILE
+from tests.stored import loads
 from tests.stored.capture import HERE, contract, fill_lake
+from tests.stored.keeping import restore
 from tests.support.commands import lakepact
 from tests.support.stacks import on_moto
 
-RELEASES = sorted(each.name for each in HERE.iterdir() if (each / "stack").is_dir())
+RELEASES = sorted(folder.parent.name for folder in HERE.glob("*/stack"))
+WITH_LOADS = sorted(folder.parent.name for folder in HERE.glob("*/loads"))
 
 
 def test_this_version_has_its_samples():
@@ -40,32 +40,6 @@ def test_releases_reports_bundles_profiles_and_sites_open(release, tmp_path, mon
     assert json.loads(history.read_text())["runs"]["states"] == "pp"
 
 
-def restore(stack, folder):
-    """S3 gives each upload a new version id, so the old ones are replaced wherever they stand."""
-    new_ids = {}
-    for upload in map(json.loads, (folder / "inbox.jsonl").read_text().splitlines()):
-        new_ids[upload["version_id"].encode()] = stack.stores.inbox.upload(
-            upload["key"], upload["text"].encode(upload.get("as", "utf-8")), {}
-        ).encode()
-    stack.intercept("Ingest")
-    stack.intercept("Gate")
-
-    def renewed(raw):
-        for old, new in new_ids.items():
-            raw = raw.replace(old, new)
-        return raw
-
-    for name, bucket in {"results": stack.stores.results, "releases": stack.stores.releases}.items():
-        for file in [each for each in (folder / name).rglob("*") if each.is_file()]:
-            bucket.write(
-                renewed(file.relative_to(folder / name).as_posix().encode()).decode(), renewed(file.read_bytes())
-            )
-    for line in renewed((folder / "registry.jsonl").read_bytes()).splitlines():
-        item = json.loads(line, object_hook=lambda each: {"B": base64.b64decode(each["B"])} if "B" in each else each)
-        item = plain_value(TypeDeserializer().deserialize({"M": item}))
-        stack.stores.table.put(item["pk"], item["sk"], item)
-
-
 @on_moto
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_stack_goes_on_from_what_it_stored(release, stack, cloud, tmp_path):
@@ -83,3 +57,26 @@ def test_a_stack_goes_on_from_what_it_stored(release, stack, cloud, tmp_path):
     assert (stack.incidents("case"), listener.alerts()) == ([("t.id:maximum", True)], [])
     assert ([incident["clause_count"] for incident in stack.index()["incidents"]], listener.messages()) == ([1], [])
     assert stack.send("deliveries/sales/case/t/2.csv", "id\n2\n")["release"]["is_latest"]
+
+
+@pytest.mark.parametrize("release", WITH_LOADS)
+def test_known_offenders_and_the_watchs_history_open(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / release / "loads" / "files", tmp_path / "files"))
+    assert "1 accepted, 0 new" in lakepact("check", "case.yaml", "t.csv", "--suite", "known.yaml").stdout
+
+    Path("2.csv").write_text(loads.delivery(2))
+    assert lakepact("gate", "watched.yaml", "2.csv", "--into", "released").exit_code == 0
+    (history,) = Path("released/watch").rglob("*.json")
+    assert len(json.loads(history.read_text())["loads"]) == 2
+
+
+@on_moto
+@pytest.mark.parametrize("release", WITH_LOADS)
+def test_an_incident_keeps_its_period_and_its_answer(release, stack, cloud, tmp_path):
+    loads.fill_lake(tmp_path)
+    restore(stack, HERE / release / "loads" / "stack")
+    stack.sweep(full=True)
+    stack.check_again()
+    (incident,) = stack.index()["incidents"]
+    assert (incident["periods"], stack.incidents("case")) == (["2026-06-02"], [("t.amount:required", True)])
+    assert stack.receipt("responses/sales/1.json")["response"]["reason"] == "a backfill"

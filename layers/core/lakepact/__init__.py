@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from lakepact.results.reports import CheckResult
     from lakepact.results.verdicts import ClauseResult
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CheckFailed",
     "CheckResult",
