@@ -43,7 +43,7 @@ class OnCall:
         self.stack.finish()
 
     def load(self, table="flights", **broken):
-        """By column, the days that have nulls from now on. `watch` has the days that the watch flags."""
+        """By column, the days that have nulls from now on. `watch` has the watch's short days, and `missing` its empty ones."""
         self._broken[f"air.{table}"] = broken
         self._snapshots[f"air.{table}"] = self._snapshots.get(f"air.{table}", 0) + 1
 
@@ -81,11 +81,15 @@ class OnCall:
 
 def _result(clause, broken):
     """A day of None stands for rows that have no period."""
-    column = "watch" if clause.id == "t:watch" else clause.id.removeprefix("t.").removesuffix(":required")
+    column = clause.id.removeprefix("t.").removesuffix(":required")
+    rows = dict.fromkeys(broken.get("watch", ()), 9) | dict.fromkeys(broken.get("missing", ()), 0)
+    if clause.id == "t:watch" and rows:
+        findings = [_short(day, rows[day]) for day in sorted(rows, reverse=True)]
+        return replace(clause, state="warn", observed=len(findings), reason=findings[0].message, findings=findings)
+    if clause.id == "sla:fresh" and broken.get("missing"):
+        return replace(clause, state="fail", observed=30, reason="the newest dt is 30 hours old")
     if not (days := (broken.get(column) or [])[::-1]):
         return replace(clause, state="pass", observed=0)
-    if column == "watch":
-        return replace(clause, state="warn", observed=len(days), reason="it is unusual", findings=[*map(_short, days)])
     return replace(
         clause,
         state="fail",
@@ -98,9 +102,10 @@ def _result(clause, broken):
     )
 
 
-def _short(day):
-    change = {"column": None, "metric": "rows", "observed": 9, "expected": Band(80, 99), "value": None, "segment": None}
-    return Finding(**change, period=day, message=f"{day} has 9 rows; other days have 80 to 99", related=[])
+def _short(day, rows):
+    change = {"column": None, "metric": "rows", "observed": rows, "expected": Band(80, 99), "value": None}
+    message = f"{day} has {rows} rows; other days have 80 to 99"
+    return Finding(**change, segment=None, period=day, message=message, related=[])
 
 
 def heard(messages, *keys):

@@ -21,6 +21,7 @@ from tests.support.schemas import valid
 
 TEAMS = ["fin", "ml", "ops"]
 SHARE = {"id": "few", "metric": "nullValues", "mustBeLessThan": 5, "unit": "percent"}
+FRESH = {"id": "fresh", "property": "latency", "value": 1, "unit": "d", "element": "t.dt"}
 
 
 @pytest.mark.slow
@@ -173,6 +174,43 @@ def test_the_watchs_later_finding_joins_the_incident_of_its_period(on_call):
     (message,) = on_call.check()
     assert (message["urgency"], f"{TUESDAY} has 9 rows" in message["text"]) == ("notify", True)
     assert MONDAY not in message["text"]
+
+
+@pytest.mark.parametrize("order", [("ops-a", "fin-a"), ("fin-a", "ops-a")])
+@pytest.mark.parametrize("lateness", [{"own": {"watch": True}}, {"slaProperties": [FRESH]}], ids=["watch", "freshness"])
+def test_a_load_that_comes_late_and_bad_is_one_new_incident(on_call, order, lateness):
+    on_call.add({"ops-a": "ops"}, columns=["carrier", {"name": "dt", "logicalType": "date"}], **lateness)
+    on_call.add({"fin-a": "fin"})
+    on_call.load(missing=[MONDAY])
+    (late,) = on_call.check("ops-a")
+    on_call.load(carrier=[MONDAY], watch=[MONDAY])
+    messages = [message for contract_id in order for message in on_call.check(contract_id)]
+    (bad,) = on_call.stack.index()["incidents"]
+    assert heard(messages, "event", "incident") == [
+        ("fin", "opened", bad["id"]),
+        ("ops", "opened", bad["id"]),
+        ("ops", "resolved", late["incident"]),
+    ]
+
+
+@pytest.mark.parametrize("order", [("ops-a", "fin-a"), ("fin-a", "ops-a")])
+def test_a_bad_day_that_is_loaded_again_and_breaks_more_is_one_new_incident(on_call, order):
+    on_call.add({"ops-a": "ops"})
+    on_call.add({"fin-a": "fin"}, columns=["dest"])
+    on_call.load(carrier=[MONDAY])
+    (first,) = on_call.check()
+    on_call.load(carrier=[MONDAY], dest=[MONDAY])
+    one, other = (message["incident"] for contract_id in order for message in on_call.check(contract_id))
+    assert one == other != first["incident"]
+
+
+def test_a_warning_about_a_later_day_does_not_hide_the_day_and_the_file_of_a_failure(on_call):
+    on_call.add({"ops-a": "ops"}, own={"watch": True})
+    on_call.add({"ops-b": "ops"}, columns=["origin"], own={"watch": True})
+    on_call.load(carrier=[MONDAY], watch=[TUESDAY])
+    (message,) = on_call.check()
+    assert f"Where: air.flights, {MONDAY}, file dt={MONDAY}/0.parquet" in message["text"]
+    assert f"t:watch (warn): it flagged 1 period\n    {TUESDAY} has 9 rows" in message["text"]
 
 
 @pytest.fixture

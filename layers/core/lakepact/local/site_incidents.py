@@ -44,7 +44,9 @@ def _incident(
     if not broken:
         return None
     broken.sort(key=lambda entry: -rank(entry[0].severity))
-    periods = sorted({period for _, offenders in broken for period in offenders.periods}, reverse=True)
+    # A warning about a later period must not hide a failure's.
+    failing = [period for clause, offenders in broken if clause.severity != "warn" for period in offenders.periods]
+    periods = sorted({*failing} or {period for _, offenders in broken for period in offenders.periods}, reverse=True)
     incident_id = f"{table_id(run.target or f'{contract.id}/{suite.name}')}-{digest(*periods[:1], length=4)}"
     return ObjectIncident(
         id=incident_id,
@@ -63,5 +65,5 @@ def _incident(
         suite=suite.name,
         owner=contract.owner,
         can_respond=False,
-        clauses=[replace(clause, details=found.details_of(periods)) for clause, found in broken[:LISTED_CLAUSES]],
+        clauses=[replace(clause, details=found.details_of(found.periods)) for clause, found in broken[:LISTED_CLAUSES]],
     )

@@ -27,6 +27,8 @@ class BadLoad(Struct, frozen=True, kw_only=True, omit_defaults=True):
     snapshot: str | None = None
     definition: Annotated[str, doc("Of the contract that found it.")] = ""
     periods: Annotated[list[str], doc("Newest first.")] = []
+    missing: Annotated[list[str], doc("Those of its periods that have no rows.")] = []
+    is_late: Annotated[bool, doc("It broke a freshness clause.")] = False
     file: str | None = None
     segment: Segment | None = None
     details: list[str] = []
@@ -34,6 +36,11 @@ class BadLoad(Struct, frozen=True, kw_only=True, omit_defaults=True):
     worsened: Annotated[Count, doc("How often it has got much worse.")] = 0
     is_inherited: Annotated[bool, doc("An earlier release of Lakepact announced it.")] = False
     group: Annotated[str | None, doc("The id of the table's incident.")] = None
+
+    @property
+    def is_absent(self) -> bool:
+        """What is wrong is that no data came."""
+        return self.is_late or bool(self.periods and self.periods == self.missing)
 
 
 def with_offenders(loads: Sequence[BadLoad], offenders: Offenders, rise: float, blank: BadLoad) -> list[BadLoad]:
@@ -49,12 +56,15 @@ def with_offenders(loads: Sequence[BadLoad], offenders: Offenders, rise: float, 
         is_new = len(offenders.periods) > 1 and rise > 0 and (offenders.in_newest or 0) <= rise
         still_open[-1] = _found(still_open[-1], offenders, offenders.periods[is_new:])
         known = set(still_open[-1].periods)
+    # A period that was missing, and has come in broken, is a new load.
+    arrived = {period for load in still_open for period in load.missing if period in offenders.periods}
+    arrived -= {*offenders.missing}
     # An old period that has only now made it onto a list that was cut short is not news.
     unlisted_before = min(known) if len(known) >= MAX_LISTED - 1 else ""
-    new = [period for period in offenders.periods if period not in known and period > unlisted_before]
+    new = [period for period in offenders.periods if period not in known - arrived and period > unlisted_before]
     if old := [period for period in offenders.periods if period not in known and period < unlisted_before]:
         still_open[0] = replace(still_open[0], periods=[*still_open[0].periods, *old])
-    loads = [*closed, *(_still_broken(load, offenders, blank.opened_at) for load in still_open)]
+    loads = [*closed, *(_still_broken(load, offenders, new, blank.opened_at) for load in still_open)]
     return _within_limits([*loads, _found(blank, offenders, new)] if new else loads)
 
 
@@ -80,16 +90,18 @@ def _found(load: BadLoad, offenders: Offenders, periods: Sequence[str]) -> BadLo
     return replace(
         load,
         periods=[*periods],
+        missing=[period for period in periods if period in offenders.missing],
         file=offenders.file_of(periods) or load.file,
         segment=offenders.segment_of(periods) or load.segment,
         details=offenders.details_of(periods),
     )
 
 
-def _still_broken(load: BadLoad, offenders: Offenders, now: str) -> BadLoad:
-    left = [period for period in load.periods if period in offenders.periods or period < (offenders.listed_from or "")]
+def _still_broken(load: BadLoad, offenders: Offenders, new: Sequence[str], now: str) -> BadLoad:
     if not load.periods:
         return load
+    listed = {*offenders.periods} - {*new}
+    left = [period for period in load.periods if period in listed or period < (offenders.listed_from or "")]
     return _found(load, offenders, left[: 2 * MAX_LISTED]) if left else ended(load, "resolved", now)
 
 

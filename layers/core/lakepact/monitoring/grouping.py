@@ -24,6 +24,7 @@ from lakepact.monitoring.notices import urgency_of, worst_of
 from lakepact.monitoring.table_log import Group, Look, Notice, Part, TableLog, object_path
 from lakepact.records import recast
 from lakepact.results.paths import safe
+from lakepact.words import counted
 
 SAME_LOAD_WITHIN = timedelta(hours=25)  # every contract on a daily schedule has run by then
 KEPT_CLOSED = 50
@@ -50,6 +51,12 @@ class _Broken(NamedTuple):
     @property
     def is_of_watch(self) -> bool:
         return self.incident.clause == f"{self.incident.suite}:watch"
+
+    def shown(self) -> BrokenClause:
+        shown = recast(self.incident, BrokenClause, details=self.load.details)
+        if self.is_of_watch and self.load.periods:  # the watch's own summary is of its newest finding, in any load
+            return replace(shown, summary=f"it flagged {counted(len(self.load.periods), 'period')}")
+        return shown
 
 
 def groups_by_load(log: TableLog) -> dict[str, str]:
@@ -145,29 +152,33 @@ class _Grouping:
 
     def _is_same_load(self, group: Group, broken: list[_Broken]) -> bool:
         suite, loads = broken[0].incident.suite, [load for _, load in broken]
-        newest = max((period for load in loads for period in load.periods), default=None)
+        own = next((part for part in group.parts if self._member.owns(part, suite)), None)
+        is_recent = self._now - datetime.fromisoformat(group.opened_at) < SAME_LOAD_WITHIN
+        if group.kind != "clause":
+            return group.kind == "unverified" and is_recent and not own
+        last, snapshots = self._look(suite), {load.snapshot for load in loads}
+        seen = {snapshot for part in group.parts for snapshot in part.snapshots}
+        is_first_look = last.revision < group.revision and last.snapshot not in seen
+        is_same_snapshot = not snapshots.isdisjoint(seen)
+        if all(load.is_absent for load in loads) != all(part.is_absent for part in group.parts):
+            return is_first_look and is_same_snapshot  # that a load is late and that it is bad are two incidents
+
+        newest = max((period for load in _leading(broken) for period in load.periods), default=None)
         has_period = newest is not None and any(overlap(newest, period) for period in group.periods)
         if has_period and all(entry.is_of_watch for entry in broken):
             return True  # the watch judges a period only once it is closed, by when the table has moved on
-        snapshots = {load.snapshot for load in loads}
-        seen = {snapshot for part in group.parts for snapshot in part.snapshots}
-        for part in group.parts:
-            if self._member.owns(part, suite):
-                # The object has been here before. Only a rule on another schedule can still be meeting the same load.
-                is_unchanged = part.definition == loads[0].definition and not snapshots.isdisjoint(part.snapshots)
-                return is_unchanged and not part.shown.closed_at and (has_period or newest is None)
-        is_recent = self._now - datetime.fromisoformat(group.opened_at) < SAME_LOAD_WITHIN
-        if group.kind != "clause":
-            return is_recent and group.kind == "unverified"
-        last = self._look(suite)
-        is_first_look = last.revision < group.revision and last.snapshot not in seen
+        if own:
+            # The object has been here before. Only a rule on another schedule can still be meeting the same load.
+            is_unchanged = own.definition == loads[0].definition and not snapshots.isdisjoint(own.snapshots)
+            return is_unchanged and not own.shown.closed_at and (has_period or newest is None)
+        if has_period:
+            # If the object passed on the incident's own snapshot, then the period has been loaded again since.
+            return is_same_snapshot or not (last.run_id and last.snapshot in seen)
         if newest and group.periods:
-            return has_period or (is_first_look and not snapshots.isdisjoint(seen))
-        if not snapshots.isdisjoint(seen):
-            return True
+            return is_first_look and is_same_snapshot
         # With no period to go by, what an object finds on its first run since the load is put down to that load.
         files, known = {load.file for load in loads} - {None}, {part.shown.file for part in group.parts} - {None}
-        return is_first_look and is_recent and not (files and known and files.isdisjoint(known))
+        return is_same_snapshot or (is_first_look and is_recent and not (files and known and files.isdisjoint(known)))
 
     def _part(self, group: Group, broken: list[_Broken]) -> Part:
         told = [entry for entry in broken if entry.load.severity]
@@ -178,6 +189,7 @@ class _Grouping:
             loads=sorted({load.id for _, load in broken}),
             snapshots=sorted({load.snapshot for _, load in broken if load.snapshot}),
             definition=broken[-1].load.definition,
+            is_absent=all(load.is_absent for _, load in broken),
             severity=max((load.severity for _, load in alerting or told if load.severity), key=rank, default=None),
             is_alerting=bool(alerting),
             is_paging=any(incident.severity != "warn" and not incident.muted for incident, _ in alerting),
@@ -192,15 +204,14 @@ class _Grouping:
             still_open or broken,
             key=lambda entry: (bool(entry.incident.muted), -rank(entry.incident.severity), not entry.load.periods),
         )
-        clauses = list({incident.id: incident for incident, _ in worst_first}.values())
-        periods = sorted({period for _, load in worst_first for period in load.periods}, reverse=True)
-        details = {incident.id: load.details for incident, load in worst_first}
-        of_newest = [load for _, load in worst_first if load.periods[:1] == periods[:1]]
+        clauses, leading = list({entry.incident.id: entry for entry in worst_first}.values()), _leading(worst_first)
+        periods = sorted({period for load in leading for period in load.periods}, reverse=True)
+        of_newest = [load for load in leading if load.periods[:1] == periods[:1]]
         return ObjectIncident(
             id=group.id,
             kind=group.kind,
             table=broken[0].load.table,
-            severity=max((incident.severity for incident in clauses), key=rank),
+            severity=max((incident.severity for incident, _ in clauses), key=rank),
             opened_at=min(load.opened_at for _, load in broken),
             closed_at=None if still_open else max(load.closed_at or "" for _, load in broken),
             periods=periods[:LISTED_PERIODS],
@@ -212,10 +223,8 @@ class _Grouping:
             contract=self._member.id,
             suite=broken[0].incident.suite,
             owner=self._member.owner,
-            clauses=[
-                recast(incident, BrokenClause, details=details[incident.id]) for incident in clauses[:LISTED_CLAUSES]
-            ],
-            muted=clauses[0].muted if still_open else None,
+            clauses=[entry.shown() for entry in clauses[:LISTED_CLAUSES]],
+            muted=clauses[0].incident.muted if still_open else None,
             watched=[period for entry in broken if entry.is_of_watch for period in entry.load.periods],
         )
 
@@ -265,6 +274,12 @@ class _Grouping:
             for told in notices
             if told and told.is_open
         )
+
+
+def _leading(broken: Sequence[_Broken]) -> list[BadLoad]:
+    """The loads that say where an incident is. A warning about a later period must not hide a failure's."""
+    failing = [load for incident, load in broken if incident.severity != "warn" and load.periods]
+    return failing or [load for _, load in broken]
 
 
 def _has_news(group: Group) -> bool:

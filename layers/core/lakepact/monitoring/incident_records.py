@@ -111,6 +111,10 @@ def joined(parts: Iterable[ObjectIncident]) -> list[TableIncident]:
 
 def _joined(parts: list[ObjectIncident]) -> TableIncident:
     worst, ends = parts[0], [part.closed_at for part in parts if part.closed_at]
+    # A warning about a later period must not hide a failure's.
+    leading = [part for part in parts if part.severity != "warn" and part.periods] or parts
+    periods = sorted({period for part in leading for period in part.periods}, reverse=True)
+    of_newest = [part for part in parts if part.periods[:1] in (periods[:1], [])]
     return TableIncident(
         id=worst.id,
         kind=worst.kind,
@@ -118,9 +122,9 @@ def _joined(parts: list[ObjectIncident]) -> TableIncident:
         severity=worst.severity,
         opened_at=min(part.opened_at for part in parts),
         closed_at=max(ends) if len(ends) == len(parts) else None,
-        periods=sorted({period for part in parts for period in part.periods}, reverse=True)[:LISTED_PERIODS],
-        file=next((part.file for part in parts if part.file), None),
-        segment=next((part.segment for part in parts if part.segment), None),
+        periods=periods[:LISTED_PERIODS],
+        file=next((part.file for part in of_newest if part.file), None),
+        segment=next((part.segment for part in of_newest if part.segment), None),
         clause_count=sum(part.clause_count for part in parts),
         products=list(dict.fromkeys(product for part in parts for product in part.products)),
         objects=parts,

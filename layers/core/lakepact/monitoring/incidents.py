@@ -240,6 +240,7 @@ class _Review:
             opened_at=self._now,
             # Data goes stale while its snapshot stays the same, and that is no fault of the last load.
             snapshot=f"after {snapshot}" if snapshot and violation.is_lateness else snapshot,
+            is_late=violation.is_lateness,
             definition=self._assessment.definition,
         )
 

@@ -20,6 +20,7 @@ class Offenders:
     """Where a broken clause's offenders are."""
 
     periods: Sequence[str] = ()  # the broken ones, newest first
+    missing: Sequence[str] = ()  # those of them that have no rows
     listed_from: str | None = None  # if the list of periods was cut short, nothing is known of those before this
     in_newest: float | None = None  # the newest period's count. A share cannot be compared with the whole table's
     files: Mapping[str | None, str] = field(default_factory=dict)  # by period, the one with the most offenders
@@ -60,6 +61,7 @@ def offenders_of(clause: ClauseResult, check: Check) -> Offenders:
         files, segment = files | {named[0].period if named else None: segment.value or ""}, None
     return Offenders(
         periods,
+        missing=[period.period for period in broken if period.period and not period.rows],
         listed_from=named[-1].period if named and clause.period_count > len(clause.periods) else None,
         in_newest=broken[0].observed if broken and not check.in_percent else None,
         files=files,
@@ -72,6 +74,11 @@ def _of_findings(clause: ClauseResult) -> Offenders:
     periods = list(dict.fromkeys(finding.period for finding in clause.findings))
     return Offenders(
         periods,
+        missing=[
+            finding.period
+            for finding in clause.findings
+            if (finding.metric, finding.observed, finding.segment) == ("rows", 0, None)
+        ],
         listed_from=periods[-1] if len(clause.findings) == MAX_LISTED else None,
         details=[(finding.period, finding.message) for finding in clause.findings],
     )

@@ -33,6 +33,7 @@ class Part(Struct, frozen=True, kw_only=True):
     loads: Annotated[list[str], doc("The ids of the loads in the contract's own log.")]
     snapshots: list[str]
     definition: str
+    is_absent: Annotated[bool, doc("What is wrong is that no data came.")]
     severity: Annotated[Severity | None, doc("The worst that has been announced. Null if nothing has.")]
     is_alerting: Annotated[bool, doc("A clause that was announced is still broken.")]
     is_paging: Annotated[bool, doc("One of those is worse than a warning, and is not snoozed.")]
