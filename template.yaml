@@ -718,6 +718,7 @@ Resources:
       Environment:
         Variables:
           DASHBOARD_URL: !GetAtt Dashboard.Outputs.Url
+          STACK_NAME: !Ref AWS::StackName
       Events:
         Changes:
           Type: SQS

@@ -139,6 +139,7 @@
  * @property {UpstreamIncident | null} upstream
  * @property {string | null} muted
  * @property {boolean} can_respond
+ * @property {string | null} [stack]
  * @property {Response[]} responses
  * @property {string[]} [watched]
  */
@@ -615,6 +616,7 @@
  * @property {ContractVersion[]} versions
  * @property {ObjectIncident[]} [table_incidents]
  * @property {Response[]} [snoozes]
+ * @property {string | null} [stack]
  * @property {Override[]} [overrides]
  * @property {UnappliedEdit[]} [unapplied_edits]
  * @property {RefusedUpload[]} [refusals]

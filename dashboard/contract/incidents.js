@@ -34,7 +34,7 @@ export function incidentNotices(contract) {
   return [
     worst && incidentNotice(worst, others.length),
     ...snoozes.map((snooze) => {
-      const undo = disclosure(`undo ${snooze.upload}`, ["End it early"], () => [withdrawal(snooze)]);
+      const undo = disclosure(`undo ${snooze.upload}`, ["End it early"], () => [withdrawal(snooze, contract.stack)]);
       return box("card padded snooze", responseLine(snooze), box("queries", undo));
     }),
   ];

@@ -131,7 +131,9 @@ export function accepted({ accepted: found }) {
  */
 export function samples({ samples: found }, grain) {
   const keyText = (/** @type {object} */ key) => Object.entries(key).map(([name, value]) => `${name} = ${value}`);
-  const rows = found.map(({ value, key, count, copies = count, period, file, line }) => [
+  // Rows that have no value and no key to show differ in nothing.
+  const distinct = new Map(found.map((sample) => [JSON.stringify(sample), sample]));
+  const rows = [...distinct.values()].map(({ value, key, count, copies = count, period, file, line }) => [
     value !== undefined && shownValue(value),
     key && code(keyText(key).join(", ")),
     copies !== undefined && number(copies),

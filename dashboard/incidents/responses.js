@@ -38,17 +38,22 @@ export function responseLine(response) {
 
 /**
  * As a POSIX shell reads it, so that a name in a contract cannot add a command to the one that is copied.
- * @param {...string} words
+ * @param {string[]} words
+ * @param {string | null | undefined} stack
  */
-function command(...words) {
+function command(words, stack) {
   const quoted = (/** @type {string} */ word) =>
     /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return ["lakepact", ...words].map(quoted).join(" ");
+  return ["lakepact", ...words, ...(stack ? ["--stack", stack] : [])].map(quoted).join(" ");
 }
 
-/** @param {Response} response */
-export function withdrawal({ action, by, upload }) {
-  return copyable(`Take back ${by}'s ${action === "ack" ? "acknowledgement" : "snooze"}`, command("withdraw", upload));
+/**
+ * @param {Response} response
+ * @param {string | null | undefined} stack
+ */
+export function withdrawal({ action, by, upload }, stack) {
+  const label = `Take back ${by}'s ${action === "ack" ? "acknowledgement" : "snooze"}`;
+  return copyable(label, command(["withdraw", upload], stack));
 }
 
 /**
@@ -64,15 +69,17 @@ export function commands(id, parts) {
   team.value = teams.includes(chosen) ? chosen : (waiting?.team ?? "");
   const value = loadUiState(`reason ${id}`, "");
   const reason = element("input", { value, placeholder: "Such as: reloading the file", "data-key": `reason ${id}` });
-  const list = box("commands");
+  const [list, stack] = [box("commands"), waiting?.stack];
   const fill = () => {
     saveUiState(`team ${id}`, team.value);
     saveUiState(`reason ${id}`, reason.value);
     const own = parts.filter((part) => part.team === team.value);
     const offered = teamCommands(id, own, reason.value.trim());
     list.replaceChildren(
-      ...offered.map(([label, words]) => copyable(label, command(...words, "--team", team.value))),
-      ...responsesTo(own).filter(isInForce).map(withdrawal),
+      ...offered.map(([label, words]) => copyable(label, command([...words, "--team", team.value], stack))),
+      ...responsesTo(own)
+        .filter(isInForce)
+        .map((response) => withdrawal(response, stack)),
     );
   };
   const labels = [teams.length > 1 && element("label", {}, "Team", team), element("label", {}, "Reason", reason)];

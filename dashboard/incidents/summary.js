@@ -57,7 +57,7 @@ export function incidentCard(incident, contractOf) {
       "header",
       {},
       badge(state),
-      box("what", element("h3", {}, title), loadInWords(incident)),
+      box("what", box("heading", element("h3", {}, title), aside(code(id))), loadInWords(incident)),
       box(
         "when",
         element("strong", {}, length),

@@ -64,6 +64,6 @@ function nodeLink(vertex, chosen) {
     "a",
     attributes,
     element("strong", {}, node.name),
-    element("span", { class: "state" }, icon(state), labelOf(state), state !== "unsure" && aside(node.kind)),
+    element("span", { class: "state" }, icon(state), labelOf(state), aside(node.kind)),
   );
 }

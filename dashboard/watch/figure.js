@@ -35,8 +35,8 @@ export function figureChart(figure, { periods, grain }) {
   const [least, most] = scaleOf(figure);
   const down = (/** @type {number | null | undefined} */ value) =>
     typeof value !== "number" || most === least
-      ? 92
-      : Math.min(99, Math.max(1, 92 - (76 * (value - least)) / (most - least)));
+      ? 82
+      : Math.min(99, Math.max(1, 82 - (66 * (value - least)) / (most - least)));
   const across = (/** @type {number} */ place) => (100 * place) / periods.length;
 
   const band = periods.map((_, index) => {
@@ -54,7 +54,7 @@ export function figureChart(figure, { periods, grain }) {
     return styled(element("span", { class: "flag", "data-period": periods[index] }), place);
   });
   const rules = [...new Set(least <= most ? [least, most] : [])].map((value) =>
-    gridLine(number(value) + suffix, down(value)),
+    gridLine(number(value) + suffix, down(value), value === least ? "floor" : ""),
   );
 
   const describe = (/** @type {number} */ index) => {
@@ -70,7 +70,14 @@ export function figureChart(figure, { periods, grain }) {
     label,
     count: periods.length,
     describe,
-    start: linked >= 0 ? linked : (flagged.at(-1) ?? periods.length - 1),
+    start:
+      linked >= 0
+        ? linked
+        : (flagged.at(-1) ??
+          Math.max(
+            0,
+            observed.findLastIndex((value) => value !== null),
+          )),
     choose: (index) => redrawWith({ period: periods[index] }),
     ends: [periodName(periods[0] ?? "", grain), periodName(periods.at(-1) ?? "", grain)],
     marks: [...rules, svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, ...paths), ...flags],

@@ -43,7 +43,7 @@ class OnCall:
         self.stack.finish()
 
     def load(self, table="flights", **broken):
-        """By column, the days that have nulls from now on. `watch` has the watch's short days, and `missing` its empty ones."""
+        """By column, the days that have nulls from now on. `watch` has the short days, and `missing` the empty ones."""
         self._broken[f"air.{table}"] = broken
         self._snapshots[f"air.{table}"] = self._snapshots.get(f"air.{table}", 0) + 1
 

@@ -129,7 +129,8 @@ def test_the_commands_that_an_incident_offers_work_and_their_responses_show(stac
     run(re.compile("^Acknowledge"))
     expect(team).to_contain_text(re.compile("acknowledged just now.*It's the reload"))
     (upload,) = stack.stores.inbox.keys("responses/")
-    expect(page.get_by_role("group", name="Take back").locator("code")).to_have_text(f"lakepact withdraw {upload}")
+    take_back = f"lakepact withdraw {upload} --stack {stack.stores.settings.name}"
+    expect(page.get_by_role("group", name="Take back").locator("code")).to_have_text(take_back)
     run("Snooze for 4 hours")
     expect(team).to_contain_text(f"snoozed {shop.database}.t just now")
     expect(team).not_to_contain_text("not acknowledged")

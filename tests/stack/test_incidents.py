@@ -76,7 +76,7 @@ def test_a_message_names_the_load_the_worst_clauses_and_the_products(on_call):
         f"    {MONDAY}: 10 of 90 rows",
         "Owner: Operations (team ops)",
         "Affects: board",
-        f"Acknowledge: lakepact ack {message['incident']} --team ops",
+        f"Acknowledge: lakepact ack {message['incident']} --team ops --stack {on_call.stack.stores.settings.name}",
     ]
 
 
@@ -265,6 +265,17 @@ def test_a_shared_incident_shows_a_team_nothing_of_another(on_call):
     events = [alert for alert in on_call.listener.alerts() if alert["team"] == "ops"]
     assert ours["incident"] in str(files["index.json"])
     assert "secret" not in str([files, ours, events, on_call.stack.compliance("ops-a")])
+
+
+def test_a_reader_outside_the_team_is_not_shown_where_a_withheld_clause_broke(on_call):
+    text = yaml.safe_load(contract("ops-a", own={"viewers": ["audit"]}))
+    text["schema"].append({"name": "carrier", "properties": [{"name": "code"}]})
+    on_call.load(carrier=[MONDAY])
+    on_call.stack.send("contracts/ops/ops-a.yaml", yaml.safe_dump(text))
+    files = {
+        group: dict(all_files(on_call.stack.stores.published, Viewer(frozenset({group})))) for group in ("ops", "audit")
+    }
+    assert {group: "EWR" in str(seen["index.json"]) for group, seen in files.items()} == {"ops": True, "audit": False}
 
 
 def test_a_column_that_becomes_sensitive_leaves_the_incident(on_call):

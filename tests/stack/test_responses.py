@@ -56,6 +56,13 @@ def test_ack_and_snooze_show_and_stop_only_their_own_teams_repeats(on_call, on_s
     assert heard(on_call.wait(0), "repeat") == [("ops", "1")]
 
 
+def test_the_id_of_a_clauses_event_acknowledges_its_teams_incident(on_call, on_stack, incident):
+    (event,) = [alert for alert in on_call.listener.alerts() if alert["contract"]["id"] == "ops-a"]
+    assert not on_call.respond("ml", ack=event["id"])["accepted"]
+    assert f"acknowledged {incident}" in on_stack("ack", event["id"]).stdout
+    assert heard(on_call.wait(61), "repeat") == [("fin", "1"), ("ml", "1")]
+
+
 def test_an_acknowledgement_does_not_cover_the_next_day_and_a_snooze_holds_it_back(on_call, incident):
     on_call.respond("ops", ack=incident)
     on_call.respond("ml", snooze="ml-a", reason="a backfill", **{"for": "20m"})

@@ -18,7 +18,7 @@ from lakepact.words import did_you_mean, listed
 def team_of_incident(stack: StackClient, given_id: str) -> str:
     """Takes an incident's id, or that of a message about it, which names its team."""
     incident_id, _, rest = given_id.partition(".")
-    if not (teams := {part.team for part in parts_of_incident(stack.results, incident_id)}):
+    if not (teams := {part.team for part in parts_of_incident(stack.results, stack.published, incident_id)}):
         raise Refused(f"the stack {stack.name} has no incident {incident_id!r}; `lakepact status` lists the open ones")
     return _only({team for team in teams if rest.rpartition(".")[0] == safe(team)} or teams, incident_id)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lakepact.checks.check import SEVERITIES
 from lakepact.cli.incident_text import print_incidents, response_in_words
 from lakepact.cli.text import badge, coverage, print_findings, say
 from lakepact.formats import Json
@@ -66,11 +67,12 @@ def print_overview(index: Index, now: str) -> None:
 
 def print_compliance(compliance: Compliance, clauses: Sequence[ClauseResult], state: str) -> None:
     print_findings(clauses)
+    told = {clause.id for clause in clauses if clause.state in SEVERITIES}
     for incident in [incident for incident in compliance.incidents if not incident.closed_at]:
         muted = f" ({incident.muted})" if incident.muted else ""
+        summary = "" if incident.clause in told and incident.kind == "clause" else f": {incident.summary}"
         say(
-            ("broken      ", "bold"),
-            f"{incident.clause or incident.suite}, since {incident.opened_at}{muted}: {incident.summary}",
+            ("broken      ", "bold"), f"{incident.clause or incident.suite}, since {incident.opened_at}{muted}{summary}"
         )
     print_incidents(joined(part for part in compliance.table_incidents or () if not part.closed_at))
     for snooze in compliance.snoozes or ():

@@ -122,8 +122,8 @@ def print_findings(clauses: Sequence[ClauseResult]) -> None:
         say(_INDENT, first.reason or "")
         for line in [*breakdown_lines(first, most=5), *group_table(first, most=10)]:
             say(_INDENT, f"  {line}")
-        for sample in first.samples:
-            say(_INDENT, (f"  {_sample(sample)}", "dim"))
+        for line in dict.fromkeys(map(_sample, first.samples)):
+            say(_INDENT, (f"  {line}", "dim"))
         say()
     for clause in (clause for clause in clauses if clause.newest_period_fails):
         say(badge("note"), (clause.id, "bold"))

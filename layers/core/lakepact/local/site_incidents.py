@@ -43,7 +43,7 @@ def _incident(
     ]
     if not broken:
         return None
-    broken.sort(key=lambda entry: -rank(entry[0].severity))
+    broken.sort(key=lambda entry: (rank(entry[0].severity), [*entry[1].periods[:1]]), reverse=True)
     # A warning about a later period must not hide a failure's.
     failing = [period for clause, offenders in broken if clause.severity != "warn" for period in offenders.periods]
     periods = sorted({*failing} or {period for _, offenders in broken for period in offenders.periods}, reverse=True)

@@ -32,7 +32,8 @@ class LocalStack:
         create_resources(self.template)
         self._cloud, self._athena = cloud, os.environ["AWS_ENDPOINT_URL_ATHENA"] if on_athena else None
         self._sqs = boto3.client("sqs")
-        overrides = {"DASHBOARD_URL": dashboard_url} | ({} if on_athena else {"ENGINE": "duckdb"})
+        overrides = {"DASHBOARD_URL": dashboard_url, "STACK_NAME": dashboard_url or "local"}
+        overrides |= {} if on_athena else {"ENGINE": "duckdb"}
         self.functions = {
             logical_id: SqsFunction(logical_id, properties, overrides, self.template, self._sqs)
             for logical_id, properties in self.template.functions()

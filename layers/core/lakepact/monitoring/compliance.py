@@ -57,6 +57,7 @@ class ComplianceInputs:
     incidents: Sequence[IncidentSummary] = ()
     table_incidents: Sequence[ObjectIncident] = ()  # newest first
     snoozes: Sequence[Response] = ()
+    stack: str | None = None  # its name
     versions: Sequence[ContractVersion] = ()  # oldest first
     profiles: Mapping[str, LatestProfile | None] = field(default_factory=dict)  # by object
     charts: Mapping[str, WatchCharts | None] = field(default_factory=dict)  # of the watch, by object
@@ -98,6 +99,7 @@ def contract_compliance(
         versions=list(inputs.versions),
         table_incidents=list(inputs.table_incidents),
         snoozes=list(inputs.snoozes),
+        stack=inputs.stack,
         overrides=contract.overrides.changes,
         unapplied_edits=[edit for fit in contract.overrides.fits for edit in fit.unapplied],
     )

@@ -202,7 +202,8 @@ class _Grouping:
         still_open = [entry for entry in broken if not entry.load.closed_at]
         worst_first = sorted(
             still_open or broken,
-            key=lambda entry: (bool(entry.incident.muted), -rank(entry.incident.severity), not entry.load.periods),
+            key=lambda entry: (not entry.incident.muted, rank(entry.incident.severity), entry.load.periods[:1]),
+            reverse=True,
         )
         clauses, leading = list({entry.incident.id: entry for entry in worst_first}.values()), _leading(worst_first)
         periods = sorted({period for load in leading for period in load.periods}, reverse=True)

@@ -82,6 +82,7 @@ class ObjectIncident(_Incident, frozen=True, kw_only=True):
     upstream: UpstreamIncident | None = None
     muted: Annotated[str | None, doc("Why it sends no alert.")] = None
     can_respond: Annotated[bool, doc("False for a reader outside the team, and on a site with no stack.")] = True
+    stack: Annotated[str | None, doc("What to give as `--stack` to respond."), NOT_REQUIRED] = None
     responses: Annotated[list[Response], doc("The team's acknowledgements and snoozes, oldest first.")] = []
     watched: Annotated[list[str], doc("The periods in which the watch found something."), NOT_REQUIRED] = []
 

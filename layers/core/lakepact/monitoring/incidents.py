@@ -124,6 +124,11 @@ def _with_groups(incident: Incident, groups: Mapping[str, str]) -> Incident:
     return replace(incident, loads=loads, group=loads[-1].group or UNSET)
 
 
+def id_prefix(contract_path: str) -> str:
+    """The ids of a contract's incidents start with this."""
+    return f"{digest(contract_path, length=10)}-"
+
+
 def reviewed(log: IncidentLog, assessment: Assessment, contract_path: str, now: datetime) -> IncidentLog:
     """Opens, updates and closes incidents. `contract_path` keeps the ids of different contracts' incidents apart."""
     review = _Review(log, assessment, contract_path, iso(now))
@@ -268,7 +273,7 @@ class _Review:
     def _new_incident(self, subject: Subject, violation: Violation) -> Incident:
         self._opened += 1
         return Incident(
-            id=f"{digest(self._path, length=10)}-{self._opened}",
+            id=f"{id_prefix(self._path)}{self._opened}",
             kind=subject.kind,
             suite=subject.suite,
             clause=subject.clause,

@@ -197,6 +197,7 @@ class Compliance(ContractTotals, Versioned, frozen=True, kw_only=True):
         list[ObjectIncident] | UnsetType, doc("Its objects' parts in the incidents of their tables, newest first.")
     ] = UNSET
     snoozes: Annotated[list[Response] | UnsetType, doc("Those that have not ended.")] = UNSET
+    stack: Annotated[str | UnsetType | None, doc("What to give as `--stack` to withdraw a snooze.")] = UNSET
     overrides: Annotated[list[Override] | UnsetType, doc("What suite files have changed.")] = UNSET
     unapplied_edits: Annotated[list[UnappliedEdit] | UnsetType, doc("What they could not change.")] = UNSET
     refusals: Annotated[

@@ -104,7 +104,7 @@ class Redaction:
 def _without_places(incident: Incident) -> Incident:
     """A period, a file's name and a segment may each be a value of the column. The next run finds them again."""
     loads = incident.loads and [
-        replace(load, periods=[], file=None, segment=None, details=[]) for load in incident.loads
+        replace(load, periods=[], missing=[], file=None, segment=None, details=[]) for load in incident.loads
     ]
     return replace(incident, loads=loads)
 

@@ -85,14 +85,15 @@ def _as_seen_by(parts: Iterable[ObjectIncident], viewer: Viewer) -> list[ObjectI
 
 def _shared_incident(part: ObjectIncident, names: HiddenNames, text: Callable[[BrokenClause], str]) -> ObjectIncident:
     """What feeds the table, and what the team wrote, may be about objects that are not shared."""
+    withheld = [broken for broken in part.clauses if text(broken) != broken.summary or names.are_in(broken.details)]
     return replace(
-        part,
+        replace(part, file=None, segment=None) if withheld else part,  # either may be of a withheld clause
         clauses=[
             replace(
                 broken,
                 clause=broken.clause and names.clause_id(broken.clause),
                 summary=text(broken),
-                details=broken.details if text(broken) == broken.summary else [],
+                details=[] if broken in withheld else broken.details,
             )
             for broken in part.clauses
         ],

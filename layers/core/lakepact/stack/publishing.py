@@ -113,6 +113,7 @@ class _Attempt:
             incidents=log.summaries(),
             table_incidents=shown_incidents(stack, key, log, snoozes),
             snoozes=list(dict.fromkeys(snooze for of_object in snoozes.values() for snooze in of_object)),
+            stack=stack.settings.name,
             versions=[version.shown() for version in self._timeline],
             profiles=shown_profiles(stack, self._stored),
             charts={run.suite: self._charts[run.key] for run in defined if run.key in self._charts},

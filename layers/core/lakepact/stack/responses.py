@@ -120,12 +120,13 @@ def _read(stack: Stack, version: ObjectVersion) -> tuple[StoredResponse, list[Di
 
 def _ack(stack: Stack, team: str, response: Response) -> tuple[StoredResponse, list[Diagnostic]]:
     """Another team's incident is refused in the same words as one that does not exist."""
-    if not (parts := [part for part in parts_of_incident(stack.results, response.target) if part.team == team]):
+    found = parts_of_incident(stack.results, stack.published, response.target.partition(".")[0])
+    if not (parts := [part for part in found if part.team == team]):
         raise Refused(f"the team {team} has no incident {response.target!r}; `lakepact status` lists the open ones")
     periods = sorted({period for part in parts for period in _watched(stack, part)}) if response.expected else []
     note = Diagnostic("the watch found nothing in this incident, so it is only acknowledged", level="warning")
     stored = StoredResponse(
-        response=structs.replace(response, expected=bool(periods)),
+        response=structs.replace(response, target=parts[0].id, expected=bool(periods)),
         contracts=sorted({part.contract for part in parts}),
         expected_periods=periods,
     )

@@ -41,7 +41,8 @@ def shown_incidents(
                 responses = [ack for ack in acks if ack.target == group.id]
                 responses += () if part.closed_at else snoozes.get(part.suite, ())
                 responses.sort(key=lambda response: response.at)
-                found.append(replace(part, upstream=group.upstream_for(key.team), responses=responses))
+                upstream = group.upstream_for(key.team)
+                found.append(replace(part, upstream=upstream, responses=responses, stack=stack.settings.name))
     found = sorted(found, key=lambda part: part.opened_at)[::-1]
     dropped = [part for part in found if part.closed_at][SHOWN_CLOSED:]
     return [part for part in found if part not in dropped]
@@ -121,8 +122,9 @@ class TableIncidents:
                 self._stack.activity.forget_waiter(self._key, waiter)
 
     def _send(self, table_id: str, notice: Notice, groups: Sequence[Group]) -> None:
+        settings = self._stack.settings
         for group in groups:
-            if message := message_for(notice, group, self._stack.settings.dashboard_url):
+            if message := message_for(notice, group, settings.dashboard_url, settings.name):
                 self._stack.alerts.publish(message.subject, message.text, message.attributes)
         self._update(table_id, lambda log: replace(log, outbox=[other for other in log.outbox if other != notice]))
 

@@ -12,7 +12,9 @@ from lakepact.cli.stacks import open_stack
 
 
 def command(
-    incident_id: Annotated[str, typer.Argument(metavar="ID", help="Of the incident, or of a message about it.")],
+    incident_id: Annotated[
+        str, typer.Argument(metavar="ID", help="Of the incident, or of an alert or event about it.")
+    ],
     expected: Annotated[
         bool, typer.Option("--expected", help="Tell the watch that what it found was a real event.")
     ] = False,
@@ -25,7 +27,7 @@ def command(
 ) -> None:
     """Acknowledge an incident for your team, so that its page is not sent again. The contract stays broken."""
     with refusals_reported(output):
-        response = response_file(by, ack=incident_id.partition(".")[0], expected=expected, reason=reason)
+        response = response_file(by, ack=incident_id, expected=expected, reason=reason)
         with open_stack(stack_name) as stack:
             receipt = respond(stack, team or team_of_incident(stack, incident_id), response, timeout)
     print_answer(receipt, output)
