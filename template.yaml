@@ -103,6 +103,7 @@ Globals:
         LAKE_BUCKETS: !Join [",", !Ref LakeBuckets]
         MAX_CONCURRENT_RUNS: !Ref MaxConcurrentRuns
         REPEAT_PAGES_AFTER_MINUTES: !Ref RepeatPagesAfterMinutes
+        STACK_NAME: !Ref AWS::StackName
         VARIABLES: !Ref Variables
 
 Resources:
@@ -718,7 +719,6 @@ Resources:
       Environment:
         Variables:
           DASHBOARD_URL: !GetAtt Dashboard.Outputs.Url
-          STACK_NAME: !Ref AWS::StackName
       Events:
         Changes:
           Type: SQS

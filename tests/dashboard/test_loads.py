@@ -57,6 +57,14 @@ def test_each_grain_has_its_calendar_and_a_cut_list_says_so(visit, copied, grain
     expect(found).to_contain_text("the newest 2 of 300")
 
 
+def test_samples_that_differ_in_nothing_are_shown_once(visit, copied):
+    contract = copied.read(f"{PAGE}.json")
+    alike = {"samples": [{"file": "a.parquet"}, {"file": "a.parquet"}, {"file": "b.parquet"}]}
+    copied.write(f"{PAGE}.json", contract | {"clauses": [clause | alike for clause in contract["clauses"]]})
+    found = opened(visit, "payments.currency:required", PAGE, copied)
+    expect(found.get_by_role("table", name="Samples").locator("tbody tr")).to_have_text(["a.parquet", "b.parquet"])
+
+
 def test_groups_are_listed_worst_first_and_periods_count_them(visit):
     found = opened(visit, "payments.currency:known_each_day", "contracts/treasury/settlement")
     worst = found.get_by_role("table", name="Groups").locator("tbody tr").first

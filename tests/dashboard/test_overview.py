@@ -19,11 +19,11 @@ def test_what_is_broken_comes_first_with_since_when_and_whose(visit):
     expect(page.locator(".incident .badge")).to_have_text(["Critical", "Fail", "Fail", "Warn"])
     expect(page.locator(".attention .badge")).to_have_text(["Blocked", "Unverified"])  # no incident tells of these
     orders = page.locator(".incident", has_text="shop.orders")
-    for words in ("Shop orders", "the same order_id", "shop · Checkout", "for 3 days"):
+    for words in ("Shop orders", "is not in customers", "shop · Checkout", "for 3 days"):
         expect(orders).to_contain_text(words)
     expect(page.locator(".refusal")).to_contain_text("Line 2: apiVersion v2.2.2 is not supported")
-    orders.get_by_role("link", name="orders:primaryKey").click()
-    expect(page.locator('[data-clause="orders:primaryKey"] > summary')).to_be_focused()
+    orders.get_by_role("link", name="orders.customer_id:foreignKey").click()
+    expect(page.locator('[data-clause="orders.customer_id:foreignKey"] > summary')).to_be_focused()
 
 
 def test_compliance_shows_by_dimension_and_by_day(visit, showcase):

@@ -27,7 +27,7 @@ class Message:
     attributes: dict[str, str]  # what a subscription can filter on
 
 
-def message_for(notice: Notice, group: Group, dashboard_url: str, stack_name: str | None) -> Message | None:
+def message_for(notice: Notice, group: Group, dashboard_url: str, stack_name: str) -> Message | None:
     """None if nothing is left of the team's part."""
     announced = [part for part in group.parts_of(notice.team) if part.severity]
     parts = [part for part in announced if part.is_alerting and notice.is_open] or announced
@@ -36,8 +36,8 @@ def message_for(notice: Notice, group: Group, dashboard_url: str, stack_name: st
     (incident,) = joined(part.shown for part in parts)
     lines = [_headline(notice, incident), *_what_happened(notice, group, incident), *_who(notice, incident, parts)]
     if notice.is_open:
-        flags = ["--team", notice.team, *(["--stack", stack_name] if stack_name else [])]
-        lines.append(f"Acknowledge: lakepact ack {group.id} {shlex.join(flags)}")
+        flags = shlex.join(["--team", notice.team, "--stack", stack_name])
+        lines.append(f"Acknowledge: lakepact ack {group.id} {flags}")
     worst = incident.objects[0]
     if link := contract_link(dashboard_url, notice.team, worst.contract, worst.clauses[0].clause):
         lines.append(link)

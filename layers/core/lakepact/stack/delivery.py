@@ -189,7 +189,7 @@ def _store_as_run(stack: Stack, arrival: _Arrival, report: GateReport) -> None:
 def _note_blocked(stack: Stack, arrival: _Arrival, severity: Severity, cause: str, watched: Sequence[str] = ()) -> None:
     summary = shortened(f"the delivery of {iso(arrival.version.at)} was blocked; {cause}".removesuffix("; "), 500)
     sensitive = Redaction(arrival.registered.contract).sensitive
-    blocked = Blocked(*arrival.place, arrival.name, severity, summary, sensitive, watched)
+    blocked = Blocked(*arrival.place, arrival.name, severity, summary, sensitive, list(watched))
     stack.activity.note_blocked(arrival.registered.key, blocked)
 
 

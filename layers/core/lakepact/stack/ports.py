@@ -82,7 +82,7 @@ class StackSettings:
     variables: Mapping[str, str]  # for ${NAME} in a contract's server; never the function's own environment
     max_concurrent_runs: int
     dashboard_url: str
-    name: str | None  # what a command gives as --stack
+    name: str  # what a command gives as --stack
     repeat_pages_after: timedelta  # zero for never
 
     @classmethod
@@ -98,7 +98,7 @@ class StackSettings:
             variables_in(environment["VARIABLES"]),
             int(environment["MAX_CONCURRENT_RUNS"]),
             environment.get("DASHBOARD_URL", ""),
-            environment.get("STACK_NAME"),
+            environment["STACK_NAME"],
             timedelta(minutes=int(environment["REPEAT_PAGES_AFTER_MINUTES"])),
         )
 
