@@ -198,6 +198,12 @@ def test_names_that_differ_only_in_case_are_not_guessed_at(name):
     assert "names the column 'id' twice" in found["t:present"]
 
 
+def test_a_relation_of_a_closed_connection_is_unverified():
+    with duckdb.connect() as connection:
+        rows = connection.sql("SELECT 1 AS id")
+    assert "has already been closed" in findings(lakepact.check(contract(ID), rows))["t:present"]
+
+
 def test_a_relation_with_two_columns_of_one_name_is_not_guessed_at():
     found = findings(lakepact.check(contract(ID), duckdb.connect().sql("SELECT 1 AS id, NULL AS id")))
     assert found["t:present"] == "a DuckDB relation cannot be read: it names the column 'id' twice"

@@ -1,6 +1,7 @@
 """Open a data frame as a table on DuckDB."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import duckdb
@@ -72,5 +73,6 @@ def _table_of(engine: DuckDbEngine, frame: Frame, conversion: Conversion) -> Tab
     if frame.is_a("pyarrow", "RecordBatchReader"):
         return read_once(engine, label, arrow_tables.converted_stream(rows, conversion), keeps_order=True)
     if isinstance(rows, duckdb.DuckDBPyRelation):
-        refuse_repeated(label, rows.columns)
+        with suppress(duckdb.Error):  # reading it meets the same error, and reports it
+            refuse_repeated(label, rows.columns)
     return read_once(engine, label, rows, keeps_order=True)
