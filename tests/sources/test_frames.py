@@ -241,6 +241,15 @@ def test_a_polars_frame_in_chunks_is_read_whole_and_left_as_it_is():
     assert (findings(lakepact.check(contract(ID), frame)), frame.n_chunks()) == ({"t.id:unique": 2}, 3)
 
 
+@pytest.mark.parametrize("name", ["polars", "arrow"])
+def test_a_snapshot_names_the_rows_whatever_their_order(name):
+    def snapshot(ids, cities):
+        return lakepact.check(contract(ID), FRAMES[name]({"id": ids, "city": cities})).snapshots["t"].id
+
+    assert snapshot([1, 2], ["a", ""]) == snapshot([2, 1], ["", "a"])
+    assert len({snapshot([1, 2], cities) for cities in (["a", ""], ["", "a"], ["a", None], ["a", "b"])}) == 4
+
+
 def test_polars_needs_no_pyarrow_and_nothing_imports_pandas():
     script = f"""
 import sys
@@ -274,6 +283,8 @@ def test_calls_that_would_lose_work_or_gate_the_wrong_data_are_refused(tmp_path)
     with pytest.raises(lakepact.Refused, match="cannot be saved"):
         lakepact.init(pa.table({"id": [1]}), save_to=path)
     assert path.read_text() == text
+    with pytest.raises(lakepact.Refused, match="is not ISO 8601"):
+        lakepact.check(path, pa.table({"id": [1]}), as_of=20260615.5)
     with pytest.raises(lakepact.Refused, match="pass the delivery"):
         lakepact.gate(path, None, into=tmp_path / "out")
 

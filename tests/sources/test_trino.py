@@ -97,6 +97,8 @@ def test_an_iceberg_table_is_read_at_one_snapshot_without_its_deleted_rows(lake,
         "iceberg",
         False,
     )
+    Path("c.yaml").write_text(contract_text(declared, servers=[server_at(port, "iceberg", lake.name)]))
+    assert "2 of 3 rows" in lakepact("check", "c.yaml", "--snapshot", before.report.runs[0].snapshot.id).output
 
 
 def test_a_table_with_no_files_is_named_by_its_rows(port):
@@ -185,6 +187,15 @@ def test_credentials_go_only_to_a_named_host_and_only_over_tls(monkeypatch, envi
     server.shutdown()
     assert (heard, result.state) == ({sent}, "unverified")
     assert ("refused the credentials" in result.reason, "SECRET" in result.reason) == (True, False)
+
+
+@pytest.mark.parametrize("answer", ["<html>Sign in</html>", "{}", "[]"])
+def test_a_server_that_is_not_trino_is_unverified(answer):
+    server = make_server(HOST, 0, Response(answer))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    result = check([ID], server_at(server.port))["t.id:required"]
+    server.shutdown()
+    assert (result.state, "does not answer as Trino does" in result.reason) == ("unverified", True), result.reason
 
 
 def make_certificate():

@@ -152,7 +152,7 @@ def as_of_time(given: datetime | date | str | None) -> datetime:
     """A time with no zone is in UTC, whatever the machine's zone."""
     if given is None:
         return datetime.now(UTC)
-    moment = read_moment(given if isinstance(given, str) else given.isoformat())
+    moment = read_moment(given.isoformat() if isinstance(given, date) else str(given))
     if moment is None:
         raise Refused(f"the as-of time {given!r} is not ISO 8601; write it like 2026-06-15T12:00:00Z")
     if moment.year == MINYEAR:  # subtracting an age from it would overflow

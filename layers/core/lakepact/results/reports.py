@@ -14,7 +14,7 @@ from lakepact.model.targets import Unresolved
 from lakepact.records import NOT_REQUIRED, ContractIdentity, Count, Fingerprint, Versioned, doc
 from lakepact.results.failed_rows import FailedRowsFile
 from lakepact.results.notebook import as_html
-from lakepact.results.runs import RunSummary, SuiteRun
+from lakepact.results.runs import RunSummary, Snapshot, SuiteRun
 from lakepact.results.verdicts import WORST_FIRST, ClauseResult, Counts, OverallState, before_any_run, overall, tally
 from lakepact.words import counted, printable
 
@@ -140,6 +140,7 @@ class CheckResult:
     def __init__(self, report: "CheckReport") -> None:
         self.state: OverallState = report.state
         self.clauses: list[ClauseResult] = report.clauses
+        self.snapshots: dict[str, Snapshot | None] = {run.suite: run.snapshot for run in report.runs}
         self._contract_id = report.contract.id
 
     @property

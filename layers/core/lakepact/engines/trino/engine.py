@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from json import JSONDecodeError
 from typing import Self
 
 import requests
@@ -41,7 +42,10 @@ class TrinoEngine:
     def stream(self, query: Sql, consumer: Consumer | None) -> QueryResult:
         try:
             with closing(self._connection.cursor()) as cursor:  # closing cancels a query that was interrupted
-                cursor.execute(query.text)
+                try:
+                    cursor.execute(query.text)
+                except (AttributeError, JSONDecodeError, KeyError):  # the client trusts any answer of HTTP 200
+                    raise self._unreachable("it does not answer as Trino does") from None
                 if consumer:
                     consumer(iter(cursor.fetchone, None))
                 return QueryResult(cursor.fetchall())
@@ -59,8 +63,11 @@ class TrinoEngine:
         except exceptions.TrinoDataError:
             raise QueryFailed("a result cannot be read", "it is out of range", may_quote_data=False) from None
         except _CLIENT_ERRORS as error:
-            kind = f"Trino at {self.address} cannot be reached"
-            raise QueryFailed(kind, _cause(error), may_quote_data=False, stops_every_query=True) from None
+            raise self._unreachable(_cause(error)) from None
+
+    def _unreachable(self, cause: str) -> QueryFailed:
+        kind = f"Trino at {self.address} cannot be reached"
+        return QueryFailed(kind, cause, may_quote_data=False, stops_every_query=True)
 
 
 def _cause(error: Exception) -> str:

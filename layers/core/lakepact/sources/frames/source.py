@@ -11,6 +11,7 @@ from lakepact.engines.engine import Engine
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.results.measurement import MASK
+from lakepact.results.runs import Snapshot
 from lakepact.sources.arrow import (
     StreamFailed,
     read_once,
@@ -47,7 +48,7 @@ def _opened(engine: DuckDbEngine, frame: Frame) -> tuple[Table, Conversion] | Ca
     conversion = Conversion(str(frame))
     try:
         table = _table_of(engine, frame, conversion)
-        snapshot = snapshot_of_rows(engine, table)
+        snapshot = table.snapshot or snapshot_of_rows(engine, table)
     except CannotVerify as why:
         return why
     return replace(table, columns=conversion.as_given(table.columns), snapshot=snapshot), conversion
@@ -64,10 +65,12 @@ def _without_values(cause: str, of: SchemaObject) -> str:
 def _table_of(engine: DuckDbEngine, frame: Frame, conversion: Conversion) -> Table:
     label, rows = str(frame), frame.rows
     if frame.is_a("polars", "DataFrame", "LazyFrame"):
-        return scan_in_memory(engine, label, *polars_frames.parts_of(rows, conversion))
+        parts, size = polars_frames.parts_of(rows, conversion)
+        table, own_hash = scan_in_memory(engine, label, parts, size), polars_frames.hash_of_rows(parts)
+        return replace(table, snapshot=Snapshot("rows", own_hash)) if own_hash else table
     if frame.is_a("pandas", "DataFrame", "Series"):
-        table = pandas_frames.as_arrow(rows, conversion)
-        return scan_in_memory(engine, label, *arrow_tables.parts_of(table, conversion))
+        converted = pandas_frames.as_arrow(rows, conversion)
+        return scan_in_memory(engine, label, *arrow_tables.parts_of(converted, conversion))
     if frame.is_a("pyarrow", "Table", "RecordBatch"):
         return scan_in_memory(engine, label, *arrow_tables.parts_of(rows, conversion))
     if frame.is_a("pyarrow", "RecordBatchReader"):

@@ -8,18 +8,26 @@ from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.formats import hash_of
 from lakepact.model.hosted_tables import TrinoTable
 from lakepact.results.runs import Snapshot
-from lakepact.sql.builder import Sql, identifier, joined, select, sql
+from lakepact.sql.builder import TRUE, Sql, identifier, joined, select, sql
 from lakepact.sql.table import Table
 
+_IS_MAIN = sql("name = 'main'")
 _OF_FILES = [identifier(name) for name in ("$path", "$file_size", "$file_modified_time")]
 
 
-def iceberg_snapshot(engine: Engine, target: TrinoTable) -> int | None:
-    """None for any other kind of table. Only asking tells, since a Hive catalog may redirect to an Iceberg one."""
-    refs = identifier(target.database, target.schema, f"{target.table}$refs")
+def iceberg_snapshot(engine: Engine, target: TrinoTable, wanted: Sequence[int]) -> int | None:
+    """The first of the wanted snapshots that the table has, or else its current one.
+
+    None for any other kind of table. Only asking tells, since a Hive catalog may redirect to an Iceberg one.
+    """
+
+    def ids_in(metadata: str, where: Sql) -> list[int]:
+        table = identifier(target.database, target.schema, f"{target.table}${metadata}")
+        return [int(found) for (found,) in engine.query(select([sql("snapshot_id")], table, where)).rows]
+
     with suppress(QueryFailed):
-        found = engine.query(sql("SELECT snapshot_id FROM {} WHERE name = 'main'", refs)).rows
-        return int(found[0][0]) if found else None
+        kept = ids_in("snapshots", TRUE) if wanted else []
+        return next((one for one in wanted if one in kept), None) or next(iter(ids_in("refs", _IS_MAIN)), None)
     return None
 
 

@@ -36,13 +36,13 @@ class TrinoSource(Source[TrinoTable]):
     def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
         if engine is not self.engine():
             raise CannotVerify(f"{self.target} is checked on its own cluster, so it cannot be read with other data")
-        return self.sources.shared(_opened, self.sources, self.target, part)
+        return self.sources.shared(_opened, self.sources, self.target, part, self.sources.snapshots_for(of))
 
     def lineage_name(self) -> tuple[str, str]:
         return f"trino://{self.target.address}", ".".join(self.target.table_name)
 
 
-def _opened(sources: Sources, target: TrinoTable, part: Part) -> Table:
+def _opened(sources: Sources, target: TrinoTable, part: Part, wanted: tuple[int, ...]) -> Table:
     engine = sources.of(target).engine()
     stored = identifier(*target.table_name)
     try:
@@ -52,7 +52,7 @@ def _opened(sources: Sources, target: TrinoTable, part: Part) -> Table:
         if failure.kind.endswith("_NOT_FOUND"):
             raise CannotVerify(f"there is no table {target}") from None
         raise CannotVerify(f"{failure.kind}: {failure.detail}") from None
-    if (pinned := iceberg_snapshot(engine, target)) is not None:
+    if (pinned := iceberg_snapshot(engine, target, wanted)) is not None:
         stored = sql("{} FOR VERSION AS OF {}", stored, pinned)
     values = {name: _plain(engine, identifier(name), of) for name, of, *_ in described}
     is_plain = all(value == identifier(name) for name, value in values.items())
