@@ -71,7 +71,8 @@ def tables(report: Report, parquet: Path, contract: Path, repeats: int, clock: s
         for file in paths[name].rglob("*.parquet"):
             shutil.copy(file, plain)
         paths[plain.name] = plain
-    commands: dict[str, Command] = {name: [*LAKEPACT, "check", contract, path] for name, path in paths.items()}
+    # Without --full, a folder of unchanged files would be answered from the first turn's measurements.
+    commands: dict[str, Command] = {name: [*LAKEPACT, "check", contract, at, "--full"] for name, at in paths.items()}
     found = {name: getattr(usage, clock) for name, usage in side_by_side(commands, folder, repeats).items()}
     for work, name, own in [
         ("A Delta table", "Delta", "Delta"),
@@ -91,7 +92,7 @@ def frames(report: Report, parquet: Path, contract: Path, repeats: int, clock: s
     ours = "from lakepact import check"
     tools: dict[str, tuple[str | Path, str, str]] = {
         "Lakepact": (sys.executable, ours, "assert check(sys.argv[2], frame)"),
-        "Parquet": (sys.executable, ours, "assert check(sys.argv[2], sys.argv[1])"),
+        "Parquet": (sys.executable, ours, "assert check(sys.argv[2], sys.argv[1], full=True)"),
     }
     if pandera:
         tools["pandera"] = (pandera, "import pandera.polars as pandera", pandera_check())
