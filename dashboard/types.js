@@ -296,7 +296,7 @@
  * @typedef {object} FigureChart
  * @property {string} label
  * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {"aggregate" | "capitals" | "distinct" | "doubled" | "empties" | "fractions" | "length" | "lower_case" | "negative_scale" | "negatives" | "new_values" | "nulls" | "padded" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
  * @property {"count" | "number" | "percent"} unit
  * @property {(number | null)[]} observed
  * @property {(number | null)[]} low
@@ -319,7 +319,7 @@
 /**
  * @typedef {object} Change
  * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {"aggregate" | "capitals" | "distinct" | "doubled" | "empties" | "fractions" | "length" | "lower_case" | "negative_scale" | "negatives" | "new_values" | "nulls" | "padded" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
  * @property {number} observed
  * @property {Band} expected
  * @property {string | null} value
@@ -329,7 +329,7 @@
 /**
  * @typedef {object} Finding
  * @property {string | null} column
- * @property {"aggregate" | "capitals" | "distinct" | "empties" | "fractions" | "length" | "lower_case" | "negatives" | "new_values" | "nulls" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
+ * @property {"aggregate" | "capitals" | "distinct" | "doubled" | "empties" | "fractions" | "length" | "lower_case" | "negative_scale" | "negatives" | "new_values" | "nulls" | "padded" | "repeat" | "rows" | "scale" | "spread" | "takeover" | "vanished" | "zeros"} metric
  * @property {number} observed
  * @property {Band} expected
  * @property {string | null} value

@@ -39,8 +39,11 @@ def floor(relation: str) -> str:
         if logical in ("integer", "number"):
             tests = [f"{name} = 0", f"{name} < 0", *[f"{name} <> floor({name})"] * (logical == "number")]
             size = f"ln(abs(nullif({name}::DOUBLE, 0)))"
+            figures.append(f"sum({size}) FILTER ({name} < 0)")
         elif logical == "string":
-            tests, size = [f"{name} = ''", f"{name} <> lower({name})", f"{name} <> upper({name})"], f"length({name})"
+            tests = [f"{name} = ''", f"{name} LIKE ' %' OR {name} LIKE '% '"]
+            tests += [f"{name} <> lower({name})", f"{name} <> upper({name})"]
+            size = f"length({name})"
         figures += [f"count({name})", *(f"count_if({test})" for test in tests)]
         if size and name != "email":  # which is sensitive
             figures += [f"sum({size})", f"sum({size} * {size})", f"sum(hash({name}))"]

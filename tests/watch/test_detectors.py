@@ -29,6 +29,14 @@ FAULTS = {
     "empty text": (changed(SALES, "d = 45 AND n % 3 = 0", note="' '"), "note", "empties", "empty text in"),
     "zeros": (changed(SALES, "d = 45 AND n % 4 = 0", amount="0"), "amount", "zeros", "zeros in"),
     "signs": (changed(SALES, "d = 45", amount="-amount"), "amount", "negatives", "negative numbers in 100%"),
+    "signs of a column that has both": (
+        changed(changed(SALES, "n % 2 = 0", amount="-amount / 5"), "d = 45", amount="-amount"),
+        "amount",
+        "negative_scale",
+        "negative values of amount with a typical size of",
+    ),
+    "a fixed fee": (changed(SALES, "true", amount="if(d = 45, 7.5, 2.5)"), "amount", "scale", "amount of 7.5"),
+    "padded": (changed(SALES, "d = 45", id="id || ' '"), "id", "padded", "trailing spaces in 100%"),
     "cents": (changed(SALES, "d = 45", amount="round(amount * 100)"), "amount", "scale", "about 100 times the usual"),
     "another currency": (changed(SALES, "d = 45", amount="amount * 1.4"), "amount", "scale", "a typical amount of"),
     "rounded": (changed(SALES, "d = 45", amount="round(amount)"), "amount", "fractions", "fractions in 0%"),
@@ -93,6 +101,30 @@ def test_tiny_and_sparse_tables_are_quiet_until_something_is_plainly_wrong(tmp_p
     assert kinds(found) == {day(150): [("amount", "scale")]}
 
 
+def test_a_noisy_table_hides_no_doubled_load_or_other_unit(tmp_path):
+    table = changed(sales(rows=f"if(d = 45, 40, 30 + 300 * {chance('d, 7')})"), "true", amount="amount * 2 ** (d % 5)")
+    table = changed(f"{table} UNION ALL FROM ({table}) WHERE d = 45", "d = 24", amount="amount * 10")
+    found = backtested(tmp_path, table)
+    assert kinds(found) == {day(24): [("amount", "scale")], day(45): [(None, "doubled")]}
+
+
+def test_rows_that_always_come_in_pairs_are_not_doubled(tmp_path):
+    assert backtested(tmp_path, f"{SALES} UNION ALL {SALES}") == {}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"shop": "monthname(day)", "items": "dayofyear(day)"},
+        {"shop": "if(isodow(day) > 5, '0', '1')"},  # which is also the quarter, until April
+        {"amount": "1000000 + 100000 * d + n * 8"},
+    ],
+    ids=["the date again", "a flag", "a counter"],
+)
+def test_a_column_that_follows_the_calendar_is_no_fault(tmp_path, columns):
+    assert backtested(tmp_path, changed(sales(100, rows="200"), "true", **columns)) == {}
+
+
 @pytest.mark.slow
 def test_300_columns_are_not_300_chances(tmp_path):
     numbers = ", ".join(f"nullif(round(exp(3 * {chance('d, n', at)})), 2) - 1 AS c{at}" for at in range(300))
@@ -107,6 +139,24 @@ def test_a_lasting_change_becomes_the_new_normal_and_says_so(tmp_path):
     assert [*found] == [*map(day, range(50, 57)), day(90)]
     assert found[day(56)][0]["message"].endswith("after 7 days like this, it is the new normal")
     assert [*backtested(tmp_path, table, watching({"newNormalAfter": 3}))] == [*map(day, (50, 51, 52, 90))]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        sales(100, rows="if(d >= 35 AND isodow(day) < 6, 450, 150)"),
+        changed(sales(100, rows="150"), "d >= 35 AND isodow(day) < 6", shop="'web ' || shop"),
+    ],
+    ids=["rows", "categories"],
+)
+def test_a_change_that_spares_weekends_becomes_normal_too(tmp_path, table):
+    assert [*backtested(tmp_path, table)] == [*map(day, (35, 36, 37, 38, 39, 42, 43))]
+
+
+def test_an_aggregate_that_has_no_value_is_a_finding(tmp_path):
+    watch = {"columns": [], "aggregates": {"revenue": "sum(amount) FILTER (WHERE paid)"}}
+    ((finding,),) = backtested(tmp_path, changed(SALES, "d = 45", paid="false"), watching(watch)).values()
+    assert finding["message"] == f"{day(45)} has no number for revenue"
 
 
 def test_an_outage_poisons_no_baseline(tmp_path):
@@ -164,6 +214,11 @@ def test_findings_with_one_cause_are_told_as_one(tmp_path):
     ((join,), (swap,)) = found.values()
     assert {join["column"], *(change["column"] for change in join["related"])} == {"shop", "amount"}
     assert "may be swapped with" in swap["message"]
+
+
+def test_a_short_load_hides_no_fault_that_it_cannot_explain(tmp_path):
+    table = changed(f"FROM ({SALES}) WHERE d <> 45 OR n % 2 = 0", "d = 45", note="upper(note)")
+    assert kinds(backtested(tmp_path, table)) == {day(45): [(None, "rows"), ("note", "lower_case")]}
 
 
 def test_a_map_chooses_columns_segments_aggregates_and_sensitivity(tmp_path):

@@ -34,7 +34,7 @@ class _Group:
 
     rows: int = 0
     columns: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
-    aggregates: dict[str, float] = field(default_factory=dict)
+    aggregates: dict[str, float | None] = field(default_factory=dict)
     segments: dict[str, dict[str, "_Group"]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(_Group)))
 
     def add(self, request: FigureRequest, figures: dict[str, Any]) -> None:

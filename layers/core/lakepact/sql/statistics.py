@@ -63,10 +63,12 @@ def watched_figures(rows: Rows, field: Field) -> dict[str, Figure]:
             "fractions": FALSE if value.type.kind in INTEGER_RANGES else sql("{0} <> floor({0})", usable),
         }
         # The mean of the logarithms moves by the same step for a new unit, whatever the numbers' signs and outliers.
-        sizes = _sums("log", named(sql("ln(abs(nullif({}, 0)))", usable)))
+        size = named(sql("ln(abs(nullif({}, 0)))", usable))
+        sizes = _sums("log", size) | {"negative_log_sum": _sum(when(tests["negatives"], size))}
     elif value.family == "text":
         tests = {
             "empties": sql("CASE WHEN {0} < '!' THEN replace({0}, ' ', '') = '' END", usable),
+            "padded": sql("({0} LIKE ' %' OR {0} LIKE '% ')", usable),
             "capitals": sql("{0} <> lower({0})", usable),
             "lower_case": sql("({0} <> upper({0}) OR strpos({0}, 'ß') > 0)", usable),  # Trino has no capital for it
         }
@@ -138,10 +140,11 @@ def _usable(rows: Rows, value: Value) -> Sql:
 
 
 def _sums(name: str, size: Sql) -> dict[str, Figure]:
-    return {
-        f"{name}_sum": Figure(sql("coalesce(sum({}), 0)", size), float, math.fsum),
-        f"{name}_squares": Figure(sql("coalesce(sum({0} * {0}), 0)", size), float, math.fsum),
-    }
+    return {f"{name}_sum": _sum(size), f"{name}_squares": _sum(sql("{0} * {0}", size))}
+
+
+def _sum(of: Sql) -> Figure:
+    return Figure(sql("coalesce(sum({}), 0)", of), float, math.fsum)
 
 
 def _of_elements(rows: Rows, field: Field) -> dict[str, Figure]:

@@ -116,7 +116,7 @@ def _of_aggregate(rows: Rows, name: str, query: UserSql, keys: Sequence[Sql], ma
     def read(row: Row) -> dict[str, Any]:
         if not isinstance(found := shared.read(row), Measurement):
             raise CannotVerify(f"the aggregate “{name}” is not a number")
-        return {} if found.value is None else {name: float(f"{float(found.value):.12g}")}
+        return {name: None if found.value is None else float(f"{float(found.value):.12g}")}
 
     # Any aggregate can be kept by partition while each period lies in one.
     state = shared.state or MetricState(shared.aggregates, _if_alone, always_merges=False)

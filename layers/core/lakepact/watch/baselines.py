@@ -94,6 +94,10 @@ class SeriesBaseline(Baseline[Series, tuple[Reading, Season]]):
             return []
         return [self.deviation(reading, season, expected)]
 
+    def centre(self, reading: Reading, season: Season) -> float | None:
+        expected = self.normal.expect(reading, season, strictness=1)
+        return self.normal.scale.back(expected.centre) if expected else None
+
     def deviation(
         self, reading: Reading, season: Season, expected: Expectation, habit: Habit | None = None
     ) -> Deviation:
@@ -115,15 +119,11 @@ class SeriesBaseline(Baseline[Series, tuple[Reading, Season]]):
 
 
 class CategoryBaseline(Baseline[Categories, Tally]):
-    def __init__(self, column: str, memory: int) -> None:
-        super().__init__(Categories(column, memory))
-        self._column, self._memory = column, memory
-
     def _deviations(self, normal: Categories, observation: Tally, strictness: float) -> list[Deviation] | None:
-        return normal.deviations(observation, strictness) if normal.is_ready else None
+        return normal.deviations(observation, strictness)
 
     def _changed(self, flags: Sequence[Flag[Tally]]) -> Categories:
-        return Categories(self._column, self._memory, (flag.observation for flag in flags))
+        return self.normal.changed([flag.observation for flag in flags])
 
     def learn(self, observation: Tally) -> None:
         self.normal.learn(observation)

@@ -2,21 +2,23 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lakepact.results.watch import FigureName
+from lakepact.results.watch import MAX_CATEGORIES, FigureName
 from lakepact.watch.deviations import Deviation
 from lakepact.watch.loads import ColumnFigures
 from lakepact.watch.readings import SHARE, Key
 from lakepact.watch.seasons import MIN_LOADS, Season
-from lakepact.watch.series import Reading, median
+from lakepact.watch.series import Reading, half_width, median
 
 _RECENT_LOADS, _LIKE_LOADS = 28, 8
 _MIN_LIKE_LOADS = 4
 _MAX_CODES = 12  # a number with more values than this is a quantity, in which new values are no news
 _LEAST_TAKEOVER = 0.7  # as an angle: from 10% to 39%, or from 50% to 82%
 _FEW_MORE = math.log(2.5)  # distinct values: from 1 to 7
+_ANY_NUMBER = math.log(MAX_CATEGORIES)
+_NEARLY_ALL = 2.8  # as an angle: 97%
 _MOSTLY = 2.1  # as an angle: from 0% to 75%
 
 
@@ -33,34 +35,34 @@ class Tally(NamedTuple):
     def commonest(self) -> str:
         return max(self.counts, key=self.counts.__getitem__)
 
-
-def tally_of(column: ColumnFigures, season: Season, *, are_segments: bool) -> Tally | None:
-    """None if it has no categories, or if its one value only restates the date, as a column `month` does."""
-    if not column.categories:
-        return None
-    if len(column.categories) == 1:
-        (value,), day = column.categories, season.day
-        parts = day.year, day.month, day.day, (day.month + 2) // 3, day.isocalendar().week
-        names = f"{day:%Y-%m}", f"{day:%Y%m}", f"{day:%B}", f"{day:%b}", f"Q{parts[3]}"
-        if value.lstrip("0") in map(str, parts) or value in names:
-            return None
-    return Tally(column.categories, sum(column.categories.values()), season, are_segments)
+    @property
+    def restates_date(self) -> bool:
+        """Whether its one value is a part of the load's date, as that of a column `month` is."""
+        if len(self.counts) > 1:
+            return False
+        (value,), day = self.counts, self.season.day
+        quarter = (day.month + 2) // 3
+        parts = day.year, day.month, day.day, quarter, day.isocalendar().week, day.timetuple().tm_yday
+        names = f"{day:%Y-%m}", f"{day:%Y%m}", f"{day:%B}", f"{day:%b}", f"q{quarter}"
+        return value.lstrip("0") in map(str, parts) or value.lower() in map(str.lower, names)
 
 
 class Categories:
     """The values that one column has had."""
 
-    def __init__(self, column: str, memory: int, tallies: Iterable[Tally] = ()) -> None:
+    def __init__(self, column: str, memory: int) -> None:
         self._column, self._memory = column, memory
         self._learned: deque[Tally] = deque()
         self._known = Counter[str]()  # in how many of those loads
         self._had_new: deque[bool] = deque(maxlen=_RECENT_LOADS)
-        for tally in tallies:
-            self.learn(tally)
 
-    @property
-    def is_ready(self) -> bool:
-        return len(self._learned) >= MIN_LOADS
+    def changed(self, flagged: Sequence[Tally]) -> "Categories":
+        """Knows only the loads since the first of these."""
+        between = [tally for tally in self._learned if tally.season.at > flagged[0].season.at]
+        since = Categories(self._column, self._memory)
+        for tally in sorted([*flagged, *between], key=lambda tally: tally.season.at):
+            since.learn(tally)
+        return since
 
     def learn(self, tally: Tally) -> None:
         if len(self._learned) > 2:
@@ -77,20 +79,29 @@ class Categories:
         if column.zeros is not None and not 0 < len(self._known) <= _MAX_CODES:
             return
         if column.distinct:
-            yield "distinct", Reading(column.distinct, least_fall=_FEW_MORE, least_rise=_FEW_MORE)
-        if tally and len(self._learned) > 2:
+            # Where most rows have a value of their own, fewer values only mean fewer rows.
+            is_unique = 3 * column.distinct > column.present
+            least_fall = _ANY_NUMBER if is_unique else _FEW_MORE
+            least_rise = _ANY_NUMBER if is_unique and self._often_has_new else _FEW_MORE
+            yield "distinct", Reading(column.distinct, least_fall=least_fall, least_rise=least_rise)
+        if tally and len(self._learned) > 2 and not tally.restates_date:
             # Where new values come often, as customers do, one of them may fill much of a load.
-            least_rise = _MOSTLY if sum(self._had_new) >= 3 else 0.0
+            least_rise = _MOSTLY if self._often_has_new else 0.0
             yield "new_values", Reading(self._new_share(tally), tally.total, least_fall=math.pi, least_rise=least_rise)
 
     def explains(self, tally: Tally) -> tuple[FigureName, ...]:
         """The figures that say nothing more than the counts of these values do, since the values are known."""
+        if tally.restates_date:
+            return "length", "scale"
         if self._new_share(tally) >= 20:
             return ()
         return ("length", "spread") if len(self._known) <= _MAX_CODES else ("length",)
 
-    def deviations(self, tally: Tally, strictness: float) -> list[Deviation]:
-        if not self.is_ready:
+    def deviations(self, tally: Tally, strictness: float) -> list[Deviation] | None:
+        """None until enough has been learned."""
+        if len(self._learned) < MIN_LOADS:
+            return None
+        if tally.restates_date:
             return []
         learned, slots = [*self._learned], tally.season.slots
         like = [[past for past in learned if past.season.slots[at] == slot] for at, slot in enumerate(slots[:-1])]
@@ -104,6 +115,10 @@ class Categories:
             if 4 * tally.counts.get(value, 0) < count and all(value in past.counts for past in closest)
         )
         return [*filter(None, vanished), *self._takeover(tally, label, compared, strictness)]
+
+    @property
+    def _often_has_new(self) -> bool:
+        return sum(self._had_new) >= 3
 
     def _new_share(self, tally: Tally) -> float:
         return 100 * sum(count for value, count in tally.counts.items() if value not in self._known) / tally.total
@@ -146,8 +161,10 @@ class Categories:
         # Where one value or another often dominates, as a day's weather does, that is no news.
         leaders = [(past.commonest, past) for past in self._learned]
         is_settled = len({leader for leader, _ in leaders}) == 1
-        greatest = 100 * max(past.share(value if is_settled else leader) for leader, past in leaders)
-        high = SHARE.back(max(high, SHARE.of(greatest) + least / 2))
+        leads = sorted(SHARE.of(100 * past.share(value if is_settled else leader)) for leader, past in leaders)
+        usual = median(leads)
+        width = half_width(sorted(abs(lead - usual) for lead in leads), strictness)
+        high = SHARE.back(max(high, leads[-1] + least / 2, min(usual + width, _NEARLY_ALL)))
         if observed <= high:
             return []
         key = Key("takeover", self._column, value=value)

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 
 from lakepact.results.watch import FigureName
 from lakepact.watch.deviations import Deviation
-from lakepact.watch.readings import ROWS
+from lakepact.watch.readings import ROWS, SHARES
 
 # Within a column, each of these can explain the ones after it.
 _PRECEDENCE: tuple[FigureName, ...] = (
-    *("rows", "nulls", "empties", "zeros", "scale", "negatives", "capitals", "lower_case", "fractions", "new_values"),
-    *("vanished", "length", "takeover", "distinct", "spread", "aggregate"),
+    *("rows", "doubled", "nulls", "empties", "zeros", "scale", "negatives", "capitals", "lower_case", "fractions"),
+    *("negative_scale", "padded", "new_values", "vanished", "length", "takeover", "distinct", "spread", "aggregate"),
 )
-_SHARES = ("nulls", "empties", "zeros", "negatives", "fractions", "capitals", "lower_case", "new_values")
 
 
 @dataclass
@@ -40,10 +39,11 @@ def causes_of(deviations: Sequence[Deviation]) -> list[Cause]:
         key = deviation.key
         by_column[key.column or (key.metric, key.segment, key.value)].append(deviation)
     causes = [Cause(main, related) for main, *related in by_column.values()]
+    causes = _joined(causes, _is_swap)
     if lead := _change_of_rows(causes):
         causes = [lead, *(cause for cause in causes if cause is not lead)]
         causes = _joined(causes, lambda cause, other: cause is lead and _follows_from_other_rows(other, lead))
-    for explains in (_is_swap, _is_same_gap, _feeds_aggregate):
+    for explains in (_is_same_gap, _feeds_aggregate):
         causes = _joined(causes, explains)
     return causes
 
@@ -74,18 +74,17 @@ def _change_of_rows(causes: Sequence[Cause]) -> Cause | None:
         shares = [deviation.lost_share for deviation in cause.all if deviation.lost_share]
         if not volume or (lost > 0 and len(shares) <= 3 and sum(shares) > 0.6 * lost):
             return cause
-    return volume or next((cause for cause in causes if cause.main.key.metric == "rows"), None)
+    return volume or next((cause for cause in causes if cause.main.key.metric in ("rows", "doubled")), None)
 
 
 def _follows_from_other_rows(cause: Cause, lead: Cause) -> bool:
     """With other rows, every column's mix changes somewhat. A change that is too large for that has its own cause."""
     deviation = cause.main
-    if deviation.key.metric in _SHARES:
-        missing = 1 - lead.main.factor if lead.main.key.metric == "rows" else 0
-        return abs(deviation.observed - deviation.centre) < 25 or (
-            missing > 0 and deviation.observed < deviation.centre
-        )
-    return deviation.key.metric != "scale" or 0.2 < deviation.factor < 5
+    if deviation.key.metric in SHARES:
+        kept = min(lead.main.factor, 1) if lead.main.key.metric == "rows" else 1
+        least = 100 - (100 - deviation.centre) / kept  # if every row that is missing was in this share
+        return least - 25 < deviation.observed < deviation.centre + 25
+    return not cause.swapped_with and (deviation.key.metric != "scale" or 0.2 < deviation.factor < 5)
 
 
 def _is_swap(cause: Cause, other: Cause) -> bool:
@@ -104,7 +103,7 @@ def _is_swap(cause: Cause, other: Cause) -> bool:
 def _is_same_gap(cause: Cause, other: Cause) -> bool:
     """A join that fails leaves several columns null in the same rows, and a new unit scales several alike."""
     one, two = cause.main, other.main
-    if one.key.metric != two.key.metric or one.key.segment != two.key.segment:
+    if one.key.metric != two.key.metric or one.key.segment != two.key.segment or two.key.column is None:
         return False
     if one.key.metric == "scale":
         return math.isclose(one.factor, two.factor, rel_tol=0.15) and not 0.5 < one.factor < 2
@@ -113,4 +112,4 @@ def _is_same_gap(cause: Cause, other: Cause) -> bool:
 
 def _feeds_aggregate(cause: Cause, other: Cause) -> bool:
     column, name = cause.main.key.column, other.main.key.value
-    return other.main.key.metric == "aggregate" and bool(column and name and column.lower() in name.lower())
+    return other.main.key.column is None and bool(column and name and column.lower() in name.lower())

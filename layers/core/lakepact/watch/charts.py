@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lakepact.results.watch import FigureChart, Step, WatchCharts
 from lakepact.watch.findings import COUNTS, PERCENTAGES, band_of, findings_of, label_of, rounded
-from lakepact.watch.readings import ROWS, Key
+from lakepact.watch.readings import DOUBLED, REPEAT, ROWS, Key
 from lakepact.watch.replay import Judgement
 
 MAX_FIGURES = 48
@@ -17,8 +17,9 @@ def charts_of(judgements: Sequence[Judgement], step: Step) -> WatchCharts:
     for at, judgement in enumerate(judgements):
         for key, (value, _, _) in judgement.points.items():
             values.setdefault(key, set()).add(value)
+        values.pop(DOUBLED, None)
         for deviation in judgement.deviations:
-            flagged.setdefault(ROWS if deviation.repeats else deviation.key, []).append(at)
+            flagged.setdefault(ROWS if deviation.key in (REPEAT, DOUBLED) else deviation.key, []).append(at)
     changing = [key for key, seen in values.items() if len(seen) > 1 or key == ROWS or key in flagged]
     changing.sort(
         key=lambda key: (key != ROWS, -flagged.get(key, [-1])[-1], key.segment is not None, key.column is not None)

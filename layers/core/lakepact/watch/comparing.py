@@ -10,15 +10,13 @@ from lakepact.watch.categories import Tally
 from lakepact.watch.deviations import Deviation
 from lakepact.watch.habits import Habit
 from lakepact.watch.loads import Load
-from lakepact.watch.readings import ROWS, Key
+from lakepact.watch.readings import REPEAT, ROWS, Key
 from lakepact.watch.seasons import Season
 from lakepact.watch.series import Reading
-from lakepact.watch.volume import even_counts
 
-EMPTY, REPEAT = "empty", Key("repeat")
+EMPTY = "empty"
 
 _VOLUMES = ("rows", "aggregate")
-_PROOF_OF_DOUBLING = 8  # even counts
 
 Point = tuple[float, float | None, float | None]  # a figure, and its band if it was judged
 
@@ -58,12 +56,7 @@ class LoadComparer:
         if (expected := baseline.expected) is None:
             return Comparison(baseline, observation)
         scale, is_habit = baseline.normal.scale, False
-        scaled, evens = scale.of(reading.value), 0
-        if key == ROWS and self.load.rows > (most := 1.5 * scale.back(expected.centre)):
-            evens = even_counts(self.load)
-            if evens >= _PROOF_OF_DOUBLING and not found:
-                expected = expected._replace(high=scale.of(most))
-                found = [baseline.deviation(reading, self.season, expected)]
+        scaled = scale.of(reading.value)
         if found:
             self.offsets[key] = found[0].offset
         moved = [(habit, expected.moved(habit.offset)) for habit in self._habits_of(key)]
@@ -72,7 +65,7 @@ class LoadComparer:
         elif broken := [(habit, band) for habit, band in moved if habit.is_binding and not band.holds(scaled)]:
             habit, expected = broken[0]
             found = [baseline.deviation(reading, self.season, expected, habit)]
-        elif found and found[0].offset > 0 and evens < _PROOF_OF_DOUBLING and self._may_be_busy(key):
+        elif found and found[0].offset > 0 and self._may_be_busy(key):
             return Comparison(baseline, observation, is_habit=True)
         self.points[key] = reading.value, scale.back(expected.low), scale.back(expected.high)
         return Comparison(baseline, observation, found, is_habit)

@@ -16,6 +16,7 @@ MAX_RELATED = 20
 _IN_A_SHARE: dict[FigureName, str] = {
     "nulls": "nulls",
     "empties": "empty text",
+    "padded": "leading or trailing spaces",
     "zeros": "zeros",
     "negatives": "negative numbers",
     "fractions": "fractions",
@@ -25,13 +26,14 @@ _IN_A_SHARE: dict[FigureName, str] = {
 }
 _LABELS: dict[FigureName, str] = {
     "scale": "typical size of",
+    "negative_scale": "typical size of negative",
     "spread": "spread of",
     "length": "average length of",
     "distinct": "distinct values of",
     "vanished": "values of",
     "takeover": "values of",
 }
-PERCENTAGES = (*_IN_A_SHARE, "spread", "takeover", "repeat")
+PERCENTAGES = (*_IN_A_SHARE, "spread", "takeover", "repeat", "doubled")
 COUNTS = ("rows", "distinct", "vanished")
 
 
@@ -51,7 +53,7 @@ def findings_of(judgement: Judgement, step: Step) -> list[Finding]:
 
 def label_of(key: Key) -> str:
     if key.column is None:
-        return key.value or key.metric
+        return f"nulls in {key.value}" if key.metric == "nulls" else key.value or key.metric
     if key.metric in _IN_A_SHARE:
         return f"{_IN_A_SHARE[key.metric]} in {key.column}"
     return f"{_LABELS[key.metric]} {key.column}"
@@ -92,19 +94,21 @@ def _sentence(cause: Cause, step: Step) -> str:
     if main.repeats:
         return f"has the same rows as {'the delivery of ' if step == 'delivery' else ''}{main.repeats}"
     metric, segment = main.key.metric, main.key.segment
+    if metric == "doubled":
+        return "seems to have every row twice, since all of its counts are even"
+    if metric == "nulls" and main.key.column is None:
+        return f"has no number for {main.key.value}"
     label, least, greatest = main.usual
     usual = " to ".join(dict.fromkeys(_shown(metric, value) for value in (least, greatest)))
     where = f" for one {segment.column}{named_value(segment.value)}" if segment else ""
     sentence = f"has {_what(cause)}{where}{_times(main)}; {label} have {usual}"
     if cause.swapped_with:
         return f"{sentence}; it may be swapped with {cause.swapped_with}"
-    alike = [other.key for other in cause.related if other.key.metric == metric]
+    if any(other.key.metric == "doubled" for other in cause.related):
+        return f"{sentence}; every row seems to be there twice"
+    alike = [other.key for other in cause.related if other.key.metric == metric and other.key.column]
     if others := [*dict.fromkeys(key.column for key in alike if key.column != main.key.column and not main.lost_share)]:
-        return (
-            f"{sentence}; so has {listed(others, 5)}"
-            if len(others) == 1
-            else f"{sentence}; so have {listed(others, 5)}"
-        )
+        return f"{sentence}; so {'has' if len(others) == 1 else 'have'} {listed(others, 5)}"
     more = sum(key.column == main.key.column for key in alike) if main.lost_share else 0
     return f"{sentence}; it also lacks {counted(more, 'other value')}" if more else sentence
 
@@ -119,6 +123,7 @@ def _what(cause: Cause) -> str:
         "vanished": f"{rows} for one {key.column}{named_value(key.value or '')}",
         "takeover": f"{amount} of its rows in one {key.column}{named_value(key.value or '')}",
         "scale": f"a typical {key.column} of {amount}",
+        "negative_scale": f"negative values of {key.column} with a typical size of {amount}",
         "spread": f"values of {key.column} that differ by {amount}",
         "length": f"an average length of {amount} in {key.column}",
         "distinct": f"{_distinct(observed)} in {key.column}",
@@ -138,7 +143,7 @@ def _times(deviation: Deviation) -> str:
     factor, metric = deviation.factor, deviation.key.metric
     if metric == "rows" and 1.75 < factor < 2.25:
         return ", about twice the usual"
-    if metric == "scale" and 0 < factor < math.inf and not 0.2 < factor < 5:
+    if metric == "scale" and 1e-12 < factor < 1e12 and not 0.2 < factor < 5:
         times = float(f"{max(factor, 1 / factor):.1g}")
         return f", about {times:,.0f} times {'the usual' if factor > 1 else 'smaller than usual'}"
     return ""

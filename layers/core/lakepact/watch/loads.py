@@ -1,10 +1,14 @@
 """The figures of one load: a period of a table, a run on a table that has no period, or a delivery to the gate."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 
 from msgspec import Struct, structs
 
-from lakepact.results.watch import MAX_CATEGORIES
+from lakepact.results.watch import MAX_CATEGORIES, FigureName
+
+# Counts of the values that pass a test. Each is followed as a share.
+TESTS: tuple[FigureName, ...] = ("empties", "padded", "zeros", "negatives", "fractions", "capitals", "lower_case")
+_COUNTS = ("values", "nulls", "invalid", *TESTS)
 
 
 class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -14,6 +18,7 @@ class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     nulls: int
     invalid: int = 0
     empties: int | None = None
+    padded: int | None = None
     zeros: int | None = None
     negatives: int | None = None
     fractions: int | None = None
@@ -21,6 +26,7 @@ class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lower_case: int | None = None
     log_sum: float | None = None
     log_squares: float | None = None
+    negative_log_sum: float | None = None
     length_sum: float | None = None
     length_squares: float | None = None
     checksum: int | None = None
@@ -40,21 +46,15 @@ class ColumnFigures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def signature(self) -> Hashable:
         """Equal for two loads that have the same values, in any order."""
-        return self.checksum, *self._counts
+        return self.checksum, *self.counts
 
     @property
-    def _counts(self) -> tuple[int | None, ...]:
-        text = self.empties, self.capitals, self.lower_case, None if self.length_sum is None else round(self.length_sum)
-        return self.values, self.nulls, self.invalid, self.zeros, self.negatives, self.fractions, *text
+    def counts(self) -> tuple[int | None, ...]:
+        """Each would double if every row did."""
+        return *(getattr(self, name) for name in _COUNTS), None if self.length_sum is None else round(self.length_sum)
 
     def as_sensitive(self) -> "ColumnFigures":
-        revealing = "log_sum", "log_squares", "length_sum", "length_squares", "checksum", "categories"
-        return structs.replace(self, **dict.fromkeys(revealing))
-
-    def counts(self) -> Iterator[int]:
-        """Each figure that would double if every row did."""
-        yield from filter(None, self._counts)
-        yield from (self.categories or {}).values()
+        return ColumnFigures(**{name: getattr(self, name) for name in _COUNTS})
 
 
 class Figures(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -65,7 +65,7 @@ class Figures(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Load(Figures, frozen=True, kw_only=True, omit_defaults=True):
     period: str  # of a run or a delivery, its time
     local_time: str  # its place in the calendar, with no zone
-    aggregates: dict[str, float] = {}
+    aggregates: dict[str, float | None] = {}
     segments: dict[str, dict[str, Figures]] = {}  # by column, then by value
     delivery: str | None = None  # a digest of its name and its bytes
     arrival: str | None = None  # the same when a run or a delivery is tried again

@@ -11,15 +11,15 @@ from datetime import datetime
 from lakepact.checks.metrics import Sensitivity
 from lakepact.results.watch import Step
 from lakepact.watch.baselines import CategoryBaseline, SeriesBaseline
-from lakepact.watch.categories import Tally, tally_of
-from lakepact.watch.comparing import REPEAT, Comparison, LoadComparer, Point, shared_strictness
+from lakepact.watch.categories import Categories, Tally
+from lakepact.watch.comparing import Comparison, LoadComparer, Point, shared_strictness
 from lakepact.watch.deviations import Deviation
 from lakepact.watch.habits import Habits
 from lakepact.watch.loads import Load
-from lakepact.watch.readings import ROWS, Key, readings_of, scale_of
+from lakepact.watch.readings import DOUBLED, REPEAT, ROWS, Key, readings_of, scale_of
 from lakepact.watch.seasons import MIN_LOADS, PACES, Season, season_of
 from lakepact.watch.series import Reading, Series
-from lakepact.watch.volume import Gaps, Repeats
+from lakepact.watch.volume import Gaps, Repeats, doubling
 
 # In standard deviations, for one figure.
 STRICTNESS: dict[Sensitivity, float] = {"low": 6.0, "medium": 4.0, "high": 3.0}
@@ -87,13 +87,16 @@ class _Watcher:
         if not load.rows:
             return {}, {}
         readings, tallies = dict(readings_of(load)), {}
+        usual_rows = self._series[ROWS].centre(readings[ROWS], season) if ROWS in self._series else None
+        readings[DOUBLED] = doubling(load, usual_rows or load.rows)
         for name, column in load.columns.items():
             if column.categories is None:
                 continue
             if name not in self._categories:
-                self._categories[name] = CategoryBaseline(name, self._pace.memory)
+                self._categories[name] = CategoryBaseline(Categories(name, self._pace.memory))
             known = self._categories[name].normal
-            tally = tally_of(column, season, are_segments=name in load.segments)
+            counts = column.categories
+            tally = Tally(counts, sum(counts.values()), season, name in load.segments) if counts else None
             readings |= {Key(metric, name): reading for metric, reading in known.readings(column, tally)}
             if tally:
                 tallies[name] = tally

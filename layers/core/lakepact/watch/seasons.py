@@ -47,11 +47,14 @@ class Occasion(NamedTuple):
 
 
 class Season(NamedTuple):
-    day: date
-    slots: tuple[
-        str, ...
-    ]  # the load's place in each cycle, finest first, as a message names it. The last has all loads
+    at: datetime
+    # The load's place in each cycle, finest first, as a message names it. The last has all loads.
+    slots: tuple[str, ...]
     occasions: tuple[Occasion, ...]
+
+    @property
+    def day(self) -> date:
+        return self.at.date()
 
 
 def season_of(step: Step, at: datetime) -> Season:
@@ -61,16 +64,16 @@ def season_of(step: Step, at: datetime) -> Season:
         hour = f"at {at.hour:02}:00"
         slots = f"{weekday} {hour}", f"{'weekends' if at.weekday() > _FRIDAY else 'weekdays'} {hour}", earlier
         monthly = (occasion._replace(name=(occasion.name, hour)) for occasion in _in_the_month(day))
-        return Season(day, slots, (Occasion(slots[0], slots[0], 3), Occasion(hour, f"days {hour}", 5), *monthly))
+        return Season(at, slots, (Occasion(slots[0], slots[0], 3), Occasion(hour, f"days {hour}", 5), *monthly))
     if step == "week":
         has_month_end = (day + timedelta(days=7)).month != day.month
         has_month_start = (day - timedelta(days=1)).month != (day + timedelta(days=6)).month
         edges = [name for name, has in (("end", has_month_end), ("start", has_month_start)) if has]
-        return Season(day, (earlier,), (*(Occasion(name, "such weeks", 1, is_month_edge=True) for name in edges),))
+        return Season(at, (earlier,), (*(Occasion(name, "such weeks", 1, is_month_edge=True) for name in edges),))
     if step == "month":
         quarter = Occasion(("quarter", at.month % 3), "such months", 2)
-        return Season(day, (earlier,), (Occasion(at.month, "such months", 1, is_yearly=True), quarter))
-    return Season(day, (weekday, earlier), (Occasion(weekday, weekday, 3, is_certain=True), *_in_the_month(day)))
+        return Season(at, (earlier,), (Occasion(at.month, "such months", 1, is_yearly=True), quarter))
+    return Season(at, (weekday, earlier), (Occasion(weekday, weekday, 3, is_certain=True), *_in_the_month(day)))
 
 
 def _in_the_month(day: date) -> Iterator[Occasion]:

@@ -55,6 +55,8 @@ class Scale:
     least_change: float  # that matters
     least_noise: float = 0.0  # as a multiple of the error that drawing so many values at random would have
     is_count: bool = False
+    gross_change: float = math.inf  # so far beyond all earlier values is flagged, however noisy they were
+    has_long_view: bool = False  # it is also forecast from many loads, which is slower, but better if it is steady
 
     def sampling_error(self, centre: float, size: int, variance: float) -> float:
         if self.is_count:
@@ -99,6 +101,7 @@ def percentages(least_angle: float) -> Scale:
         lambda scaled: 100 * math.sin(min(max(scaled, 0), math.pi) / 2) ** 2,
         least_angle,
         least_noise=1,
+        gross_change=2 * least_angle,
     )
 
 
@@ -116,18 +119,26 @@ def median(values: Iterable[float]) -> float:
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
+def half_width(ranked_errors: Sequence[float], strictness: float) -> float:
+    """The worst tenth of the errors cannot widen it. Few errors say little, so it is widened as Student's t is."""
+    count = len(ranked_errors)
+    deviation = ranked_errors[math.ceil(0.9 * count) - 1] / _NINE_IN_TEN
+    return deviation * strictness * (1 + (strictness**2 + 1) / (3 * count))
+
+
 class _Forecast:
     """From the loads that have the same place in one cycle."""
 
-    def __init__(self) -> None:
-        self.like: dict[str, deque[float]] = {}
-        self.drifts: deque[float] = deque(maxlen=_RECENT_LOADS)
+    def __init__(self, cycle: int, depth: int, *, follows_drift: bool = True) -> None:
+        self.cycle, self.depth = cycle, depth
+        self.like: dict[str, deque[float]] = {}  # by slot
+        self.drifts: deque[float] = deque(maxlen=_RECENT_LOADS if follows_drift else 0)
         self.errors: deque[float] = deque()  # in sampling errors, oldest first
         self.ranked: list[float] = []
         self.total = 0.0
 
-    def base(self, slot: str, scaled: float) -> float | None:
-        if not (like := self.like.get(slot)):
+    def base(self, season: Season, scaled: float) -> float | None:
+        if not (like := self.like.get(season.slots[self.cycle])):
             return None
         # Of two loads, either may be the bad one.
         return median(like) if len(like) > 2 else min(like, key=lambda other: abs(other - scaled))
@@ -144,12 +155,6 @@ class _Forecast:
             del self.ranked[bisect_left(self.ranked, oldest)]
             self.total -= oldest
 
-    def width(self, strictness: float) -> float:
-        """In sampling errors. Few errors say little of the next one, so it is widened as Student's t would be."""
-        count = len(self.ranked)
-        noise = self.ranked[math.ceil(0.9 * count) - 1] / _NINE_IN_TEN
-        return noise * strictness * (1 + (strictness**2 + 1) / (3 * count))
-
 
 class Series:
     def __init__(self, scale: Scale, memory: int) -> None:
@@ -161,24 +166,29 @@ class Series:
     def expect(self, reading: Reading, season: Season, strictness: float) -> Expectation | None:
         """None until enough has been learned. `strictness` is the band's half-width in standard deviations."""
         scale = self.scale
-        if self._forecasts:
-            if not (best := self._best(season)):
-                return None
-            cycle, forecast = best
-            centre = (forecast.base(season.slots[cycle], scale.of(reading.value)) or 0.0) + forecast.drift()
-            width = max(forecast.width(strictness), strictness * scale.least_noise)
-        elif len(self._learned) >= MIN_LOADS:
-            cycle, centre = -1, scale.of(self._learned[0][0].value)
-            width = strictness * scale.least_noise * 0.65  # what has never varied has less noise than chance gives
+        by_chance = strictness * scale.least_noise
+        if forecast := self._best(season):
+            cycle, base = forecast.cycle, forecast.base(season, scale.of(reading.value)) or 0.0
+            centre, width = base + forecast.drift(), max(half_width(forecast.ranked, strictness), by_chance)
+        elif not self._forecasts and len(self._learned) >= MIN_LOADS:
+            base = centre = scale.of(self._learned[0][0].value)
+            cycle, width = -1, 0.65 * by_chance  # what has never varied has less noise than chance gives
         else:
             return None
-        width *= scale.sampling_error(centre, reading.size, self._variance)
-        low, high = scale.negligible(centre, has_varied=bool(self._forecasts))
-        low, high = (
-            min(low, centre - max(width, reading.least_fall)),
-            max(high, centre + max(width, reading.least_rise)),
+        unit = scale.sampling_error(centre, reading.size, self._variance)
+        width *= unit
+        low, high = centre - width, centre + width
+        if width > (gross := max(scale.gross_change, by_chance * unit)):
+            seen = [earlier.value for earlier, _ in self._learned]
+            low, high = max(low, scale.of(min(seen)) - gross), min(high, scale.of(max(seen)) + gross)
+        lowest, highest = scale.negligible(centre, has_varied=bool(self._forecasts))
+        near = scale.least_change / 2  # a drift may end at once, as a storm's delays do
+        return Expectation(
+            centre,
+            min(low, lowest, centre - reading.least_fall, base - near * (base < centre)),
+            max(high, highest, centre + reading.least_rise, base + near * (base > centre)),
+            cycle,
         )
-        return Expectation(centre, low, high, cycle)
 
     def learn(self, reading: Reading, season: Season) -> None:
         self._variance += (reading.variance - self._variance) / min(len(self._learned) + 1, 20)
@@ -188,19 +198,31 @@ class Series:
             self._score(reading, season)
         self._learned.append((reading, season))
 
-    def moved(self, offset: float, since: Sequence[tuple[Reading, Season]]) -> "Series":
-        """A copy at another level, which keeps this one's weekly pattern and its noise."""
+    def moved(self, offset: float, flagged: Sequence[tuple[Reading, Season]]) -> "Series":
+        """A copy at another level, which keeps this one's weekly pattern and its noise.
+
+        Days that the change has spared stay where they were, as weekends do when only weekdays get busier.
+        """
         other = Series(self.scale, self._memory)
         other._variance = self._variance
         if not self._forecasts:
             self._start_forecasts()
         other._forecasts = deepcopy(self._forecasts)
+        between = [(reading, season) for reading, season in self._learned if season.at > flagged[0][1].at]
+        spared = {slot for reading, season in between if self._spares(offset, reading, season) for slot in season.slots}
+        spared -= {slot for _, season in flagged for slot in season.slots}
         for forecast in other._forecasts:
-            for slot, like in forecast.like.items():
+            for slot in forecast.like.keys() - spared:
+                like = forecast.like[slot]
                 forecast.like[slot] = deque((value + offset for value in like), like.maxlen)
-        for reading, season in since:
+        for reading, season in sorted([*flagged, *between], key=lambda load: load[1].at):
             other.learn(reading, season)
         return other
+
+    def _spares(self, offset: float, reading: Reading, season: Season) -> bool:
+        """Whether a load that was not flagged is nearer to the old level than to the new."""
+        expected = self.expect(reading, season, strictness=1)
+        return expected is not None and (self.scale.of(reading.value) - expected.centre) / offset < 0.5
 
     def like_loads(self, season: Season, cycle: int) -> tuple[str, list[float]]:
         """Which loads this one is compared with, and their latest values."""
@@ -209,27 +231,31 @@ class Series:
             cycle, like = -1, [reading.value for reading, _ in self._learned]
         return season.slots[cycle], like[-14:] if season.slots[cycle] == season.slots[-1] else like[-_LIKE_LOADS:]
 
-    def _best(self, season: Season) -> tuple[int, _Forecast] | None:
+    def _best(self, season: Season) -> _Forecast | None:
         best, least = None, math.inf
-        for cycle, forecast in enumerate(self._forecasts):
+        for forecast in self._forecasts:
             count = len(forecast.errors)
-            if count < _MIN_ERRORS or season.slots[cycle] not in forecast.like:
+            if count < _MIN_ERRORS or season.slots[forecast.cycle] not in forecast.like:
                 continue
             # Rounded, so that the last digits of an engine's sums cannot choose between equals.
             if (error := round(forecast.total / count, 6)) < least:
-                best, least = (cycle, forecast), error
+                best, least = forecast, error
         return best
 
     def _start_forecasts(self) -> None:
-        self._forecasts = [_Forecast() for _ in self._learned[0][1].slots]
+        depths = [_LIKE_LOADS] * (len(self._learned[0][1].slots) - 1) + [_RECENT_LOADS]
+        self._forecasts = [_Forecast(cycle, depth) for cycle, depth in enumerate(depths)]
+        if self.scale.has_long_view:
+            self._forecasts += [_Forecast(cycle, 3 * depth, follows_drift=False) for cycle, depth in enumerate(depths)]
         for reading, season in self._learned:
             self._score(reading, season)
 
     def _score(self, reading: Reading, season: Season) -> None:
         scaled = self.scale.of(reading.value)
-        for slot, forecast in zip(season.slots, self._forecasts, strict=True):
-            if (base := forecast.base(slot, scaled)) is None:
-                forecast.like[slot] = deque(maxlen=_RECENT_LOADS if slot == season.slots[-1] else _LIKE_LOADS)
+        for forecast in self._forecasts:
+            slot = season.slots[forecast.cycle]
+            if (base := forecast.base(season, scaled)) is None:
+                forecast.like[slot] = deque(maxlen=forecast.depth)
             else:
                 centre = base + forecast.drift()
                 unit = self.scale.sampling_error(centre, reading.size, self._variance)

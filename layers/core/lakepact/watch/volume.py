@@ -1,11 +1,15 @@
 """Notice loads that are missing, that repeat another, or that hold every row twice."""
 
+import math
 from collections import defaultdict, deque
 from itertools import groupby
 
 from lakepact.watch.loads import ColumnFigures, Load
+from lakepact.watch.readings import whether
 from lakepact.watch.seasons import Season
+from lakepact.watch.series import Reading
 
+_SIGN_OF_DOUBLING, _PROOF_OF_DOUBLING = 7, 18  # even counts
 _FEW_ROWS = 10  # so few may match an old load by chance, so they are compared only with the load before
 
 
@@ -81,7 +85,18 @@ def _varies(column: ColumnFigures) -> bool:
     return column.present > 0 and column.distinct != 1
 
 
-def even_counts(load: Load) -> int:
-    """How many different counts the load has, if all are even. Each halves the chance that this is an accident."""
-    counts = {load.rows, *(count for column in load.columns.values() for count in column.counts())}
-    return 0 if any(count % 2 for count in counts) else len(counts)
+def doubling(load: Load, usual_rows: float) -> Reading:
+    """Whether every row seems to be there twice. It is followed like any figure, since some tables hold pairs."""
+    evens = _even_counts(load)
+    is_proved = evens >= _PROOF_OF_DOUBLING or load.rows > 1.5 * usual_rows
+    return whether(evens >= _SIGN_OF_DOUBLING)._replace(least_rise=0 if is_proved else math.pi)
+
+
+def _even_counts(load: Load) -> int:
+    """How many separate counts the load has, if all are even. Each halves the chance that this is an accident."""
+    counts, most_categories = {load.rows}, 0
+    for column in load.columns.values():
+        categories = [*(column.categories or {}).values()][1:]  # one follows from the others and the total
+        counts.update(filter(None, column.counts), categories)
+        most_categories = max(most_categories, len(categories))
+    return 0 if any(count % 2 for count in counts) else max(len(counts), most_categories)
