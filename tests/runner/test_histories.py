@@ -177,6 +177,7 @@ class History:
     @property
     def contract(self):
         mean = {"type": "expect_column_mean_to_be_between", "kwargs": {"column": "amount", "max_value": 45}}
+        each_day = {"predicate": "amount < 50", "where": "customer < 2", "groupBy": "dt"}
         properties = [
             {"name": "id", "logicalType": "integer", "primaryKey": True},
             {"name": "code", "logicalType": "string", "required": True, "unique": True},
@@ -190,6 +191,7 @@ class History:
             {"id": "past", "type": "sql", "query": "SELECT count(*) FROM t WHERE seen > now()", "mustBe": 0},
             {"id": "mean", "type": "custom", "engine": "greatExpectations", "implementation": mean},
             {"id": "daily", "metric": "duplicateValues", "arguments": {"properties": ["dt", "customer"]}, "mustBe": 0},
+            {"id": "each", "type": "custom", "engine": "lakepact", "implementation": each_day},
         ]
         custom = settings(where=self.slice) if self.slice else []
         orders = {"name": "t", "properties": properties, "quality": quality, "customProperties": custom}

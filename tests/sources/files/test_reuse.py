@@ -151,6 +151,17 @@ def test_a_rule_merged_from_files_has_the_value_of_one_scan(folder, monkeypatch,
     assert merged == check(folder, text)[1]["t:rule"]
 
 
+def test_groups_merged_from_files_keep_their_samples_though_a_filter_empties_one(folder, monkeypatch):
+    scope = {"predicate": "amount < 9", "where": "id < 300", "groupBy": "day"}
+    rule = {"id": "rule", "type": "custom", "engine": "lakepact", "implementation": scope}
+    properties = [{"name": "amount", "logicalType": "integer"}, {"name": "day", "logicalType": "date"}]
+    text = contract_text({"properties": properties, "quality": [rule]})
+    merged = check(folder, text)[1]["t:rule"]
+    assert (merged["observed"], [sample["value"] for sample in merged["samples"]]) == (2, ["9", "9"])
+    monkeypatch.setattr(source, "LARGE_BYTES", 2**40)
+    assert merged == check(folder, text)[1]["t:rule"]
+
+
 def test_a_file_that_sorts_before_the_others_is_read_alone_too(folder):
     write_day(folder, 2, amount="i - 2")
     check(folder)

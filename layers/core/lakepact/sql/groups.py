@@ -16,6 +16,7 @@ from lakepact.sql.rows import Rows
 from lakepact.sql.values.reading import NO_TEXT
 
 _MAX_ROWS = MAX_GROUPS + 1  # the rows that the rule leaves out may make one more group
+_LEFT_OUT = Measurement("no row of this group matches its `where`", None)
 
 
 def in_groups(query: MetricQuery, check: Check, rows: Rows, keys: Sequence[GroupKey]) -> MetricQuery:
@@ -30,7 +31,8 @@ def in_groups(query: MetricQuery, check: Check, rows: Rows, keys: Sequence[Group
             "{object}; for anything else, write the GROUP BY in a `failedRows` query"
         )
     if query.late_samples:  # they are taken now, since only then is it known which group each is of
-        query = replace(query, aggregates=[*query.aggregates[:-1], query.late_samples], late_samples=None)
+        state = query.state and replace(query.state, aggregates=[*query.state.aggregates[:-1], query.late_samples])
+        query = replace(query, aggregates=[*query.aggregates[:-1], query.late_samples], state=state, late_samples=None)
     if check.thresholds != NONE_ALLOWED:  # its samples might be of a group that is within the threshold
         query = replace(query, samples=None)
     grouped = _GroupedQuery(query, check, rows, keys)
@@ -56,7 +58,7 @@ class _GroupedQuery:
             aggregates=self._aggregates,
             state=self._state(),
             grouping=Grouping(values, self._read, None if shares else _MAX_ROWS),
-            read=lambda row: whole.read(row[:-1]),
+            read=lambda row: whole.read(row[:-1]) if row[-1] else _LEFT_OUT,
             is_sensitive=self._is_sensitive,
             follow_up=self._query_of_no_rows if whole.standalone else None,
             standalone=None,
