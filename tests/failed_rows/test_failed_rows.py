@@ -1,14 +1,17 @@
 """`--failed-rows`: every offending row, with the clauses that it breaks and its place."""
 
+import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from lakepact.runner.cost import CostTracker
 from tests.agreement.test_offenders import OFFENDING_IDS, ORDERS, ROWS
 from tests.failed_rows.conftest import rows_in
 from tests.support.commands import lakepact
+from tests.support.engines import write_parquet
 from tests.support.schemas import valid
 
 ID = {"name": "id", "logicalType": "integer"}
@@ -112,6 +115,27 @@ def test_rules_with_a_filter_or_a_query_list_their_rows(project):
     assert [(each["id"], each["has_rows"]) for each in project.done.json["failed_rows"]["unlisted"]] == [
         ("t:many", False)
     ]
+
+
+def test_only_the_partitions_with_offenders_are_read(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("lakepact.sources.files.source.LARGE_BYTES", 0)
+    for day, rows in {1: "(10, 1), (11, 9)", 2: "(20, 7), (21, 8)", 3: "(30, 1), (30, 6)"}.items():
+        write_parquet(tmp_path / "t" / f"dt=2026-06-0{day}" / "0.parquet", f"FROM (VALUES {rows}) v(id, amount)")
+    project.data(tmp_path / "t")
+    queries, execute = [], CostTracker.execute
+    monkeypatch.setattr(CostTracker, "execute", lambda own, query: queries.append(query) or execute(own, query))
+    for implementation, wanted, days in [
+        ({"predicate": "amount <> 7"}, [20], {"2"}),
+        ({"metric": "duplicateValues", "column": "id"}, [30, 30], {"3"}),
+        ({"metric": "duplicateValues", "column": "amount"}, [10, 30], set()),
+        ({"predicate": "amount < 5", "threshold": 0.5, "groupBy": "dt", "where": "id < 30"}, [20, 21], {"2"}),
+        ({"predicate": "amount < 5", "threshold": 0.5, "groupBy": "id"}, [11, 20, 21], set()),
+    ]:
+        properties = [ID, AMOUNT, {"name": "dt", "logicalType": "date"}]
+        project.contract({"properties": properties, "quality": [rule("r", **implementation)]})
+        assert sorted(row["id"] for row in project.failed_rows()) == wanted
+        if project.engine.name == "athena":
+            assert {*re.findall(r"2026-06-0(\d)", queries[-1].sql.text)} == days
 
 
 def test_more_rows_than_one_page_of_athenas_results(project):

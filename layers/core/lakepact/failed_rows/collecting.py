@@ -43,6 +43,7 @@ class FailedRows:
             elif result.state == "unverified":
                 self._unlisted[result.id] = UnlistedClause(id=result.id, reason=f"it is unverified: {result.reason}")
         contexts = [(self.run_context.reading(suite.object, table), judged) for table, judged in stages]
+        run = replace(run, offending_partitions={}) if stages else run  # a stage is another table
         found, unlisted = Counter[str](), dict[str, UnlistedClause]()
         for context, judged in contexts or [(self.run_context, broken.keys())] * bool(run.engine):
             due = {clause_id: result for clause_id, result in broken.items() if clause_id in judged}

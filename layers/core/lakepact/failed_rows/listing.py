@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
 
 from lakepact.checks import metrics
 from lakepact.checks.acceptance import Acceptance
@@ -22,6 +23,7 @@ from lakepact.results.failed_rows import UnlistedClause
 from lakepact.results.masking import FolderMask
 from lakepact.results.runs import SuiteRun
 from lakepact.results.verdicts import ClauseResult
+from lakepact.runner.breakdown.extent import Extent
 from lakepact.runner.context import RunContext
 from lakepact.runner.cost import CostTracker, PlannedQuery, budget_of, query_over
 from lakepact.runner.execution import unverified
@@ -58,6 +60,7 @@ class RowLister:
     tracker: CostTracker
     local: DuckDbEngine
     unmasked: bool
+    partitions: Mapping[str, frozenset[str]]  # that hold each clause's offenders, where that is known
     unlisted: dict[str, UnlistedClause] = field(default_factory=dict)
 
     @staticmethod
@@ -65,7 +68,8 @@ class RowLister:
         engine, open_rows = opener_of(contract, suite, context)
         tracker = CostTracker(engine, budget_of(suite.object, engine), context.progress)
         tracker.dollars = run.estimated_dollars or Decimal(0)
-        return RowLister(suite, open_rows(suite.object), open_rows, tracker, context.sources.duckdb, unmasked)
+        rows, local = open_rows(suite.object), context.sources.duckdb
+        return RowLister(suite, rows, open_rows, tracker, local, unmasked, run.offending_partitions)
 
     def parts(self, broken: Mapping[str, ClauseResult]) -> list[Part]:
         conditions, lines, returned = {}, [], []
@@ -104,7 +108,8 @@ class RowLister:
             columns[-1] = replace(columns[-1], mask=FolderMask([rows.object], engine=self.tracker.engine.name).file)
         about |= {LINE: fetched(table.line, BIGINT)} if table.line else {}
         about |= {TEXT: fetched(table.text)} if table.text and self.unmasked else {}
-        conditions = self._within_query_limit(conditions, [column.sql for column in columns])
+        extent = self._extent_of(conditions)
+        conditions = self._within_query_limit(conditions, [extent.filter, *(column.sql for column in columns)])
         flags = {clause_id: fetched(condition, BOOLEAN) for clause_id, condition in conditions.items()}
         identities = {}
         for clause_id in conditions:
@@ -115,7 +120,8 @@ class RowLister:
                 identities[clause_id] = acceptance, identity, texts
 
         where = all_of(rows.in_slice, any_of(*conditions.values()))
-        relation = self._fetch(columns, lambda chosen: select(chosen, table.relation, where), [*conditions])
+        query_of = partial(select, relation=table.relation, where=where, within=extent.filter)
+        relation = self._fetch(columns, query_of, [*conditions], skipped_bytes=extent.skipped_bytes())
         if relation is None:
             return Part(sql("(SELECT 1 WHERE FALSE)"), _without_rows(values, self.local), {CLAUSES: _ids({})})
         known = {clause_id: flag for clause_id, flag in flags.items() if broken[clause_id].is_accepted}
@@ -124,6 +130,11 @@ class RowLister:
         about |= {CLAUSES: _ids(flags)} | ({ACCEPTED: _ids(known)} if known else {})
         key = [field.column for field in rows.object.key if field.column in values and not field.parent]
         return Part(relation, _as_fetched(values), about, key)
+
+    def _extent_of(self, clause_ids: Collection[str]) -> Extent:
+        """This query reads every column, so it skips the partitions in which the run found no offender."""
+        known = [self.partitions.get(clause_id, frozenset()) for clause_id in clause_ids]
+        return Extent.of(self.rows.table, frozenset[str]().union(*known) if all(known) else ())
 
     def _within_query_limit(self, conditions: dict[str, Sql], columns: list[Sql]) -> dict[str, Sql]:
         """A row is listed once, with all its clauses, only if one query tests them all."""
@@ -184,16 +195,20 @@ class RowLister:
         query_of: Callable[[list[Sql]], Sql],
         clause_ids: list[str],
         passes: int = 1,
+        skipped_bytes: int = 0,
     ) -> Sql | None:
         if not clause_ids:
             return None
         checks = map(self.suite.checks.__getitem__, clause_ids)
         inputs = [*map(self.open_rows, {of for check in checks for of in check.metric.objects(self.suite.object)})]
         purpose, tables = f"{self.suite.name}: listing the failing rows", [rows.table for rows in inputs]
+
+        def planned(chosen: list[Sql]) -> PlannedQuery:
+            query = query_over(query_of(chosen), purpose, tables, passes)
+            return replace(query, max_bytes=lambda: (most := query.max_bytes()) and most - skipped_bytes)
+
         try:
-            relation = fetch(
-                columns, lambda chosen: query_over(query_of(chosen), purpose, tables, passes), self.tracker, self.local
-            )
+            relation = fetch(columns, planned, self.tracker, self.local)
         except QueryFailed as failure:
             self._leave_out(clause_ids, unverified(failure, inputs).reason)
             return None

@@ -40,6 +40,7 @@ class Measurement:
     broken_in_groups: tuple[Threshold, ...] = ()  # by any group
     broken_periods: tuple[BrokenPeriod, ...] = ()  # all that have offenders or a broken group, newest first
     files: tuple[BrokenFile, ...] = ()
+    partitions: frozenset[str] = frozenset()  # the versions of those that hold its offenders, if that is known
     segment: Segment | None = None
     newest_period_fails: bool = False  # though the whole table passes
     findings: tuple[Finding, ...] = ()  # of the watch, newest first

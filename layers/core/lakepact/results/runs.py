@@ -104,6 +104,7 @@ class SuiteRun:
     partitions: PartitionCounts | None = None  # None unless it was measured by partition
     hidden_ages: dict[str, float] = field(default_factory=dict, repr=False)  # only for a feed's deadline
     watch: WatchCharts | None = field(default=None, repr=False)
+    offending_partitions: dict[str, frozenset[str]] = field(default_factory=dict, repr=False)  # by clause id
 
     def summary(self) -> RunSummary:
         states = [clause.state for clause in self.clauses]

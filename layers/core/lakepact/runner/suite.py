@@ -61,6 +61,7 @@ def run_suite(
         save_cache(plan.cache, execution.cache_entries, not_due=suite.checks.keys() - due.checks, unstable=unstable)
 
     reused = [result.id for result in results if result.reused_from]
+    outcomes = {key: found.outcome for key, found in execution.results.items()}
     run = SuiteRun(
         suite.name,
         run_context.as_of,
@@ -76,8 +77,9 @@ def run_suite(
         changed=changed,
         reused_queries=[query.text for query in plan.uncached_queries(reused)],
         partitions=execution.partition_counts(plan),
-        hidden_ages=hidden_ages(due.checks, {key: found.outcome for key, found in execution.results.items()}),
+        hidden_ages=hidden_ages(due.checks, outcomes),
         watch=execution.charts,
+        offending_partitions={key: one.partitions for key, one in outcomes.items() if isinstance(one, Measurement)},
     )
     return without_sensitive_folders(run, _objects(contract))
 

@@ -130,14 +130,23 @@ def bindings_of(*parts: Sql) -> set[Binding]:
     return found
 
 
-def select(columns: Iterable[Sql], relation: Sql, where: Sql = TRUE) -> Sql:
-    """A whole query, with a subquery for each layer of the named values that it uses."""
+def select(columns: Iterable[Sql], relation: Sql, where: Sql = TRUE, *, within: Sql = TRUE) -> Sql:
+    """A whole query, with a subquery for each layer of the named values that it uses.
+
+    `within` narrows the relation before those are computed, so that it prunes partitions even below a window.
+    """
     selected = joined(columns)
+    if within != TRUE and (bindings_of(within) or not bindings_of(selected, where)):
+        where, within = all_of(within, where), TRUE
     bindings = sorted(bindings_of(selected, where), key=lambda binding: binding.alias)
     for depth in sorted({binding.depth for binding in bindings}):
         layer = ", ".join(f"{binding.value.text} AS {binding.alias}" for binding in bindings if binding.depth == depth)
-        relation = Sql(f"(SELECT *, {layer} FROM {relation.text})")
-    return Sql(f"SELECT {selected.text} FROM {relation.text}" + (f" WHERE {where.text}" if where != TRUE else ""))
+        relation, within = Sql(f"(SELECT *, {layer} FROM {relation.text}{_where(within)})"), TRUE
+    return Sql(f"SELECT {selected.text} FROM {relation.text}{_where(where)}")
+
+
+def _where(condition: Sql) -> str:
+    return "" if condition == TRUE else f" WHERE {condition.text}"
 
 
 def aliased(parts: list[Sql], prefix: str) -> tuple[list[Sql], list[Sql]]:

@@ -27,7 +27,7 @@ class Extent:
         extent = Extent(
             table, frozenset(partition for partition in listing.partitions if partition.version in versions)
         )
-        return extent if len(extent._filter.text.encode()) <= MAX_FILTER_BYTES else Extent(table)
+        return extent if len(extent.filter.text.encode()) <= MAX_FILTER_BYTES else Extent(table)
 
     @staticmethod
     def union(extents: Sequence["Extent"]) -> "Extent":
@@ -35,18 +35,21 @@ class Extent:
         return Extent.of(extents[0].table, versions if all(extent.partitions for extent in extents) else ())
 
     def narrow(self, rows: Rows) -> Rows:
-        return replace(rows, in_slice=all_of(self._filter, rows.in_slice))
+        return replace(rows, in_slice=all_of(self.filter, rows.in_slice))
 
     def size(self) -> int | None:
         if self.partitions and (listing := self.table.partition_listing()):
             return sum(partition.size for partition in listing.matched_by_filter_for(self.partitions))
         return bytes_in([self.table])
 
+    def skipped_bytes(self) -> int:
+        return (bytes_in([self.table]) or 0) - (self.size() or 0) if self.partitions else 0
+
     def cache_key(self, cache: StateCache, inputs: Sequence[Sql], tables: Sequence[Table]) -> str | None:
         versions = string(digest(sorted(partition.version for partition in self.partitions)))
         return cache.key([*inputs, versions], tables, by_partition=bool(self.partitions))
 
     @property
-    def _filter(self) -> Sql:
+    def filter(self) -> Sql:
         listing = self.table.partition_listing() if self.partitions else None
         return listing.filter_for(self.partitions) if listing else TRUE

@@ -14,13 +14,14 @@ from lakepact.results.breakdowns import BrokenFile, BrokenPeriod, Segment
 from lakepact.results.measurement import MAX_SAMPLES, Measurement, Outcome, Sample
 from lakepact.runner.breakdown.dilution import with_note_of_dilution
 from lakepact.runner.breakdown.extent import Extent
+from lakepact.runner.breakdown.partitions import offending_partitions, states_of
 from lakepact.runner.breakdown.period_counts import PeriodRequests
 from lakepact.runner.breakdown.tracing import TRACED_PERIODS, Trace, TraceRequest, possible_traces, trace
 from lakepact.runner.cache import CachedPartitions, CachedRows, Entries, StateCache
 from lakepact.runner.cost import CostTracker, PlannedQuery
 from lakepact.runner.plan import Plan, PlannedCheck
 from lakepact.runner.scan_execution import execute_scans
-from lakepact.runner.scan_plan import RequestResult, States, merge_states, plan_scans
+from lakepact.runner.scan_plan import RequestResult, plan_scans
 from lakepact.sql.breakdown.by_period import (
     Period,
     PeriodOffenders,
@@ -52,15 +53,18 @@ def break_down(
     measured = {
         clause_id: outcome
         for clause_id, outcome in outcomes.items()
-        if plan.checks[clause_id].offenders and isinstance(outcome, Measurement)
+        if plan.checks[clause_id].metric_query.offends and isinstance(outcome, Measurement)
     }
     broken = [key for key, found in measured.items() if found.value and plan.checks[key].is_broken_by(found)]
+    for clause_id in broken:
+        partitions = offending_partitions(plan, plan.checks[clause_id], measured[clause_id], scanned)
+        measured[clause_id] = replace(measured[clause_id], partitions=partitions)
     late = _counted_late(plan, broken, scanned, cache, tracker)
     entries = {key: _entries_of(plan.checks[key], [scanned, late]) for key in measured}
     scanned = {**scanned, **late}
     by_period: dict[str, PeriodOffenders] = {}
     for clause_id in broken:
-        found, more = _offenders_by_period(plan, plan.checks[clause_id], scanned, cache, tracker)
+        found, more = _offenders_by_period(plan.checks[clause_id], measured[clause_id], scanned, cache, tracker)
         entries[clause_id] |= more
         by_period |= {clause_id: found} if found else {}
     requests = {
@@ -127,7 +131,11 @@ def _entries_of(
 
 
 def _offenders_by_period(
-    plan: Plan, check: PlannedCheck, scanned: Mapping[str, RequestResult], cache: StateCache, tracker: CostTracker
+    check: PlannedCheck,
+    measured: Measurement,
+    scanned: Mapping[str, RequestResult],
+    cache: StateCache,
+    tracker: CostTracker,
 ) -> tuple[PeriodOffenders | None, Entries]:
     counts, offenders = check.by_period, check.offenders
     if counts is None or offenders is None:
@@ -135,7 +143,7 @@ def _offenders_by_period(
     if isinstance(offenders, RowTest):
         found = scanned.get(counts.offenders_name, RequestResult()).rows
         return read_offenders(offenders, counts.periods, found[0]) if found else None, {}
-    extent = _extent_of_offenders(plan, check.clause_id, offenders, scanned)
+    extent = Extent.of(offenders.rows.table, measured.partitions)
     query = offenders_query(offenders, extent.narrow(offenders.rows), counts.periods)
     key, planned = extent.cache_key(cache, [query], check.tables), check.query(query, "sampling")
     try:
@@ -145,25 +153,6 @@ def _offenders_by_period(
     except QueryFailed:
         return None, {}
     return read_offenders_query(offenders, counts.periods, entry.rows), {key: entry} if key else {}
-
-
-def _extent_of_offenders(
-    plan: Plan, clause_id: str, offenders: OffendersQuery, scanned: Mapping[str, RequestResult]
-) -> Extent:
-    states, has_offenders = _states(plan, clause_id, scanned), offenders.has_offenders
-    if not (states and has_offenders and merge_states(plan.scans.requests[clause_id].request, states)):
-        return Extent(plan.rows.table)
-    return Extent.of(plan.rows.table, {version for version, rows in states.items() if any(map(has_offenders, rows))})
-
-
-def _states(plan: Plan, name: str, scanned: Mapping[str, RequestResult]) -> States | None:
-    """A request's state in each partition of the table as it is now, if all are known."""
-    entries = scanned.get(name, RequestResult()).cache_entries.values()
-    entry = next((entry for entry in entries if isinstance(entry, CachedPartitions)), None)
-    if entry is None or not (listing := plan.rows.table.partition_listing()):
-        return None
-    versions = [partition.version for partition in listing.partitions]
-    return {version: entry.states[version] for version in versions} if entry.states.keys() >= {*versions} else None
 
 
 def _trace_request(
@@ -185,7 +174,7 @@ def _trace_request(
         return None
     held = {
         version: read_counts(counts.periods, row)
-        for version, state in (_states(plan, counts.rows_name, scanned) or {}).items()
+        for version, state in (states_of(plan, counts.rows_name, scanned) or {}).items()
         for row in state
     }
     extents = {period: Extent.of(table, {version for version in held if held[version][period]}) for period in newest}

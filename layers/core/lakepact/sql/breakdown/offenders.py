@@ -12,7 +12,10 @@ from lakepact.sql.samples import Sampler
 
 @dataclass(frozen=True)
 class RowTest:
-    """Each row is judged on its own, so the shared scan can count the offenders of each period."""
+    """Each row is judged on its own, so the shared scan can count the offenders of each period.
+
+    The state of such a metric starts with its count of offenders.
+    """
 
     rows: Rows  # with the check's filter
     in_scan: Sql  # true in an offender, among the rows that the scan reads
