@@ -69,6 +69,8 @@ def test_status_and_the_page_show_the_same_state(stack, shop, address, page, on_
     expect(page.locator("tbody .badge")).to_have_text(["Blocked", "Retired"])
     printed = [line.split()[:2] for line in on_stack("status").stdout.splitlines()]
     assert printed[:2] == [["BLOCKED", "case"], ["RETIRED", "old"]]
+    expect(page.locator(".incident .badge")).to_have_text("Blocked")
+    assert ": blocked since" in on_stack("status").stdout
 
 
 def test_a_contract_for_the_gate_alone_shows_its_latest_release(stack, address, page):

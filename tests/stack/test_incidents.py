@@ -210,7 +210,7 @@ def test_a_warning_about_a_later_day_does_not_hide_the_day_and_the_file_of_a_fai
     on_call.load(carrier=[MONDAY], watch=[TUESDAY])
     (message,) = on_call.check()
     assert f"Where: air.flights, {MONDAY}, file dt={MONDAY}/0.parquet" in message["text"]
-    assert f"t:watch (warn): it flagged 1 period\n    {TUESDAY} has 9 rows" in message["text"]
+    assert (f"t:watch (warn): {TUESDAY} has 9 rows" in message["text"], message["text"].count(TUESDAY)) == (True, 1)
 
 
 @pytest.fixture

@@ -72,6 +72,21 @@ def test_an_acknowledgement_does_not_cover_the_next_day_and_a_snooze_holds_it_ba
     assert (late["team"], late["event"], f"in {TUESDAY}" in late["text"]) == ("ml", "opened", True)
 
 
+@pytest.mark.parametrize("is_withdrawn", [True, False])
+def test_the_end_of_a_tables_snooze_sends_one_message_about_all_its_contracts(on_call, is_withdrawn):
+    on_call.add({"ops-a": "ops", "ops-b": "ops", "ops-c": "ops"})
+    snooze = on_call.respond("ops", snooze="air.flights", reason="a backfill", **{"for": "20m"})
+    on_call.load(carrier=[MONDAY])
+    assert on_call.check() == []
+    if is_withdrawn:
+        on_call.stack.delete(snooze["upload"]["key"])
+    (message,) = on_call.wait(0 if is_withdrawn else 30)
+    assert (message["event"], message["text"].splitlines()[0]) == (
+        "opened",
+        f"air.flights: 3 clauses in {MONDAY} (fail)",
+    )
+
+
 def test_expected_reaches_the_watch_even_after_the_incident_has_ended(on_call, on_stack):
     on_call.add({"ops-a": "ops", "ml-a": "ml"}, own={"watch": True})
     on_call.load(watch=[MONDAY])

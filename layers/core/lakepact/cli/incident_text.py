@@ -7,15 +7,17 @@ from lakepact.monitoring.incident_records import ObjectIncident, Response, Table
 from lakepact.words import counted, listed
 
 _INDENT = " " * 12
+_STATE_OF_KIND = {"unverified": "unverified", "delivery": "blocked"}  # as the dashboard has them
 
 
 def print_incidents(incidents: Iterable[TableIncident]) -> None:
     for incident in incidents:
         table, load = incident.table or incident.objects[0].suite, load_in_words(incident)
+        state = _STATE_OF_KIND.get(incident.kind, incident.severity)
         say(
             ("incident    ", "bold"),
             (incident.id, "bold"),
-            f" {table}{load and ', '}{load}: {incident.severity} since {incident.opened_at}",
+            f" {table}{load and ', '}{load}: {state} since {incident.opened_at}",
         )
         for line in dict.fromkeys(_lines(incident)):
             say(_INDENT, line)

@@ -22,9 +22,10 @@ from lakepact.monitoring.incidents import Incident, IncidentLog
 from lakepact.monitoring.models import Channel
 from lakepact.monitoring.notices import urgency_of, worst_of
 from lakepact.monitoring.table_log import Group, Look, Notice, Part, TableLog, object_path
+from lakepact.monitoring.violations import summary_of_reason
 from lakepact.records import recast
 from lakepact.results.paths import safe
-from lakepact.words import counted
+from lakepact.words import listed
 
 SAME_LOAD_WITHIN = timedelta(hours=25)  # every contract on a daily schedule has run by then
 KEPT_CLOSED = 50
@@ -53,10 +54,11 @@ class _Broken(NamedTuple):
         return self.incident.clause == f"{self.incident.suite}:watch"
 
     def shown(self) -> BrokenClause:
-        shown = recast(self.incident, BrokenClause, details=self.load.details)
+        summary, details = self.incident.summary, self.load.details
         if self.is_of_watch and self.load.periods:  # the watch's own summary is of its newest finding, in any load
-            return replace(shown, summary=f"it flagged {counted(len(self.load.periods), 'period')}")
-        return shown
+            summary = summary_of_reason(details[0]) if details else f"it flagged {listed(self.load.periods)}"
+        details = [line for line in details if line != summary]
+        return recast(self.incident, BrokenClause, summary=summary, details=details)
 
 
 def groups_by_load(log: TableLog) -> dict[str, str]:
@@ -254,16 +256,17 @@ class _Grouping:
     def _with_news(self, group: Group, part: Part) -> Part:
         before = next((old for old in group.parts if not set(old.loads).isdisjoint(part.loads)), None)
         if before and before.news:
-            return replace(part, news=before.news, news_revision=before.news_revision)
+            return replace(part, news=before.news, news_revision=before.news_revision, was_muted=before.was_muted)
         announced, worsened = (before.announced, before.worsened) if before else (0, 0)
         if part.severity is None or (part.announced <= announced and part.worsened <= worsened):
             return part
         told = group.told.get(self._member.team)
+        news = replace(part, news_revision=self._revision, was_muted=before.shown.muted if before else None)
         if told is None or not told.is_open:
-            return replace(part, news="opened", news_revision=self._revision)
+            return replace(news, news="opened")
         is_worse = part.worsened > worsened or rank(part.severity) > rank(told.severity)
         if is_worse and not self._was_told_since(group, self._look(part.shown.suite), part.severity):
-            return replace(part, news="worse", news_revision=self._revision)
+            return replace(news, news="worse")
         return part
 
     def _was_told_since(self, group: Group, last: Look, severity: Severity) -> bool:

@@ -28,6 +28,16 @@ def with_news(log: TableLog, team: str) -> list[tuple[Group, Part]]:
     return sorted(found, key=lambda entry: entry[1].news_revision)
 
 
+def is_waking(log: TableLog, team: str) -> bool:
+    """Whether a snooze has ended, and some of the contracts that it covered have yet to be reviewed."""
+    return any(
+        part.was_muted.startswith("snoozed") and other.shown.muted == part.was_muted
+        for group, part in with_news(log, team)
+        for other in group.parts_of(team)
+        if part.was_muted
+    )
+
+
 def notified(
     log: TableLog, team: str, acknowledged: Collection[str], repeat_after: timedelta, now: datetime
 ) -> TableLog:

@@ -42,6 +42,7 @@ class Part(Struct, frozen=True, kw_only=True):
     worsened: Count
     news: Annotated[Literal["opened", "worse"] | None, doc("What the team has yet to hear.")] = None
     news_revision: Revision = 0
+    was_muted: Annotated[str | None, doc("Why the news was not told when it was found.")] = None
 
     @property
     def path(self) -> str:

@@ -12,7 +12,7 @@ from lakepact.monitoring.incident_records import ObjectIncident, Response
 from lakepact.monitoring.incidents import IncidentLog
 from lakepact.monitoring.models import Compliance
 from lakepact.monitoring.notice_text import message_for
-from lakepact.monitoring.notices import notified, repeat_due, urgency_of, with_news, worst_of
+from lakepact.monitoring.notices import is_waking, notified, repeat_due, urgency_of, with_news, worst_of
 from lakepact.monitoring.record_store import RecordStore
 from lakepact.monitoring.table_log import Group, Look, Notice, TableLog
 from lakepact.monitoring.violations import CheckedObject
@@ -176,7 +176,7 @@ class TableIncidents:
         return self._neighbours.with_upstream(table_id, group)
 
     def _waits(self, table_id: str, log: TableLog) -> bool:
-        """Whether to hold the team's news until runs that would change the message have ended."""
+        """Whether to hold the team's news until runs and reviews that would change the message have ended."""
         awaited = dict(self._neighbours.unfinished([*self._relevant(table_id, log)]))
         for neighbour, look in awaited.items():
             waiter = Waiter(self._key.team, self._key.id, neighbour.suite, look.run_id)
@@ -186,7 +186,7 @@ class TableIncidents:
             found for found, look in self._neighbours.unfinished([*awaited]) if look.run_id == awaited[found].run_id
         ]
         self._waits_for_upstream = any(neighbour.table_id != table_id for neighbour in still)
-        return bool(still)
+        return bool(still) or is_waking(log, self._key.team)
 
     def _relevant(self, table_id: str, log: TableLog) -> Iterator[Neighbour]:
         if not (news := with_news(log, self._key.team)):
