@@ -15,6 +15,7 @@ from lakepact.sources.files import source, versions
 from lakepact.sources.source import Sources
 from lakepact.storage.measurements import FolderStore
 from tests.support.contracts import AS_OF, compiled, contract_text
+from tests.support.engines import write_parquet
 
 CONTRACT = contract_text(
     """
@@ -160,6 +161,31 @@ def test_groups_merged_from_files_keep_their_samples_though_a_filter_empties_one
     assert (merged["observed"], [sample["value"] for sample in merged["samples"]]) == (2, ["9", "9"])
     monkeypatch.setattr(source, "LARGE_BYTES", 2**40)
     assert merged == check(folder, text)[1]["t:rule"]
+
+
+def test_a_relationship_reads_only_a_new_file_and_has_periods(folder, tmp_path):
+    child = {
+        "name": "t",
+        "properties": [{"name": "amount", "logicalType": "integer", "relationships": [{"to": "p.n"}]}],
+    }
+    parent = {"name": "p", "properties": [{"name": "n", "logicalType": "integer"}]}
+    contract, parents = compiled(contract_text(schema=[child, parent])), tmp_path / "p"
+    for n in range(2):
+        write_parquet(parents / f"{n}.parquet", "SELECT range AS n FROM range(10)")
+
+    def run():
+        paths = zip(contract.suites, (folder, parents), strict=True)
+        targets = {suite.object: LocalFiles((str(path),)) for suite, path in paths}
+        with Sources() as sources:
+            context = RunContext(sources, as_of_time(AS_OF), targets=targets, store=FolderStore(tmp_path / "cache"))
+            return check_contract(contract, context).runs[0]
+
+    run()
+    write_day(folder, 4, amount="i + 2")
+    later = run()
+    (orphans,) = [clause for clause in later.clauses if clause.id == "t.amount:foreignKey"]
+    assert to_json(orphans.periods) == [{"period": "2026-06-04", "observed": 2, "rows": 10}]
+    assert '"lakepact index" IN (3)' in next(query for query in later.queries if "LEFT JOIN" in query)
 
 
 def test_a_file_that_sorts_before_the_others_is_read_alone_too(folder):

@@ -120,11 +120,12 @@ def _lasting_keys(parent: Rows, metric: Orphans, mine: list[Value]) -> Sql | Non
 def _joined_to_parent(rows: Rows, keys: list[Sql], parent_keys: Sql) -> Sql:
     """The table's rows, each with the parent's key that it matches, if any."""
     (key_columns, mine), (_, theirs) = aliased(keys, "_key"), aliased(keys, "_known")
-    columns = [identifier(name) for name, _ in rows.table.columns.parts]
-    about_row = [rows.table.file, rows.table.line, None if rows.table.is_whole_row == TRUE else rows.table.is_whole_row]
+    table, columns = rows.table, [identifier(name) for name, _ in rows.table.columns.parts]
+    partition = table.file_index if table.version else None  # a folder is measured file by file
+    about_row = [table.file, table.line, partition, None if table.is_whole_row == TRUE else table.is_whole_row]
     return sql(
         "(SELECT * FROM ({}) AS child LEFT JOIN ({}) AS parent({}) ON {})",
-        select([*columns, *filter(None, about_row), *key_columns], rows.table.relation),
+        select([*columns, *filter(None, about_row), *key_columns], table.relation),
         parent_keys,
         joined(theirs),
         all_of(*(sql("{} = {}", *pair) for pair in zip(mine, theirs, strict=True))),
