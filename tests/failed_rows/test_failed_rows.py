@@ -217,3 +217,13 @@ def test_the_gate_lists_what_it_quarantines_and_what_blocks(files, last, exit_co
     assert (done.exit_code, valid("gate", done.json)["failed_rows"]["rows"]) == (exit_code, len(rows))
     assert [(row["lakepact_line"], row["lakepact_clauses"]) for row in rows] == [("3", "t:small"), *more]
     assert "SECRET" not in repr(rows)
+
+
+@pytest.mark.parametrize(("amounts", "lines"), [((500, 1, 500), ["2", "5"]), ((500, 1, 1), ["2"]), ((1, 1, 1), [])])
+def test_the_gate_lists_what_a_grouped_rule_quarantines_in_a_group_that_holds(files, amounts, lines):
+    aside = rule("small", predicate="amount < 100", groupBy="id", threshold=0.4, action="quarantine")
+    files.contract({"properties": [ID, AMOUNT], "quality": [aside]})
+    Path("t.csv").write_text("id,amount\n1,{}\n1,1\n1,{}\n2,{}\n".format(*amounts))
+    done = lakepact("gate", "c.yaml", "t.csv", "--into", "out", "--failed-rows", "bad.csv", "--format", "json")
+    assert (done.exit_code, done.json["failed_rows"]["unlisted"]) == (0, [])
+    assert [row["lakepact_line"] for row in rows_in("bad.csv")] == lines

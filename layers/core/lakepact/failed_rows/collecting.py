@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from lakepact.checks.check import SEVERITIES, Check
+from lakepact.checks.check import NONE_ALLOWED, SEVERITIES, Check
 from lakepact.contracts.compiler import Contract
 from lakepact.engines.engine import QueryFailed
 from lakepact.errors import CannotVerify, Unavailable
@@ -36,14 +36,16 @@ class FailedRows:
     def add(self, run: SuiteRun, stages: Sequence[Stage] = ()) -> None:
         """The gate judges a delivery in stages, and sets rows aside even for a clause that passes."""
         suite = next(suite for suite in self.contract.suites if suite.name == run.suite)
+        if stages:
+            suite = replace(suite, checks={key: _as_at_the_gate(check) for key, check in suite.checks.items()})
+            run = replace(run, offending_partitions={})  # a stage is another table
         broken = {}
         for result in run.clauses:
-            if result.state in SEVERITIES or (stages and result.observed and suite.checks[result.id].quarantines):
+            if result.state in SEVERITIES or (stages and _may_have_quarantined(suite.checks[result.id], result)):
                 broken[result.id] = result
             elif result.state == "unverified":
                 self._unlisted[result.id] = UnlistedClause(id=result.id, reason=f"it is unverified: {result.reason}")
         contexts = [(self.run_context.reading(suite.object, table), judged) for table, judged in stages]
-        run = replace(run, offending_partitions={}) if stages else run  # a stage is another table
         found, unlisted = Counter[str](), dict[str, UnlistedClause]()
         for context, judged in contexts or [(self.run_context, broken.keys())] * bool(run.engine):
             due = {clause_id: result for clause_id, result in broken.items() if clause_id in judged}
@@ -76,6 +78,15 @@ class FailedRows:
         return FailedRowsFile(path=str(path), rows=count, unlisted=unlisted)
 
 
+def _as_at_the_gate(check: Check) -> Check:
+    """It quarantines every offender, even in a group that is within the threshold."""
+    return replace(check, thresholds=NONE_ALLOWED) if check.quarantines else check
+
+
+def _may_have_quarantined(check: Check, result: ClauseResult) -> bool:
+    return check.quarantines and result.observed is not None and bool(result.observed or check.group_by)
+
+
 def _cause(failure: QueryFailed) -> str:
     if failure.may_quote_data:
         return failure.kind + "; the disk may be full" * (failure.kind == "IO Error")
@@ -84,10 +95,12 @@ def _cause(failure: QueryFailed) -> str:
 
 def _shortfall(check: Check, result: ClauseResult, found: int) -> UnlistedClause | None:
     """The rows are read after they were counted, so the two are compared."""
-    if not found and not result.observed:
+    if not found and not result.observed and result.state in SEVERITIES:
         return UnlistedClause(id=result.id, reason="it is broken though no row offends", has_rows=False)
     counts_values = any(column.is_repeated for column in check.metric.columns)
-    counted = 1 if check.in_percent or check.group_by or counts_values else result.observed or 0
+    counted = result.observed or 0
+    if check.in_percent or check.group_by or counts_values:  # then it only says whether there are any
+        counted = bool(counted)
     if found < counted:
         return UnlistedClause(id=result.id, reason=f"only {found:,} of its rows were found when they were read again")
     return None
