@@ -38,7 +38,8 @@ export function counted(count, noun, plural = `${noun}s`) {
  */
 export function percent(part, whole) {
   const share = whole ? (100 * part) / whole : 0;
-  return share > 0 && share < 0.1 ? "<0.1%" : `${Math.floor(share * 10 + 1e-9) / 10}%`;
+  if (share > 0 && share < 0.1) return "<0.1%";
+  return `${Math.min(Math.round(share * 10) / 10, share < 100 ? 99.9 : Infinity)}%`;
 }
 
 /** @param {number} count */

@@ -142,6 +142,15 @@ def test_a_value_is_never_rounded_onto_its_limit(visit):
     assert visit().evaluate(shown, cases) == [case[-1] for case in cases]
 
 
+def test_a_share_is_rounded_but_never_to_all_or_nothing(visit):
+    cases = {357 / 982: "36.4%", 0.9999: "99.9%", 0.0001: "<0.1%", 1: "100%", 0: "0%"}
+    shown = """async (shares) => {
+        const { percent } = await import("./shared/words.js");
+        return shares.map((share) => percent(share, 1));
+    }"""
+    assert visit().evaluate(shown, [*cases]) == [*cases.values()]
+
+
 def test_an_override_says_what_it_changed_and_where_and_a_disabled_clause_claims_no_assurance(visit):
     found = clause(visit(f"{ORDERS}?clause=orders.carrier%3Amostly_known"), "orders.carrier:mostly_known")
     expect(found).to_contain_text("Expects less than 11%; the contract says less than 10%orders-tuning.json, line 1")
