@@ -22,7 +22,7 @@ from tests.test_cases import assert_answers, cases_of, data_of, text_of
 IS_FULL = os.environ.get("LAKEPACT_SOURCES") == "all"
 CASES = [
     case
-    for (case,) in (param.values for param in cases_of("core", "clauses", "edges"))
+    for (case,) in (param.values for param in cases_of("core", "clauses", "edges", "loads"))
     if case["exit"] != 2 and case.get("data") and all("sql" in given for given in case["data"].values())
 ]
 
