@@ -187,6 +187,18 @@ def test_a_year_does_not_refer_to_a_table_that_happens_to_have_a_row_for_each():
     assert (key_of("prices"), links_of("birds")) == (["year"], {})
 
 
+def test_drafts_find_their_tables_in_another_folder_though_their_names_are_tidied():
+    Path("lake").mkdir()
+    for name in ("Order Lines (all).csv", "sales.2024.csv", "sales.2025.csv"):
+        Path("lake", name).write_text("x\n1\n")
+    init()
+    Path("lake").rename("later")
+    reports = lakepact("check", "contracts", "later", "--format", "json").json
+    assert {report["contract"]["id"]: report["state"] for report in reports} == dict.fromkeys(
+        ["Order_Lines_all", "sales_2024_csv", "sales_2025_csv"], "pass"
+    )
+
+
 def test_names_that_are_run_together_or_prefixed():
     save(
         mediatypes="SELECT 'x' || range % 2 AS label, range AS mediatypeid FROM range(5)",

@@ -1,6 +1,8 @@
 """Find each object's data in one folder, by the object's name."""
 
+import re
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 
 from lakepact.contracts.compiler import Contract
@@ -36,7 +38,7 @@ class DataFolder:
             candidates += [self._listing(inner).get(table, [])] if inner.is_dir() and database[-1] != table else []
         names = (table, of.name.lower()) if database else (of.name.lower(), table)
         candidates += [self._listing(self._folder).get(name, []) for name in names]
-        found = next(filter(None, candidates), [])
+        found = next(filter(None, candidates), None) or self._spelt_as_in_a_draft.get(of.name.lower(), [])
         if len(found) > 1:
             entries = listed(path.name for path in found)
             return Unresolved(f"{self._folder} has several entries named {of.name} ({entries}); keep one of them")
@@ -44,6 +46,16 @@ class DataFolder:
             return LocalFiles((str(found[0]),))
         near = did_you_mean(of.name, self._listing(self._folder), 0.8)
         return Unresolved(f"{self._folder} has no file or folder named {of.name}{near}")
+
+    @cached_property
+    def _spelt_as_in_a_draft(self) -> dict[str, list[Path]]:
+        """`init` writes Order_Lines for `Order Lines.csv`, and keeps the ending where two files share a name."""
+        found = defaultdict[str, dict[Path, None]](dict)
+        for name, paths in self._listing(self._folder).items():
+            for path in paths:
+                for spelling in (name, path.name.lower()):
+                    found[re.sub(r"[^\w-]+", "_", spelling).strip("_")][path] = None
+        return {name: [*paths] for name, paths in found.items()}
 
     def _listing(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._listings:
