@@ -60,6 +60,13 @@ def test_what_cannot_be_read_is_unverified_with_the_cause(table, database, cause
     assert not Path("none.duckdb").exists()
 
 
+def test_a_file_named_db_is_known_by_its_header():
+    Path("shop.duckdb").rename("shop.db")
+    Path("other.csv").rename("other.db")
+    assert problems("sales.twice", "shop.db") == {"t.code:unique": 3}
+    assert problems("sales.twice", "other.db") == {}
+
+
 def test_a_file_that_is_open_for_writing_says_so():
     with closing(duckdb.connect("shop.duckdb")):
         assert "open for writing" in problems("orders")["t:present"]

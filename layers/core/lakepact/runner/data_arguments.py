@@ -10,7 +10,7 @@ from lakepact.model.hosted_tables import is_database_url, names_only_a_database,
 from lakepact.model.targets import LocalFiles, S3Path, Target, Unresolved
 from lakepact.runner.contract import objects_read_by
 from lakepact.sources.detection import table_format_at
-from lakepact.sources.duckdb.target import SUFFIXES, DuckDbTable
+from lakepact.sources.duckdb.target import DuckDbTable, is_duckdb_file
 from lakepact.sources.iceberg.target import PREFIX, IcebergTable
 from lakepact.sources.source import WantedSnapshot
 from lakepact.words import did_you_mean, listed
@@ -62,7 +62,7 @@ def table_at(written: str, physical_name: str) -> Target | None:
         return table_at_url(written, physical_name)
     if written.startswith(PREFIX):
         return IcebergTable(written.removeprefix(PREFIX))
-    if written.lower().endswith(SUFFIXES):
+    if is_duckdb_file(written):
         return DuckDbTable.named(written, physical_name)
     return LocalFiles((written,), table_format) if (table_format := table_format_at(written)) else None
 
@@ -89,7 +89,7 @@ def _by_file_name(path: str, own: list[SchemaObject], objects: list[SchemaObject
             if stem in _names(schema_object)
         ]
 
-    if path.lower().endswith(SUFFIXES) or names_only_a_database(path):  # a database has a table for each object
+    if is_duckdb_file(path) or names_only_a_database(path):  # a database has a table for each object
         return [(schema_object, path) for schema_object in objects]
     if is_database_url(path):
         table = table_at_url(path, "")

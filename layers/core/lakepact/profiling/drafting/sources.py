@@ -11,7 +11,7 @@ from lakepact.model.settings import SETTINGS
 from lakepact.model.targets import GLUE_CATALOG, Access, name_parts
 from lakepact.profiling.drafting.draft import Draft
 from lakepact.sources.detection import table_format_at
-from lakepact.sources.duckdb.target import SUFFIXES
+from lakepact.sources.duckdb.target import is_duckdb_file
 from lakepact.sources.files.listing import WILDCARD, find_files, reading
 from lakepact.sources.files.opening import format_of
 from lakepact.sources.iceberg.target import PREFIX, IcebergTable
@@ -44,7 +44,7 @@ def _draft_for(source: str, name: str | None, access: Access, encoding: str) -> 
     if source.startswith(PREFIX):  # ODCS wants a catalog's address, which may hold a password, so it gets no server
         name = name or source.rpartition(".")[2]
         return Draft(name, name, {}, target=IcebergTable(source.removeprefix(PREFIX)))
-    if source.lower().endswith(SUFFIXES):
+    if is_duckdb_file(source):
         if not name:
             raise Refused(f"say which table of {source} it is, with --name TABLE or --name SCHEMA.TABLE")
         database = str(Path(source).expanduser().absolute())

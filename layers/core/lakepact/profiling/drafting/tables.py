@@ -12,7 +12,7 @@ from lakepact.errors import Refused
 from lakepact.model.targets import Access
 from lakepact.profiling.drafting.draft import Draft
 from lakepact.profiling.drafting.sources import draft_for, name_in
-from lakepact.sources.duckdb.target import SUFFIXES
+from lakepact.sources.duckdb.target import is_duckdb_file
 from lakepact.sources.files.listing import is_hidden, reading
 from lakepact.sources.source import Sources
 from lakepact.sql.builder import identifier
@@ -55,7 +55,7 @@ def tables_in(source: str, out: Path, access: Access, settings: dict[str, str], 
         with reading(source):
             paths = _tables_among([*_files_under(folder, out.resolve())])
         tables = [_Found(path or (name_in(str(folder.absolute())),), str(folder.joinpath(*path))) for path in paths]
-    elif source.lower().endswith(SUFFIXES):
+    elif is_duckdb_file(source):
         tables = _in_duckdb_file(str(folder), sources)
     elif re.fullmatch(r"[\w-]+", source):
         tables = _in_database(source, access, sources)

@@ -1,5 +1,6 @@
 """A table in a DuckDB database file, as a target."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,13 @@ from lakepact.model.targets import Target, Unresolved, name_parts
 if TYPE_CHECKING:
     from lakepact.model.servers import Server
 
-SUFFIXES = (".duckdb", ".ddb")
+
+def is_duckdb_file(path: str) -> bool:
+    """A name that ends in .db may be any program's, so such a file's header decides."""
+    if path.lower().endswith(".db"):
+        with suppress(OSError, ValueError), Path(path).open("rb") as file:
+            return file.read(12)[8:] == b"DUCK"
+    return path.lower().endswith((".duckdb", ".ddb"))
 
 
 @dataclass(frozen=True)
