@@ -57,7 +57,7 @@ class StoredColumn:
     def promised_by(self, field: Field) -> ColumnType | None:
         """The type that a contract gives its values, if that says more than `number` does."""
         inner = field.element("item") if self.is_array else field
-        return inner and (inner.physical_type or (BIGINT if inner.logical_type == "integer" else None))
+        return inner.physical_type or (BIGINT if inner.logical_type == "integer" else None)
 
     def as_text(self) -> Sql:
         """In PostgreSQL's SQL."""
