@@ -44,7 +44,7 @@ def test_each_run_names_its_day_and_its_file_and_reads_only_that_day(flights, st
     (tmp_path / "contracts" / "air" / "t.yaml").write_text(
         contract_text({"properties": FLIGHT}, id=name, servers=[server])
     )
-    watcher = FolderWatcher(tmp_path, stack, pytest.fail)
+    watcher = FolderWatcher(tmp_path, stack, pytest.fail, {})
     watcher.sync()
     (first,) = stack.runs()
     assert (first["state"], len(first["queries"])) == ("pass", 1)
