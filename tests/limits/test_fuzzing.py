@@ -107,7 +107,7 @@ def test_patterns(text):
         pattern = read_pattern(text)
         assert regex.compile(for_python(pattern.rewritten))
         if not pattern.needs_backtracking:
-            assert duckdb.execute(sql("SELECT {}", DuckDbDialect().matches(string("a"), pattern)).text).fetchone()
+            assert duckdb.execute(sql("SELECT {}", DuckDbDialect().matches(string("a"), pattern)).text).fetchall()
 
 
 CRON_WORDS = "* * */2 */7 0 1 7 29 30 31 2 1-5 5-0 2/3 0-0 30-31 SUN-SUN fri-sun FEB 1,*/31"

@@ -10,6 +10,7 @@ from lakepact.monitoring.feeds import StoredDelivery
 from lakepact.monitoring.history import History
 from lakepact.monitoring.incidents import IncidentLog
 from lakepact.monitoring.models import Compliance, ComplianceSummary, Index, RefusedUpload
+from lakepact.monitoring.table_log import TableLog
 from lakepact.records import decode, encode
 from lakepact.stack.timeline import Timeline
 from tests.support.schemas import ROOT
@@ -19,16 +20,28 @@ FILES = {
     "**/data/contracts/**/*.json": Compliance,
     "**/compliance/contracts/**/*.json": Compliance,
     "**/history/**/*.json": History,
-    "**/incidents/**/*.json": IncidentLog,
+    "**/incidents/*/*.json": IncidentLog,
+    "**/incidents/*.json": TableLog,
     "**/index.json": Index,
     "**/versions.json": Timeline,
 }
 
 
+def without_new_keys(written, stored):
+    """A later version may add keys, as null."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        kept = {key: value for key, value in written.items() if key in stored or value is not None}
+        return {key: without_new_keys(value, stored.get(key)) for key, value in kept.items()}
+    if isinstance(written, list) and isinstance(stored, list):
+        return [without_new_keys(*pair) for pair in zip(written, stored, strict=True)]
+    return written
+
+
 def assert_all_decode_whole(bodies, record):
     assert bodies
     for body in bodies:
-        assert json.loads(encode(decode(body, record, "the stored record"))) == json.loads(body)
+        stored = json.loads(body)
+        assert without_new_keys(json.loads(encode(decode(body, record, "the stored record"))), stored) == stored
 
 
 def items(pk, sk):

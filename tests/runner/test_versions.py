@@ -27,8 +27,8 @@ def lake(cloud, tmp_path):
 
 def opened(lake, name="t", through=None):
     of = compiled(contract_text([{"name": "id"}])).suites[0].object
-    tables = AthenaTables(through or Lake(), AthenaOptions(scratch_database=SCRATCH), {})
-    return tables.open_glue_table(CatalogTable(GLUE_CATALOG, lake.name, name, Access()), of)
+    options, target = AthenaOptions(scratch_database=SCRATCH), CatalogTable(GLUE_CATALOG, lake.name, name, Access())
+    return AthenaTables(through or Lake(), options, {}).open_glue_table(target, of, engine=None)
 
 
 def redefine(lake, name="t", **settings):

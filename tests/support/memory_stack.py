@@ -211,8 +211,8 @@ class MemoryStack(DrivenStack):
         self.stores.inbox.delete(key)
 
     def description(self):
-        outputs = self.template.outputs()
-        return {"region": REGION, "endpoint": NOWHERE, "athena": None, "outputs": outputs, "resources": []}
+        outputs, lake = self.template.outputs(), os.environ["AWS_ENDPOINT_URL"]  # moto, if the test has one
+        return {"region": REGION, "endpoint": lake, "athena": None, "outputs": outputs, "resources": []}
 
     def dead_letters(self):
         return sum(len(function.queue.dead_letters) for function in self.functions.values())

@@ -38,6 +38,7 @@ KNOWN_ANSWERS = {
     "upper('é') || ltrim('-a', '-')": "Éa",
     "starts_with('ab', 'a') AND 'a_' LIKE 'a!_' ESCAPE '!'": "true",
     "to_hex(to_utf8('é'))": "C3A9",
+    "substr(to_hex(sha256(to_utf8('a'))), 1, 8)": "CA978112",
     "from_utf8(from_hex('61FF')) = 'a' || chr(65533)": "true",
     # Regular expressions
     r"regexp_like('ab', 'a(?=b)') AND NOT regexp_like('ab', 'a(?!b)')": "true",
@@ -74,6 +75,12 @@ KNOWN_ANSWERS = {
     "(SELECT sum(r) FROM (SELECT lag(x) OVER (ORDER BY x) r FROM (VALUES 1, 2, 4) v(x)))": "3",
     "(SELECT bool_and(x) AND bool_or(x) FROM (VALUES TRUE, NULL) v(x))": "true",
     "(SELECT sum(g) FROM (SELECT grouping(x) g FROM (VALUES 1) v(x) GROUP BY GROUPING SETS ((x), ())))": "1",
+    "(SELECT approx_distinct(x) + approx_most_frequent(2, x, 2)[1] FROM (VALUES BIGINT '1', 1, 2) v(x))": "4",
+    "(SELECT transform_keys(histogram(x), (k, c) -> -k)[-1] FROM (VALUES 1, 1, 2) v(x))": "2",
+    # The checksums of two partitions add up to that of their table.
+    "(SELECT bitwise_and(sum(IF(x IS NULL, -c, c)), 255) FROM (SELECT x, "
+    "bitwise_and(from_big_endian_64(reverse(checksum(y))), 255) c "
+    "FROM (VALUES (1, 'a'), (2, 'b')) v(x, y) GROUP BY ROLLUP (x)))": "0",
     "CASE WHEN n = 0 THEN fail('not reached') ELSE 'reached' END": "reached",
 }
 
