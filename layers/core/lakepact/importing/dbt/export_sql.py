@@ -86,7 +86,8 @@ def _likeliest_dialect(written: UserSql) -> str:
 
     def likeness(dialect: str) -> float:
         texts = (written.text, written.trees[dialect].sql(dialect))
-        return SequenceMatcher(None, *(re.findall(r"\w+", text.lower()) for text in texts)).ratio()
+        theirs, ours = (re.findall(r"\w+", text.lower()) for text in texts)
+        return SequenceMatcher(None, theirs, ours).ratio()
 
     return max(written.trees, key=likeness)
 
