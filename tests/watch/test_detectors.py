@@ -216,6 +216,13 @@ def test_findings_with_one_cause_are_told_as_one(tmp_path):
     assert "may be swapped with" in swap["message"]
 
 
+def test_an_aggregate_is_told_with_the_column_that_changed_it(tmp_path):
+    table = changed(changed(SALES, "d = 30", amount="amount * 100"), "d = 45", amount="NULL")
+    found = backtested(tmp_path, table, watching({"aggregates": {"revenue": "sum(amount)"}}))
+    assert kinds(found) == {day(30): [("amount", "scale")], day(45): [("amount", "nulls")]}
+    assert [finding["related"][-1]["value"] for (finding,) in found.values()] == ["revenue"] * 2
+
+
 def test_a_short_load_hides_no_fault_that_it_cannot_explain(tmp_path):
     table = changed(f"FROM ({SALES}) WHERE d <> 45 OR n % 2 = 0", "d = 45", note="upper(note)")
     assert kinds(backtested(tmp_path, table)) == {day(45): [(None, "rows"), ("note", "lower_case")]}

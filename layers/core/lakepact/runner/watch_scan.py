@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from lakepact.checks.metrics import Watch
@@ -104,6 +105,14 @@ class WatchScan:
         loads = {period: self._load(period, group) for period, group in groups.items() if period is not None}
         return loads, {key: entry for own in entries for key, entry in own.items()}
 
+    @cached_property
+    def _columns_read(self) -> dict[str, list[str]]:
+        watch = self.metric
+        return {
+            name: [field.path for field in watch.fields if field.column.lower() in query.columns_read]
+            for name, query in zip(watch.aggregate_names, watch.aggregates, strict=True)
+        }
+
     def _category_requests(self, groups: Mapping[str | None, _Group]) -> Iterator[tuple[str, FigureRequest]]:
         for name, part in self.parts.items():
             if part.category and part.column is not None:
@@ -139,6 +148,7 @@ class WatchScan:
             rows=group.rows,
             columns=group.figures().columns,
             aggregates=group.aggregates,
+            columns_read=self._columns_read,
             segments={
                 name: {value: values[value].figures() for value in sorted(values)}
                 for name, values in group.segments.items()

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from lakepact.results.watch import FigureName
 from lakepact.watch.deviations import Deviation
@@ -30,8 +31,8 @@ class Cause:
         return [self.main, *self.related]
 
 
-def causes_of(deviations: Sequence[Deviation]) -> list[Cause]:
-    """The table's cause comes first."""
+def causes_of(deviations: Sequence[Deviation], columns_read: Mapping[str, Collection[str]]) -> list[Cause]:
+    """The table's cause comes first. `columns_read` has those of each of the contract's aggregates."""
     if repeats := [deviation for deviation in deviations if deviation.repeats]:
         return [Cause(repeats[0], [deviation for deviation in deviations if not deviation.repeats])]
     by_column: dict[object, list[Deviation]] = defaultdict(list)
@@ -43,17 +44,19 @@ def causes_of(deviations: Sequence[Deviation]) -> list[Cause]:
     if lead := _change_of_rows(causes):
         causes = [lead, *(cause for cause in causes if cause is not lead)]
         causes = _joined(causes, lambda cause, other: cause is lead and _follows_from_other_rows(other, lead))
-    for explains in (_is_same_gap, _feeds_aggregate):
-        causes = _joined(causes, explains)
-    return causes
+    return _joined(_joined(causes, _is_same_gap), partial(_feeds_aggregate, columns_read))
 
 
-def _rank(deviation: Deviation) -> tuple[bool, bool, int, float, float]:
-    """A small change of scale may only be a side effect of a category that came or went."""
-    metric = deviation.key.metric
-    is_slight = metric == "scale" and 0.5 < deviation.factor < 2
-    is_of_segment = deviation.key.segment is not None
-    return is_of_segment, is_slight, _PRECEDENCE.index(metric), -deviation.lost_share, -round(abs(deviation.offset), 6)
+def _rank(deviation: Deviation) -> tuple[float, ...]:
+    """Aggregates come last, since any other change may explain them.
+
+    A small change of scale may only be a side effect of a category that came or went.
+    """
+    key = deviation.key
+    is_aggregate = key.column is None and key.value is not None
+    is_slight = key.metric == "scale" and 0.5 < deviation.factor < 2
+    kind = is_aggregate, key.segment is not None, is_slight, _PRECEDENCE.index(key.metric)
+    return *kind, -deviation.lost_share, -round(abs(deviation.offset), 6)
 
 
 def _joined(causes: Sequence[Cause], explains: Callable[[Cause, Cause], bool]) -> list[Cause]:
@@ -103,13 +106,17 @@ def _is_swap(cause: Cause, other: Cause) -> bool:
 def _is_same_gap(cause: Cause, other: Cause) -> bool:
     """A join that fails leaves several columns null in the same rows, and a new unit scales several alike."""
     one, two = cause.main, other.main
-    if one.key.metric != two.key.metric or one.key.segment != two.key.segment or two.key.column is None:
+    if (
+        one.key.metric != two.key.metric
+        or one.key.segment != two.key.segment
+        or None in (one.key.column, two.key.column)
+    ):
         return False
     if one.key.metric == "scale":
         return math.isclose(one.factor, two.factor, rel_tol=0.15) and not 0.5 < one.factor < 2
     return one.key.metric in ("nulls", "empties", "zeros") and math.isclose(one.observed, two.observed, rel_tol=0.1)
 
 
-def _feeds_aggregate(cause: Cause, other: Cause) -> bool:
-    column, name = cause.main.key.column, other.main.key.value
-    return other.main.key.column is None and bool(column and name and column.lower() in name.lower())
+def _feeds_aggregate(columns_read: Mapping[str, Collection[str]], cause: Cause, other: Cause) -> bool:
+    key = other.main.key
+    return key.column is None and cause.main.key.column in columns_read.get(key.value or "", ())

@@ -47,7 +47,7 @@ def findings_of(judgement: Judgement, step: Step) -> list[Finding]:
             message=f"{subject} {_sentence(cause, step)}{_if_adopted(cause, judgement, step)}",
             related=[Change(**_fields(deviation)) for deviation in cause.related[:MAX_RELATED]],
         )
-        for cause in causes_of(judgement.deviations)
+        for cause in causes_of(judgement.deviations, judgement.load.columns_read)
     ]
 
 

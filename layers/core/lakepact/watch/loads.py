@@ -66,6 +66,7 @@ class Load(Figures, frozen=True, kw_only=True, omit_defaults=True):
     period: str  # of a run or a delivery, its time
     local_time: str  # its place in the calendar, with no zone
     aggregates: dict[str, float | None] = {}
+    columns_read: dict[str, list[str]] = {}  # by each aggregate
     segments: dict[str, dict[str, Figures]] = {}  # by column, then by value
     delivery: str | None = None  # a digest of its name and its bytes
     arrival: str | None = None  # the same when a run or a delivery is tried again

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lakepact.results.watch import FigureName, WatchedSegment
 from lakepact.watch.loads import TESTS, ColumnFigures, Figures, Load
-from lakepact.watch.series import Reading, Scale, counts, percentages, signed_sizes, sizes
+from lakepact.watch.series import Reading, Scale, counts, exp, percentages, signed_sizes, sizes
 
 SHARES = ("nulls", *TESTS, "new_values")
 SHARE = percentages(0.3)
@@ -79,21 +79,26 @@ def _of_column(column: ColumnFigures) -> Iterator[tuple[FigureName, Reading]]:
     for metric in TESTS:
         if (count := getattr(column, metric)) is not None:
             yield metric, Reading(100 * count / present, present)
-    if column.log_sum is not None and column.log_squares is not None and (size := present - (column.zeros or 0)):
-        mean, variance = _moments(column.log_sum, column.log_squares, size)
-        is_label = size > 2 and not variance and not column.fractions and mean < math.log(_LABEL_FACTOR)
-        least = math.log(_LABEL_FACTOR) if is_label else 0.0
-        yield "scale", Reading(math.exp(min(mean, 700)), size, variance, least, least)
-        if size >= _MIN_FOR_SPREAD:
-            yield "spread", Reading(100 * math.sqrt(variance), size)
-        # Where both signs are common, swapping them may hardly change the share of negatives.
-        if column.negative_log_sum is not None and _MIN_NEGATIVES <= (negatives := column.negatives or 0) < size:
-            typical = math.exp(min(round(column.negative_log_sum / negatives, 8), 700))
-            yield "negative_scale", Reading(typical, negatives, variance)
+    yield from _of_numbers(column)
     if column.length_sum is not None and column.length_squares is not None:
         mean, variance = _moments(column.length_sum, column.length_squares, present)
         one_more = math.log1p(1.05 / (mean or 1))  # a counter gains a digit now and then
         yield "length", Reading(mean, present, variance / (mean or 1) ** 2, least_rise=one_more)
+
+
+def _of_numbers(column: ColumnFigures) -> Iterator[tuple[FigureName, Reading]]:
+    size, negatives = column.present - (column.zeros or 0), column.negatives or 0
+    if column.log_sum is None or column.log_squares is None or not size:
+        return
+    mean, variance = _moments(column.log_sum, column.log_squares, size)
+    is_label = size > 2 and not variance and not column.fractions and mean < math.log(_LABEL_FACTOR)
+    least = math.log(_LABEL_FACTOR) if is_label else 0.0
+    yield "scale", Reading(exp(mean), size, variance, least, least)
+    if size >= _MIN_FOR_SPREAD:
+        yield "spread", Reading(100 * math.sqrt(variance), size)
+    # Where both signs are common, swapping them may hardly change the share of negatives.
+    if column.negative_log_sum is not None and _MIN_NEGATIVES <= negatives < size:
+        yield "negative_scale", Reading(exp(round(column.negative_log_sum / negatives, 8)), negatives, variance)
 
 
 def _moments(total: float, squares: float, count: int) -> tuple[float, float]:

@@ -72,14 +72,15 @@ class Scale:
         return centre - self.least_change, centre + self.least_change
 
 
-def _exp(scaled: float) -> float:
+def exp(scaled: float) -> float:
+    """Never overflows."""
     return math.exp(min(scaled, 700))
 
 
 def counts(least_factor: float) -> Scale:
     return Scale(
         lambda count: math.log(count + _OFFSET),
-        lambda scaled: max(0.0, _exp(scaled) - _OFFSET),
+        lambda scaled: max(0.0, exp(scaled) - _OFFSET),
         math.log(least_factor),
         is_count=True,
     )
@@ -88,7 +89,7 @@ def counts(least_factor: float) -> Scale:
 def sizes(least_factor: float, least_noise: float, offset: float = 0.0) -> Scale:
     return Scale(
         lambda size: math.log(size + offset),
-        lambda scaled: max(0.0, _exp(scaled) - offset),
+        lambda scaled: max(0.0, exp(scaled) - offset),
         math.log(least_factor),
         least_noise,
     )
@@ -178,8 +179,8 @@ class Series:
         unit = scale.sampling_error(centre, reading.size, self._variance)
         width *= unit
         low, high = centre - width, centre + width
-        if width > (gross := max(scale.gross_change, by_chance * unit)):
-            seen = [earlier.value for earlier, _ in self._learned]
+        if width > (gross := max(scale.gross_change, by_chance * unit)) and len(self._learned) >= MIN_LOADS:
+            seen = [scale.back(centre), *(earlier.value for earlier, _ in self._learned)]
             low, high = max(low, scale.of(min(seen)) - gross), min(high, scale.of(max(seen)) + gross)
         lowest, highest = scale.negligible(centre, has_varied=bool(self._forecasts))
         near = scale.least_change / 2  # a drift may end at once, as a storm's delays do
