@@ -159,6 +159,11 @@ def test_an_aggregate_that_has_no_value_is_a_finding(tmp_path):
     assert finding["message"] == f"{day(45)} has no number for revenue"
 
 
+def test_a_count_that_has_only_ever_risen_may_not_fall(tmp_path):
+    table = f"FROM ({sales(18, rows='1000')}) WHERE n < 40 * if(d = 16, 12, d + 1)"
+    assert kinds(backtested(tmp_path, table)) == {day(16): [(None, "rows")]}
+
+
 def test_an_outage_poisons_no_baseline(tmp_path):
     table = f"FROM ({sales(90)}) WHERE d NOT BETWEEN 40 AND 59 AND (d <> 63 OR n % 2 = 0)"
     assert [*backtested(tmp_path, table)] == [*map(day, range(40, 60)), day(63)]

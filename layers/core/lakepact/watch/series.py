@@ -163,6 +163,7 @@ class Series:
         self._learned: deque[tuple[Reading, Season]] = deque(maxlen=memory)
         self._forecasts: list[_Forecast] = []  # none while every value is the same, as most figures' are
         self._variance = 0.0
+        self._rises = 0.0  # how often it has risen, if it has never fallen
 
     def expect(self, reading: Reading, season: Season, strictness: float) -> Expectation | None:
         """None until enough has been learned. `strictness` is the band's half-width in standard deviations."""
@@ -177,24 +178,29 @@ class Series:
         else:
             return None
         unit = scale.sampling_error(centre, reading.size, self._variance)
-        width *= unit
-        low, high = centre - width, centre + width
-        if width > (gross := max(scale.gross_change, by_chance * unit)) and len(self._learned) >= MIN_LOADS:
-            seen = [scale.back(centre), *(earlier.value for earlier, _ in self._learned)]
-            low, high = max(low, scale.of(min(seen)) - gross), min(high, scale.of(max(seen)) + gross)
+        low, high = self._within_reason(centre, width * unit, by_chance * unit)
         lowest, highest = scale.negligible(centre, has_varied=bool(self._forecasts))
         near = scale.least_change / 2  # a drift may end at once, as a storm's delays do
-        return Expectation(
-            centre,
-            min(low, lowest, centre - reading.least_fall, base - near * (base < centre)),
-            max(high, highest, centre + reading.least_rise, base + near * (base > centre)),
-            cycle,
-        )
+        low = min(low, lowest, base - near * (base < centre))
+        high = max(high, highest, base + near * (base > centre))
+        if scale.is_count and self._rises >= MIN_LOADS - 1:  # as the rows of a table that is only appended to do
+            low = max(low, scale.of(self._learned[-1][0].value) - near)
+        return Expectation(centre, min(low, centre - reading.least_fall), max(high, centre + reading.least_rise), cycle)
+
+    def _within_reason(self, centre: float, width: float, by_chance: float) -> tuple[float, float]:
+        """The band, cut off where it reaches grossly beyond every earlier value."""
+        scale, gross = self.scale, max(self.scale.gross_change, by_chance)
+        if width <= gross or len(self._learned) < MIN_LOADS:
+            return centre - width, centre + width
+        seen = [scale.back(centre), *(reading.value for reading, _ in self._learned)]
+        return max(centre - width, scale.of(min(seen)) - gross), min(centre + width, scale.of(max(seen)) + gross)
 
     def learn(self, reading: Reading, season: Season) -> None:
         self._variance += (reading.variance - self._variance) / min(len(self._learned) + 1, 20)
-        if not self._forecasts and self._learned and reading.value != self._learned[0][0].value:
-            self._start_forecasts()
+        if self._learned and (step := reading.value - self._learned[-1][0].value):
+            self._rises += 1 if step > 0 else -math.inf
+            if not self._forecasts:
+                self._start_forecasts()
         if self._forecasts:
             self._score(reading, season)
         self._learned.append((reading, season))
