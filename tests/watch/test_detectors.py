@@ -183,6 +183,13 @@ def test_one_of_many_shops_that_each_report_once_a_day_is_missed(tmp_path):
     assert kinds(backtested(tmp_path, table)) == {day(45): [("shop", "vanished")]}
 
 
+def test_the_main_category_is_missed_even_if_few_rows_are_left(tmp_path):
+    table = sales(rows=f"if(d = 45, 42, 32 + 60 * {chance('d, 7')} ** 2)")
+    table = changed(table, "true", shop="if(n < 30, 'web', shop)")
+    found = backtested(tmp_path, f"FROM ({table}) WHERE d <> 45 OR shop <> 'web'")
+    assert found[day(45)][0]["message"].startswith(f"{day(45)} has no rows for one shop, namely 'web'")
+
+
 def test_a_fault_at_one_months_end_does_not_excuse_the_next(tmp_path):
     table = changed(sales(100), "day = last_day(day) AND d > 30", note="NULL")
     assert [*backtested(tmp_path, table)][:2] == ["2026-02-28", "2026-03-31"]

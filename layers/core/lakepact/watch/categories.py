@@ -132,24 +132,14 @@ class Categories:
         low = min(min(counts), min(past.share(value) for past in compared) * tally.total) / 4
         if observed >= low:
             return None
-        # How unlikely so few rows are, as a logarithm, for a count that varies as much as this one has. Few loads say
-        # little of that, so it is taken to be nearer to what chance gives.
-        squares = sum((past.counts[value] - share * past.total) ** 2 / (share * past.total) for past in compared)
-        dispersion = (squares + 2) / (len(counts) + 1) * (1 + 4 / len(counts)) + 1e-9
-        surprise = expected * math.log(dispersion) / (dispersion - 1) * (1 - observed / expected) ** 4
+        recent = [*self._learned][-_RECENT_LOADS:]
+        histories = [compared, recent] if all(value in past.counts for past in recent) else [compared]
+        surprise = max(_surprise(value, tally, history) for history in histories)
         is_unlikely = surprise >= 0.4 * strictness**2 and (share >= 0.02 or expected >= 20 or tally.are_segments)
-        if not (is_unlikely or self._is_fixed(value, counts, share)):
+        if not (is_unlikely or _is_fixed(value, counts, share, recent)):
             return None
         key, usual = Key("vanished", self._column, value=value), (label, min(counts), max(counts))
         return Deviation(key, observed, expected, max(low, 1), max(tally.total, *counts), usual, -1, lost_share=share)
-
-    def _is_fixed(self, value: str, counts: Sequence[int], share: float) -> bool:
-        """Whether it has the same count by design, as when each shop reports once a day."""
-        recent = [*self._learned][-_RECENT_LOADS:]
-        if share < 0.05:  # among many values, some are steady by chance, unless all are
-            return all(past.counts == recent[-1].counts for past in recent)
-        alike = sum(past.counts.get(value) == counts[-1] and len(past.counts) > 1 for past in recent)
-        return min(counts) == max(counts) and alike >= 0.9 * len(recent)
 
     def _takeover(self, tally: Tally, label: str, compared: Sequence[Tally], strictness: float) -> list[Deviation]:
         value = tally.commonest
@@ -169,3 +159,30 @@ class Categories:
             return []
         key = Key("takeover", self._column, value=value)
         return [Deviation(key, observed, median(shares), 0, high, (label, min(shares), max(shares)), 1)]
+
+
+def _is_fixed(value: str, counts: Sequence[int], share: float, recent: Sequence[Tally]) -> bool:
+    """Whether it has the same count by design, as when each shop reports once a day."""
+    if share < 0.05:  # among many values, some are steady by chance, unless all are
+        return all(past.counts == recent[-1].counts for past in recent)
+    alike = sum(past.counts.get(value) == counts[-1] and len(past.counts) > 1 for past in recent)
+    return min(counts) == max(counts) and alike >= 0.9 * len(recent)
+
+
+def _surprise(value: str, tally: Tally, history: Sequence[Tally]) -> float:
+    """How unlikely it is to have so few rows, as a logarithm: by its usual share, or by its usual count."""
+    counts, observed = [past.counts[value] for past in history], tally.counts.get(value, 0)
+    share, mean = sum(counts) / sum(past.total for past in history), sum(counts) / len(counts)
+    expected = share * tally.total
+    rate = -math.log(max(1 - share, 0.01)) * tally.total  # chance leaves it out of every row with exp(-rate)
+    surprise = rate * _discount(counts, [share * past.total for past in history])
+    if expected >= 3:  # else the load is simply small
+        surprise = max(surprise, mean * _discount(counts, [mean] * len(counts)))
+    return surprise * max(0, 1 - observed / expected) ** 4
+
+
+def _discount(counts: Sequence[int], means: Sequence[float]) -> float:
+    """Below 1 for a count that varies more than chance would make it. Few loads are taken to say little of that."""
+    squares = sum((count - mean) ** 2 / mean for count, mean in zip(counts, means, strict=True))
+    dispersion = (squares + 2) / (len(counts) + 1) * (1 + 4 / len(counts)) + 1e-9
+    return math.log(dispersion) / (dispersion - 1)
