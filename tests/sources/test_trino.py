@@ -16,6 +16,7 @@ from werkzeug.serving import make_server
 from lakepact.engines.trino.engine import TrinoEngine
 from lakepact.model.hosted_tables import Address, TrinoTable
 from lakepact.records import to_json
+from lakepact.sources.trino.source import described_type
 from tests.agreement.test_agreement import differences_between, differences_from_oracle, for_each_example
 from tests.sources.glue.tables import ID
 from tests.sources.test_every_source import CASES, EXACT, IS_FULL, ORDERS, assert_cases
@@ -99,6 +100,23 @@ def test_an_iceberg_table_is_read_at_one_snapshot_without_its_deleted_rows(lake,
     )
     Path("c.yaml").write_text(contract_text(declared, servers=[server_at(port, "iceberg", lake.name)]))
     assert "2 of 3 rows" in lakepact("check", "c.yaml", "--snapshot", before.report.runs[0].snapshot.id).output
+
+
+@pytest.mark.parametrize(
+    ("described", "read"),
+    [
+        (
+            "row(a integer, Unit price decimal(9,2), due date date)",
+            "struct<a:integer,Unit price:decimal(9,2),due date:date>",
+        ),
+        ('array(row("a b" varchar, at timestamp(6) with time zone))', "array<struct<a b:varchar,at:timestamptz>>"),
+        ("map(varchar, row(a b row(c-d array(real))))", "map<varchar,struct<a b:struct<c-d:array<real>>>>"),
+        ("map(varchar, interval day to second)", "map<varchar,interval day to second>"),
+        ("row(a interval day to second, b date)", "struct<a:interval day to second,b:date>"),
+    ],
+)
+def test_a_field_of_a_row_keeps_the_spaces_in_its_name(described, read):
+    assert str(described_type(described)) == read
 
 
 def test_a_table_with_no_files_is_named_by_its_rows(port):

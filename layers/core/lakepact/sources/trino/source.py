@@ -9,7 +9,7 @@ from lakepact.engines.engine import Engine, QueryFailed
 from lakepact.errors import CannotVerify
 from lakepact.model.fields import SchemaObject
 from lakepact.model.hosted_tables import TrinoTable
-from lakepact.model.types import parse_type, struct_of
+from lakepact.model.types import ColumnType, parse_type, struct_of
 from lakepact.results.runs import Snapshot
 from lakepact.sources.source import Part, Source, Sources
 from lakepact.sources.table_formats import with_partition_values
@@ -20,6 +20,8 @@ from lakepact.sql.table import Table
 from lakepact.words import how_to_add
 
 _FINER_THAN_MICROSECONDS = re.compile(r"time(stamp)?\(([7-9]|1[0-2])\)( with time zone)?")
+_TYPE = r"[a-z]+\(|(?:[a-z]+|interval [a-z]+ to [a-z]+)[,)]"
+_FIELD_NAME = re.compile(rf'(row\(|, )(?!interval [a-z]+ to )([^"(),]+?) (?={_TYPE})')
 
 
 class TrinoSource(Source[TrinoTable]):
@@ -35,7 +37,9 @@ class TrinoSource(Source[TrinoTable]):
 
     def open_part(self, of: SchemaObject, engine: Engine, part: Part) -> Table:
         if engine is not self.engine():
-            raise CannotVerify(f"{self.target} is checked on its own cluster, so it cannot be read with other data")
+            raise CannotVerify(
+                f"{self.target} is checked on its own cluster, so it cannot be gated, or read with other data"
+            )
         return self.sources.shared(_opened, self.sources, self.target, part, self.sources.snapshots_for(of))
 
     def lineage_name(self) -> tuple[str, str]:
@@ -58,7 +62,7 @@ def _opened(sources: Sources, target: TrinoTable, part: Part, wanted: tuple[int,
     is_plain = all(value == identifier(name) for name, value in values.items())
     named = [sql("{} AS {}", value, identifier(name)) for name, value in values.items()]
     relation = stored if is_plain and pinned is None else sql("({})", select(named, stored))
-    types = {name: parse_type("varchar" if of in ("json", "uuid") else of) for name, of, *_ in described}
+    types = {name: described_type(of) for name, of, *_ in described}
     keys = [name for name, _, extra, *_ in described if extra == "partition key"]
     table = replace(Table.lasting(str(target), relation, struct_of(types)), partition_columns=(*keys,))
     if pinned is not None:
@@ -67,6 +71,11 @@ def _opened(sources: Sources, target: TrinoTable, part: Part, wanted: tuple[int,
         return table
     read = [identifier(name) for name in values if part.has(name)] or [sql("1")]
     return with_checksum(engine, with_partition_values(engine, table, keys), stored, read)
+
+
+def described_type(text: str) -> ColumnType:
+    """As `_plain` leaves it. DESCRIBE does not quote the name of a row's field, even one that has a space."""
+    return parse_type("varchar" if text in ("json", "uuid") else _FIELD_NAME.sub(r'\1"\2" ', text))
 
 
 def _ask_for_every_digit(engine: Engine, catalog: str) -> None:
