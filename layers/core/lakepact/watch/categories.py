@@ -174,9 +174,8 @@ def _surprise(value: str, tally: Tally, history: Sequence[Tally]) -> float:
     counts, observed = [past.counts[value] for past in history], tally.counts.get(value, 0)
     share, mean = sum(counts) / sum(past.total for past in history), sum(counts) / len(counts)
     expected = share * tally.total
-    rate = -math.log(max(1 - share, 0.01)) * tally.total  # chance leaves it out of every row with exp(-rate)
-    surprise = rate * _discount(counts, [share * past.total for past in history])
-    if expected >= 3:  # else the load is simply small
+    surprise = expected * _discount(counts, [share * past.total for past in history])
+    if expected >= 2:  # else the load is simply small
         surprise = max(surprise, mean * _discount(counts, [mean] * len(counts)))
     return surprise * max(0, 1 - observed / expected) ** 4
 
