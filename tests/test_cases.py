@@ -41,7 +41,9 @@ def assert_answers(case, report, output):
         assert observed is None or clauses[clause_id]["observed"] == pytest.approx(observed, rel=1e-9), clause_id
         assert state == "metadata" or clauses[clause_id]["reason"]
     if "expect" in case:
-        assert [each for key, each in clauses.items() if key not in case["expect"] and each["state"] not in QUIET] == []
+        assert [
+            clause for key, clause in clauses.items() if key not in case["expect"] and clause["state"] not in QUIET
+        ] == []
     assert part_of(clauses, case.get("fields", {})) == case.get("fields", {})
     assert_wording(case, output)
 

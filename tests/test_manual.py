@@ -12,7 +12,7 @@ from lakepact.model.settings import SETTINGS
 from tests.support.manual import assert_prints_what_it_shows, blocks, page, write_shown_files
 from tests.support.schemas import ROOT
 
-SCHEMAS = [each.name.removesuffix(".schema.json") for each in sorted((ROOT / "schemas").iterdir())]
+SCHEMAS = [path.name.removesuffix(".schema.json") for path in sorted((ROOT / "schemas").iterdir())]
 
 
 @pytest.mark.parametrize("name", ["index", "contracts", "changing", "failing-rows", "periods", "suite-files"])

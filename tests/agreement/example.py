@@ -55,7 +55,7 @@ def _literal(value, stored):
         case _ if value is None:
             text = "NULL"
         case ("array", item):
-            text = f"[{', '.join(_literal(each, item) for each in value)}]"
+            text = f"[{', '.join(_literal(element, item) for element in value)}]"
         case ("map", key, of):
             text = f"MAP {{{', '.join(f'{_literal(k, key)}: {_literal(v, of)}' for k, v in value.items())}}}"
         case ("struct", fields):

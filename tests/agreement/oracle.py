@@ -59,7 +59,7 @@ def _matches(pattern, text):
 
 
 def _column(example, table, name):
-    schema = next(each for each in example.contract["schema"] if each["name"] == table)
+    schema = next(of for of in example.contract["schema"] if of["name"] == table)
     prop = next(prop for prop in schema["properties"] if prop["name"] == name)
     return prop, [meaning(row[name], prop) for row in example.rows[table]]
 
@@ -84,7 +84,7 @@ def _object_answers(example, schema):
     if not any(_speaks_of_no_rows(rule) for rule in rules if rule.get("metric") == "rowCount"):
         found[f"{table}:notEmpty"] = _verdict(rows, UNSPECIFIED)
     if key := [prop["name"] for prop in schema["properties"] if prop.get("primaryKey")]:
-        keys = [each for each in _tuples(example, table, key) if UNPARSED not in each]
+        keys = [parts for parts in _tuples(example, table, key) if UNPARSED not in parts]
         found[f"{table}:primaryKey"] = _none_allowed(sum(None in key for key in keys) + _surplus(_whole(keys)))
     for prop in schema["properties"]:
         per_row = [[row[prop["name"]]] for row in rows]
@@ -94,7 +94,7 @@ def _object_answers(example, schema):
     for rule in rules:
         found[f"{table}:{rule['id']}"] = _table_rule(example, table, rule)
     for link in schema.get("relationships", []):
-        ours, theirs = ([each.split(".")[1] for each in link[end]] for end in ("from", "to"))
+        ours, theirs = ([reference.split(".")[1] for reference in link[end]] for end in ("from", "to"))
         known = set(_tuples(example, link["to"][0].split(".")[0], theirs))
         found[f"{table}:foreignKey"] = _none_allowed(
             sum(key not in known for key in _whole(_tuples(example, table, ours)))
@@ -117,16 +117,16 @@ def _property_answers(example, path, prop, stored, per_row):
     if prop.get("required"):
         found[f"{path}:required"] = _none_allowed(rows_with(lambda value: value is None))
     if prop.get("unique"):
-        found[f"{path}:unique"] = _none_allowed(_surplus([each for row in meant for each in row if is_value(each)]))
+        found[f"{path}:unique"] = _none_allowed(_surplus([item for row in meant for item in row if is_value(item)]))
     for key, holds in _value_tests(example, prop).items():
         offenders = rows_with(lambda value, holds=holds: is_value(value) and not holds(value))
         found[f"{path}:{key}"] = UNVERIFIED if is_mistyped else _none_allowed(offenders)
     for rule in prop.get("quality", []):
-        values = [each for row in meant for each in row]
+        values = [item for row in meant for item in row]
         answer = _expectation if rule.get("type") == "custom" else _metric
         found[f"{path}:{rule['id']}"] = answer(rule, prop, values)
     for suffix, child, child_type, values_in in _children(prop, stored):
-        inside = [[each for value in values if value is not None for each in values_in(value)] for values in per_row]
+        inside = [[item for value in values if value is not None for item in values_in(value)] for values in per_row]
         found |= _property_answers(example, path + suffix, child, child_type, inside)
     return found
 
@@ -162,7 +162,7 @@ def _value_tests(example, prop):
         least = 0 if options["format"][0] == "u" else -size // 2
         tests["format"] = lambda value: least <= value < least + size
     if "enum" in prop:
-        tests["enum"] = {stated(each["value"], prop) for each in prop["enum"]}.__contains__
+        tests["enum"] = {stated(entry["value"], prop) for entry in prop["enum"]}.__contains__
     for link in prop.get("relationships", []):
         tests["foreignKey"] = set(_column(example, *link["to"].split("."))[1]).__contains__
     return tests
@@ -174,7 +174,7 @@ def _repeats_an_item(items, prop):
 
 def _metric(rule, prop, values):
     arguments, present = rule.get("arguments", {}), list(filter(is_value, values))
-    listed = {stated(each, prop) for each in arguments.get("missingValues", arguments.get("validValues", []))}
+    listed = {stated(entry, prop) for entry in arguments.get("missingValues", arguments.get("validValues", []))}
     match rule["metric"]:
         case "nullValues" | "missingValues":
             count = sum(value is None or value in listed for value in values)
@@ -241,7 +241,7 @@ def _repeats(kwargs, values):
 def _expectation(rule, prop, values):
     name, kwargs = rule["implementation"]["type"].removeprefix("expect_column_"), rule["implementation"]["kwargs"]
     present = list(filter(is_value, values))
-    listed = {stated(each, prop) for each in kwargs.get("value_set", [])}
+    listed = {stated(entry, prop) for entry in kwargs.get("value_set", [])}
     row_tests = {
         "values_to_be_between": lambda value: _is_between(value, kwargs, lambda end: stated(end, prop)),
         "values_to_be_in_set": lambda value: value in listed,
@@ -271,7 +271,7 @@ def _expectation(rule, prop, values):
 def _aggregate(function, kwargs, values):
     if not values or any(value is NAN for value in values):
         return "fail", UNSPECIFIED
-    found = {"min": min, "max": max, "sum": sum, "mean": lambda each: sum(each) / len(each)}[function](values)
+    found = {"min": min, "max": max, "sum": sum, "mean": lambda numbers: sum(numbers) / len(numbers)}[function](values)
     return _verdict(_is_between(found, kwargs, exact), found if isinstance(found, Fraction) else UNSPECIFIED)
 
 

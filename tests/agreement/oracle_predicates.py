@@ -40,7 +40,7 @@ def evaluate(tree, row):
     if kind == "is.na":
         return is_na(left)
     if kind == "%in%":
-        return any(_compare("==", left, _literal(each)) for each in parts[1])
+        return any(_compare("==", left, _literal(item)) for item in parts[1])
     right = evaluate(parts[1], row)
     if kind in ("&", "|"):
         decides = kind == "|"

@@ -90,7 +90,7 @@ def _parsed(text, prop):
 
 
 def _number(text, prop):
-    settings = {each["property"]: each["value"] for each in prop.get("customProperties", [])}
+    settings = {setting["property"]: setting["value"] for setting in prop.get("customProperties", [])}
     group, point = settings.get("lakepact.thousandsSeparator"), settings.get("lakepact.decimalSeparator", ".")
     whole, dot = rf"(\d+|\d{{1,3}}({re.escape(group)}\d{{3}})+)" if group else r"\d+", re.escape(point)
     if prop["logicalType"] == "integer":

@@ -30,7 +30,7 @@ def _words(text):
 
 def _integers(bits):
     half = 2 ** (bits - 1)
-    edges = [each for each in (127, 128, 255, 256, -129, 2**31, 2**32, 2**53, 2**53 + 1) if abs(each) < half]
+    edges = [edge for edge in (127, 128, 255, 256, -129, 2**31, 2**32, 2**53, 2**53 + 1) if abs(edge) < half]
     return st.integers(-3, 12) | _of(-half, half - 1, *edges)
 
 
@@ -132,7 +132,7 @@ FAMILIES = {
     ],
     "timestamp": [
         Scalar("timestamp", "TIMESTAMP", _MOMENTS, _STATED_STAMPS),
-        Scalar("timestamp", "TIMESTAMPTZ", _MOMENTS.map(lambda each: each.replace(tzinfo=UTC)), _STATED_STAMPS),
+        Scalar("timestamp", "TIMESTAMPTZ", _MOMENTS.map(lambda moment: moment.replace(tzinfo=UTC)), _STATED_STAMPS),
         _text(
             "timestamp",
             _STATED_STAMPS

@@ -67,13 +67,13 @@ def examples(draw):
     if _one_in(draw, 10):
         tables["u"] = _relate(draw, table, columns, twins, kin)
         schema.append({"name": "u"})
-    for each in schema:
-        each["properties"] = [column.prop for column in tables[each["name"]]]
-    dated = [each for each in flat if each.scalar.logical in ("date", "timestamp")]
+    for of in schema:
+        of["properties"] = [column.prop for column in tables[of["name"]]]
+    dated = [column for column in flat if column.scalar.logical in ("date", "timestamp")]
     return Example(
-        {"schema": schema, "slaProperties": _numbered([_latency(draw, each) for each in dated])},
-        {name: {column.name: column.stored for column in each} for name, each in tables.items()},
-        {name: _rows(draw, each) for name, each in tables.items()},
+        {"schema": schema, "slaProperties": _numbered([_latency(draw, column) for column in dated])},
+        {name: {column.name: column.stored for column in table} for name, table in tables.items()},
+        {name: _rows(draw, table) for name, table in tables.items()},
     )
 
 
@@ -101,9 +101,9 @@ def _column(draw, depth):
         column = Column(prop, ("map", key.stored, inner.stored), values)
     else:
         fields = {"x": inner, "y": _column(draw, 0)}
-        prop = {"logicalType": "object", "properties": [{"name": name, **each.prop} for name, each in fields.items()]}
-        values = st.fixed_dictionaries({name: _or_null(each.values) for name, each in fields.items()})
-        column = Column(prop, ("struct", {name: each.stored for name, each in fields.items()}), values)
+        prop = {"logicalType": "object", "properties": [{"name": name, **inner.prop} for name, inner in fields.items()]}
+        values = st.fixed_dictionaries({name: _or_null(inner.values) for name, inner in fields.items()})
+        column = Column(prop, ("struct", {name: inner.stored for name, inner in fields.items()}), values)
     column.prop |= _some(draw, required=st.just(True))
     return column
 
@@ -202,7 +202,7 @@ def _expectation(draw, scalar):
 
 
 def _table_rules(draw, flat, twins):
-    names = [each.name for each in flat]
+    names = [column.name for column in flat]
     if _one_in(draw, 4):
         yield {"metric": "rowCount", **_operator(draw)}
     if len(flat) > 1 and _one_in(draw, 10):
@@ -216,7 +216,7 @@ def _table_rules(draw, flat, twins):
             yield _great_expectations("column_pair_values_a_to_be_greater_than_b", pair)
         else:
             yield _great_expectations("column_pair_values_to_be_equal", pair)
-    usable = [each for each in flat if each.scalar.logical in (*_NUMERIC, "string", "boolean")]
+    usable = [column for column in flat if column.scalar.logical in (*_NUMERIC, "string", "boolean")]
     if usable and _one_in(draw, 2):
         tree = _condition(draw, usable, depth=2)
         predicate = Predicate(_r_source(tree))
@@ -263,7 +263,7 @@ def _r_source(tree, binding=0):
         case "!":
             text = f"!{_r_source(parts[0], own)}"
         case "%in%":
-            text = f"{_r_source(parts[0], own)} %in% c({', '.join(_r_source(('literal', each)) for each in parts[1])})"
+            text = f"{_r_source(parts[0], own)} %in% c({', '.join(_r_source(('literal', v)) for v in parts[1])})"
         case _:
             text = f"{_r_source(parts[0], own)} {kind} {_r_source(parts[1], own + 1)}"
     return f"({text})" if own < binding else text

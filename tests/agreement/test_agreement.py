@@ -44,7 +44,7 @@ def on_duckdb_alone(example):
 
 def differences_from_oracle(example, results):
     wanted = answers(example)
-    found = {key: each for key, each in results.items() if each.state != "metadata"}
+    found = {key: result for key, result in results.items() if result.state != "metadata"}
     differences = dict.fromkeys(wanted.keys() - found.keys(), "is missing")
     for key, clause in found.items():
         state, observed = wanted.get(key, ("absent", None))
@@ -59,7 +59,7 @@ def _as_float(observed):
 
 
 def differences_between(one, other):
-    first, second = ({key: (*each.of(key), each[key].samples) for key in each} for each in (one, other))
+    first, second = ({key: (*run.of(key), run[key].samples) for key in run} for run in (one, other))
     return {key: (first.get(key), second.get(key)) for key in first | second if first.get(key) != second.get(key)}
 
 

@@ -102,7 +102,7 @@ PROPERTY_CHANGES = [
 
 @pytest.mark.parametrize(("old", "new", "expected"), PROPERTY_CHANGES)
 def test_a_change_to_a_property(old, new, expected):
-    assert both_ways(*(contract_text(f"[{{name: a, {each}}}]") for each in (old, new))) == expected
+    assert both_ways(*(contract_text(f"[{{name: a, {version}}}]") for version in (old, new))) == expected
 
 
 KEYED = "[{name: a, primaryKey: true}, {name: b%s}]"
@@ -162,7 +162,9 @@ def server(**given):
     ],
 )
 def test_a_change_to_the_contract(old, new, expected):
-    assert both_ways(*(contract_text("[{name: a, logicalType: date}]", **each) for each in (old, new))) == expected
+    assert (
+        both_ways(*(contract_text("[{name: a, logicalType: date}]", **version) for version in (old, new))) == expected
+    )
 
 
 RICH = yaml.safe_load("""

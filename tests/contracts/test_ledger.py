@@ -29,7 +29,7 @@ def example_of(schema):
 
 
 def keys_in(*schemas):
-    return {key: each for schema in schemas for key, each in schema["properties"].items()}
+    return {key: definition for schema in schemas for key, definition in schema["properties"].items()}
 
 
 def every_key_of_the_standard():
@@ -63,7 +63,7 @@ def every_key_of_the_standard():
                 contract_text([{"name": "a", key: link.get(key) or value(key, schema)}]),
                 f"/schema/0/properties/0/{key}",
             )
-    for branch in [each for each in base["allOf"] if "if" in each]:
+    for branch in [part for part in base["allOf"] if "if" in part]:
         condition = (branch["if"].get("anyOf") or [branch["if"]])[0]
         typed = {"name": "a", "logicalType": condition["properties"]["logicalType"]["const"]}
         for key, schema in branch["then"]["properties"].items():
@@ -71,8 +71,8 @@ def every_key_of_the_standard():
                 yield contract_text([typed | {key: value(key, schema)}]), f"/schema/0/properties/0/{key}"
                 continue
             needed = dict.fromkeys(schema.get("required", ()), 1)
-            for option, each in schema["properties"].items():
-                options = {key: needed | {option: value(option, each)}}
+            for option, definition in schema["properties"].items():
+                options = {key: needed | {option: value(option, definition)}}
                 yield contract_text([typed | options]), f"/schema/0/properties/0/{key}/{option}"
 
 
@@ -81,7 +81,7 @@ def test_no_key_of_the_standard_is_missing_from_the_ledger():
     assert len(cases) > 100
     for text, pointer in cases:
         clauses = compiled(text).clauses
-        pointers = [each for clause in clauses for each in (clause.pointer, *clause.covers)]
+        pointers = [pointer for clause in clauses for pointer in (clause.pointer, *clause.covers)]
         # A name is what its owner's `present` clause checks, and that points at the owner.
         wanted = pointer.removesuffix("/name") or pointer
         assert [pointer for pointer in pointers if f"{pointer}/".startswith(f"{wanted}/")], pointer
@@ -100,7 +100,7 @@ def test_every_key_of_a_service_level_is_read_or_listed():
     sla |= {"id": "a", "property": "latency", "value": 1, "valueExt": 2, "unit": "h", "element": "t"}
     found = ledger(contract_text({}, slaProperties=[sla]))
     assert found["sla:a"].enforcement == "enforced"
-    assert [key for key, each in found.items() if each.enforcement == "not_enforced"] == ["sla:a:valueExt"]
+    assert [key for key, clause in found.items() if clause.enforcement == "not_enforced"] == ["sla:a:valueExt"]
 
 
 def test_what_is_not_recognised_is_never_metadata():
@@ -185,12 +185,12 @@ def test_a_legacy_contract_has_the_same_ids_and_its_own_pointers():
     ]
     enforced += ["orders.tags[]:minLength", "orders:sql", "sla:freshness"]
     assert {found[key].enforcement for key in enforced} == {"enforced"}
-    assert {key for key, each in found.items() if each.enforcement == "unverified"} == {
+    assert {key for key, clause in found.items() if clause.enforcement == "unverified"} == {
         "orders.line:maxLength",
         "orders.tree.child:$ref",
         "orders.far:$ref",
     }
-    assert {key for key, each in found.items() if each.enforcement == "not_enforced"} == {
+    assert {key for key, clause in found.items() if clause.enforcement == "not_enforced"} == {
         "orders.line:colour",
         "sla:latency",
         "contract:quality",

@@ -39,14 +39,14 @@ def test_a_day_field_that_starts_with_a_star_must_match_together_with_the_other(
     due = [start]
     for _ in days:
         due.append(schedule.next_after(due[-1]))
-    assert [(each - timedelta(hours=5)).day for each in due[1:]] == days
+    assert [(time - timedelta(hours=5)).day for time in due[1:]] == days
     fired = [start]
     while fired[-1] < due[-1]:
         wanted = [
             {"ScheduleExpression": expression, "ScheduleExpressionTimezone": "America/Lima"}
             for expression in expressions(schedule)
         ]
-        fired.append(min(next_firing(each, fired[-1]) for each in wanted))
+        fired.append(min(next_firing(expression, fired[-1]) for expression in wanted))
     assert [*filter(schedule.is_due, fired[1:])] == due[1:]
 
 
@@ -57,7 +57,7 @@ def field(low, high):
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(field(1, 28), field(1, 12), field(0, 7))
 def test_the_schedules_fire_on_the_days_that_unix_cron_would(days, months, weekdays):
-    cron = "30 6 " + " ".join("*" if each is None else ",".join(map(str, each)) for each in (days, months, weekdays))
+    cron = "30 6 " + " ".join("*" if field is None else ",".join(map(str, field)) for field in (days, months, weekdays))
     start = datetime(2026, 1, 1, tzinfo=UTC)
 
     def is_due(day):

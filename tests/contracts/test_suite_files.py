@@ -20,7 +20,7 @@ def tuned(*files, text=None):
 
 
 def ledger(contract):
-    return {each.id: each for each in ledger_of(contract)}
+    return {clause.id: clause for clause in ledger_of(contract)}
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_edits_change_the_verdict_and_say_so(checked):
 def test_every_form_of_check_runs(checked, head):
     exit_code, found = checked(EVERY_FORM, head)
     assert exit_code == 1
-    assert {key: (each["state"], each["observed"]) for key, each in found.items() if each.get("added")} == {
+    assert {key: (clause["state"], clause["observed"]) for key, clause in found.items() if clause.get("added")} == {
         "t:small": ("fail", 1),
         "t:named": ("pass", 1),
         "t:ranged": ("critical", 2),
@@ -73,7 +73,7 @@ def test_every_form_of_check_runs(checked, head):
 
 def test_a_suite_that_stands_alone_shows_no_values(checked):
     found = checked(EVERY_FORM, head="object: t\ncolumns: {amount: number}")[1]
-    assert "4000" not in str([each["samples"] for each in found.values()])
+    assert "4000" not in str([clause["samples"] for clause in found.values()])
 
 
 def test_a_suite_that_stands_alone_is_a_contract_of_its_own():
@@ -101,7 +101,7 @@ clauses:
         head="link: case",
     )
     assert exit_code == 3
-    passed = {key: each.get("drifted", False) for key, each in found.items() if each["state"] == "pass"}
+    passed = {key: clause.get("drifted", False) for key, clause in found.items() if clause["state"] == "pass"}
     assert passed == dict.fromkeys(
         ["t:present", "t:rows", "t.id:unique", "t.id:present", "t.id:type", "t.email:present", "t:own"], False
     ) | {"t.email:required": True}
@@ -148,7 +148,7 @@ def test_a_new_version_leaves_edited_and_added_checks_alone():
         "checks: [{id: own, column: amount, metric: nullValues}]\nclauses: {'t:size': {mustBeGreaterThan: 2}}"
     )
     later = ORDERS.replace("Than: 10", "Than: 500").replace("name: amount", "name: total")
-    before, after = (ledger(tuned(file, text=contract_text(each))) for each in (ORDERS, later))
+    before, after = (ledger(tuned(file, text=contract_text(version))) for version in (ORDERS, later))
     for key in ("t:size", "t:own"):
         assert (after[key].state, after[key].expected) == ("not_run", before[key].expected)
     assert after["t:size"].promise == "rows: more than 500"
@@ -189,7 +189,7 @@ def test_what_does_not_fit_is_warned_of_and_blocks_if_less_is_checked(body, says
 def test_strict_refuses_a_contract_whose_suite_file_does_not_fit():
     document = read_document(contract_text("[{name: a}]").encode(), "contract.yaml")
     compile_context = CompileContext(suite_files=[suite_file("clauses: {'t.b:required': {severity: critical}}")])
-    assert [lint(document, compile_context, strict=each).accepted for each in (False, True)] == [True, False]
+    assert [lint(document, compile_context, strict=strict).accepted for strict in (False, True)] == [True, False]
 
 
 def test_files_combine_and_the_first_by_id_wins_a_conflict():
@@ -200,7 +200,11 @@ def test_files_combine_and_the_first_by_id_wins_a_conflict():
     (suite,) = contract.suites
     size = suite.checks["t:size"]
     assert (str(suite.object.target), size.severity, str(size.thresholds[0])) == ("a.a", "warn", "exactly 4")
-    assert {key: len(each) for key, each in contract.suite_warnings.items()} == {"a.yaml": 0, "b.yaml": 2, "c.yaml": 0}
+    assert {key: len(warnings) for key, warnings in contract.suite_warnings.items()} == {
+        "a.yaml": 0,
+        "b.yaml": 2,
+        "c.yaml": 0,
+    }
 
 
 def test_an_edit_of_the_first_of_two_repeats_is_applied_with_a_warning():

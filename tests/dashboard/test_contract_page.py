@@ -108,7 +108,7 @@ def test_a_sensitive_value_is_nowhere_in_the_site(visit, copied, tmp_path):
     people = copied.compile({**HEADER, "schema": schema})
     copied.add(people, "hr", {"t": tmp_path / "t.csv"}, profiled=True)
     expect(visit("contracts/hr/case", copied).get_by_role("table", name="Samples")).to_contain_text("masked")
-    assert not [each for each in copied.folder.rglob("*.*") if b"top-secret" in each.read_bytes()]
+    assert not [path for path in copied.folder.rglob("*.*") if b"top-secret" in path.read_bytes()]
 
 
 def test_a_schedule_is_put_in_words_only_where_they_are_exact(visit):
@@ -121,7 +121,7 @@ def test_a_schedule_is_put_in_words_only_where_they_are_exact(visit):
         "5 6 * * *": "Daily at 06:05 Europe/Oslo",
         "5 6 * * 1": None,
     }
-    schedules = [str(read_schedule(each, "Europe/Oslo")) for each in expected]
+    schedules = [str(read_schedule(expression, "Europe/Oslo")) for expression in expected]
     in_words = "async (all) => all.map((await import('./contract/schedules.js')).scheduleInWords)"
     assert visit().evaluate(in_words, schedules) == [*expected.values()]
 

@@ -43,7 +43,9 @@ def open_everything(page):
 
 
 def incident_of(site):
-    return next(f"incidents/{each['id']}" for each in site.read("index.json")["incidents"] if each["objects"][1:])
+    return next(
+        f"incidents/{incident['id']}" for incident in site.read("index.json")["incidents"] if incident["objects"][1:]
+    )
 
 
 def overflow(page):
@@ -69,9 +71,9 @@ def test_axe_finds_nothing_and_nothing_is_wider_than_the_screen(visit, showcase,
 
 def with_markup(value, key=None):
     if isinstance(value, dict):
-        return {name: with_markup(each, "value" if key == "key" else name) for name, each in value.items()}
+        return {name: with_markup(item, "value" if key == "key" else name) for name, item in value.items()}
     if isinstance(value, list):
-        return [with_markup(each, key) for each in value]
+        return [with_markup(item, key) for item in value]
     if isinstance(value, str) and INCIDENT_ID.fullmatch(value):
         return value
     is_text = isinstance(value, str) and (key not in NOT_TEXT or value.startswith(("contracts/growth", "deliveries/")))
@@ -100,7 +102,7 @@ def test_only_web_and_mail_addresses_become_links(visit, copied):
         "slack://open",
         None,
     ]
-    support = [{"name": "channel", "url": each} for each in [*linked, *others]]
+    support = [{"name": "channel", "url": url} for url in [*linked, *others]]
     copied.write("contracts/shop/orders.json", copied.read("contracts/shop/orders.json") | {"support": support})
     graph = copied.read("graph.json")
     copied.write("graph.json", graph | {"nodes": [node | {"support": support} for node in graph["nodes"]]})

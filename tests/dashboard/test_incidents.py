@@ -15,7 +15,7 @@ def card(page):
 
 def change_billings_part(site, **changes):
     index = site.read("index.json")
-    (incident,) = [each for each in index["incidents"] if each["table"] == "billing.payments"]
+    (incident,) = [listed for listed in index["incidents"] if listed["table"] == "billing.payments"]
     incident["objects"][0] |= changes
     site.write("index.json", index)
     return incident

@@ -48,7 +48,7 @@ def test_a_broken_clause_has_a_calendar_a_segment_and_a_table_of_its_periods(vis
 def test_each_grain_has_its_calendar_and_a_cut_list_says_so(visit, copied, grain, period, cell, name):
     contract = copied.read(f"{PAGE}.json")
     contract["suites"][0]["grain"] = grain
-    listed = [{"period": each, "observed": 1, "rows": 2} for each in (period, None)]
+    listed = [{"period": name, "observed": 1, "rows": 2} for name in (period, None)]
     contract["clauses"] = [clause | {"periods": listed, "period_count": 300} for clause in contract["clauses"]]
     copied.write(f"{PAGE}.json", contract)
     found = opened(visit, "payments.amount:maximum", PAGE, copied)

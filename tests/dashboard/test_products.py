@@ -36,7 +36,9 @@ def test_a_tangle_with_cycles_is_drawn_without_overlap_and_agrees_with_impact(vi
     products = []
     for n in range(16):
         inputs = chance.sample(names[:8] if n < 4 else names, 2)
-        products.append(("shop", product(f"P{n}", inputs, [(each, inputs[:1]) for each in chance.sample(names, 2)])))
+        products.append(
+            ("shop", product(f"P{n}", inputs, [(output, inputs[:1]) for output in chance.sample(names, 2)]))
+        )
     copied.add_products(("shop", product("loop", ["orders"], ["orders", "c1"])), *products)
     page = visit("products?node=contract:orders", copied)
     page.get_by_role("button", name="Show more").last.click()

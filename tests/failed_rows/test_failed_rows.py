@@ -112,7 +112,7 @@ def test_rules_with_a_filter_or_a_query_list_their_rows(project):
     rows = project.failed_rows()
     assert ids_by_clause(rows) == {"t:picked": [1], "t:summed": [1], "t:narrow": [2]}
     assert "SECRET" not in repr(rows)
-    assert [(each["id"], each["has_rows"]) for each in project.done.json["failed_rows"]["unlisted"]] == [
+    assert [(clause["id"], clause["has_rows"]) for clause in project.done.json["failed_rows"]["unlisted"]] == [
         ("t:many", False)
     ]
 
@@ -182,7 +182,7 @@ def test_several_objects_share_the_file_and_what_is_unverified_is_named(files):
     files.data("SELECT -1 AS amount")
     files.data(("u.csv", "amount\nx\n"), "u")
     assert [(row["lakepact_object"], row["amount"]) for row in files.failed_rows()] == [("t", "-1"), ("u", "x")]
-    assert "v.amount:minimum" in [each["id"] for each in files.done.json["failed_rows"]["unlisted"]]
+    assert "v.amount:minimum" in [clause["id"] for clause in files.done.json["failed_rows"]["unlisted"]]
 
 
 @pytest.mark.parametrize(

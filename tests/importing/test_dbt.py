@@ -38,7 +38,7 @@ def test_a_whole_project_is_checked_as_dbt_would():
     for name, query in TABLES.items():
         duckdb.sql(query).write_parquet(f"data/{name}.parquet")
     record = imported("dbt", "shop")
-    assert [each["id"].removeprefix("shop.") for each in record["contracts"]] == [
+    assert [contract["id"].removeprefix("shop.") for contract in record["contracts"]] == [
         *(
             "orders",
             "people_v1",
@@ -99,7 +99,9 @@ def test_a_contract_says_what_the_project_does_in_standard_words():
         "members": [{"username": "finance@example.com", "name": "Finance", "role": "owner"}],
     }
     assert people["team"]["members"] == [{"username": "crm@example.com", "role": "owner"}]
-    assert [(each["servers"][0]["schema"], each["schema"][0]["physicalName"]) for each in (orders, raw)] == [
+    assert [
+        (contract["servers"][0]["schema"], contract["schema"][0]["physicalName"]) for contract in (orders, raw)
+    ] == [
         ("lake", "fct_orders"),
         ("landing", "orders_raw"),
     ]
@@ -229,7 +231,7 @@ def test_a_repeated_key_counts_as_in_dbt_and_is_told():
 
 def test_no_name_leads_out_of_the_folder_or_onto_another():
     write(PROJECT | {"p/models/m.yml": "models: [{name: ../../up}, {name: Up}, {name: up}, {name: 'a#b'}]"})
-    files = [each["file"] for each in imported("dbt", "p")["contracts"]]
+    files = [contract["file"] for contract in imported("dbt", "p")["contracts"]]
     assert files == [f"out/{name}.odcs.yaml" for name in ("_._up", "up", "up-2", "a_b")]
 
 

@@ -92,7 +92,7 @@ def test_a_predicate_that_is_read_is_never_sent_as_broken_sql(text):
 
 @fuzzed(100, soup("yyyy yy MM MMM M dd d HH hh mm ss SSS a XXX E [ ] ' '' 'T' T - / : . ( % %Y %m %d %H %z %f %%"))
 def test_date_formats(text):
-    for read in (read_strftime_format, lambda each: read_jdk_format(each, "timestamp")):
+    for read in (read_strftime_format, lambda written: read_jdk_format(written, "timestamp")):
         with suppress(CannotRun):
             written = read(text)
             assert regex.compile(for_python(written.regex)).groups == len(written.parts)

@@ -60,7 +60,7 @@ def test_ids_and_values_reach_no_terminal_xml_or_path_as_they_are(tmp_path, name
     assert junit.get("failures") == "1"
     data.write_text(as_csv([name], ["ok"]))
     assert lakepact("gate", contract, data, "--into", tmp_path / "out").exit_code == 0
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["in", "out"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out"]
 
 
 @pytest.mark.parametrize("name", ["it's {a} \\ *", "数量\x1b"])

@@ -6,7 +6,7 @@ LOCAL = {"server": "dev", "type": "local", "path": "t.parquet", "format": "parqu
 
 
 def sql_rules(queries):
-    return [{"id": f"r{at}", "type": "sql", "query": each, "mustNotBe": -987} for at, each in enumerate(queries)]
+    return [{"id": f"r{at}", "type": "sql", "query": query, "mustNotBe": -987} for at, query in enumerate(queries)]
 
 
 def with_rules(queries, schema_object=None, server=None, others=()):
@@ -22,4 +22,7 @@ def by_query(results, queries):
 def answers(results, queries):
     """Each rule's value, or its state and reason if it has none."""
     found = by_query(results, queries).items()
-    return {query: each.observed if each.state == "pass" else f"{each.state}: {each.reason}" for query, each in found}
+    return {
+        query: result.observed if result.state == "pass" else f"{result.state}: {result.reason}"
+        for query, result in found
+    }

@@ -41,7 +41,7 @@ def native_duckdb(query):
 
 def with_a_verdict(results, queries):
     found = by_query(results, queries).items()
-    return {query: each.observed for query, each in found if each.state not in ("unverified", "not_enforced")}
+    return {query: result.observed for query, result in found if result.state not in ("unverified", "not_enforced")}
 
 
 def test_rules_written_for_athena_on_duckdb(on_duckdb, native_trino):

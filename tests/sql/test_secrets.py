@@ -43,7 +43,9 @@ def test_a_value_is_judged_but_hidden(on_duckdb):
             "SELECT 0 AS n WHERE false UNION ALL SELECT salary FROM t",
         ],
     )
-    assert {query: each.reason for query, each in found.items() if (each.state, each.observed) != ("pass", None)} == {}
+    assert {
+        query: result.reason for query, result in found.items() if (result.state, result.observed) != ("pass", None)
+    } == {}
 
 
 def test_counts_and_other_columns_are_shown(on_duckdb):
@@ -54,7 +56,7 @@ def test_counts_and_other_columns_are_shown(on_duckdb):
         "SELECT max(id) FROM t WHERE salary > 0": 1,
         "SELECT max(home.rooms) FROM t": 3,
     }
-    assert {query: each.observed for query, each in check(on_duckdb, expected).items()} == expected
+    assert {query: result.observed for query, result in check(on_duckdb, expected).items()} == expected
 
 
 def test_an_engines_error_is_withheld_where_it_may_quote_one(engine):
@@ -65,7 +67,7 @@ def test_an_engines_error_is_withheld_where_it_may_quote_one(engine):
         "SELECT count(nothing) FROM t",
     ]
     found = check(engine, queries)
-    assert {each.state for each in found.values()} == {"unverified"}
+    assert {result.state for result in found.values()} == {"unverified"}
     assert "withheld" in found[queries[0]].reason
     assert "nothing" in found[queries[-1]].reason
 

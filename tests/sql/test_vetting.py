@@ -61,7 +61,7 @@ def test_what_is_never_run(server):
     queries = [line.strip() for line in REFUSED.strip().splitlines()]
     clauses = {clause.id: clause for clause in compiled(with_rules(queries, server=server)).clauses}
     found = {query: clauses[f"t:r{at}"] for at, query in enumerate(queries)}
-    assert [query for query, each in found.items() if each.enforcement != "unverified" or not each.reason] == []
+    assert [query for query, clause in found.items() if clause.enforcement != "unverified" or not clause.reason] == []
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ _MOST_COMPARED = 300
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
-    by_folded = {each.casefold(): each for each in known}
+    by_folded = {choice.casefold(): choice for choice in known}
     if len(by_folded) > _MOST_COMPARED:  # a wide table may lack thousands of names, each to be compared with each
         return by_folded.get(word.casefold())
     close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)

@@ -89,7 +89,7 @@ class _Reader:
         """Soda asks the database which tables match a wildcard. Only those that the files name are known here."""
 
         def is_among(name: str, patterns: list[str]) -> bool:
-            return any(fnmatchcase(name.lower(), table_name(each).lower().replace("%", "*")) for each in patterns)
+            return any(fnmatchcase(name.lower(), table_name(pattern).lower().replace("%", "*")) for pattern in patterns)
 
         wildcards = [pattern for pattern in for_each.included if re.search("[%*]", pattern)]
         names = [table_name(name) for name in for_each.included if name not in wildcards]

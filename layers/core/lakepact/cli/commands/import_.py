@@ -86,7 +86,9 @@ def _print_text(record: ImportRecord, out: Path) -> None:
     for contract in record.contracts:
         if contract.state in _LEFT_ALONE:
             say(f"{contract.file}: ", (contract.state, "bold yellow"), f": {_LEFT_ALONE[contract.state]}")
-    states = ", ".join(f"{n:,} {state}" for state, n in Counter(each.state for each in record.contracts).items())
+    states = ", ".join(
+        f"{n:,} {state}" for state, n in Counter(contract.state for contract in record.contracts).items()
+    )
     say((counted(len(record.contracts), "contract"), "bold"), f" in {out}: {states or 'none'}")
     say(
         (counted(len(record.tests), "test"), "bold"),

@@ -100,7 +100,9 @@ class Digits:
             sql("length(rtrim(split_part(_x, '.', 2), '0'))"),
             sql("CAST(_x IN ('NaN', 'Infinity', '-Infinity') AS INTEGER)"),
         )
-        return [sql("coalesce(max(list_max(list_transform({}, lambda _x: {}))), 0)", texts, each) for each in figures]
+        return [
+            sql("coalesce(max(list_max(list_transform({}, lambda _x: {}))), 0)", texts, figure) for figure in figures
+        ]
 
     def type_for(self, column: StoredColumn, promised: ColumnType | None) -> str | None:
         """None if DuckDB has no type that holds them all exactly. `promised` is the type that a contract gives them."""
