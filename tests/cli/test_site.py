@@ -64,6 +64,11 @@ def test_each_run_joins_the_history_and_the_answer_is_unchanged(job):
     assert "t.id:required" in compiled((job.site / "data" / job.compliance["export"]).read_text()).suites[0].checks
 
 
+def test_files_that_were_checked_are_not_taken_for_a_release(job):
+    job.check(GOOD)
+    assert job.compliance["suites"][0]["gate_only"] is False
+
+
 def test_a_result_lasts_for_a_whole_interval_of_its_schedule(job):
     job.check(GOOD)
     assert datetime.fromisoformat(job.entries["case"]["valid_until"]) > datetime.now(UTC) + timedelta(hours=24)

@@ -229,6 +229,7 @@ def _object(
     deliveries = (delivery for delivery in inputs.deliveries if delivery.object == suite.name)
     blocked = list(takewhile(lambda delivery: delivery.release is None, deliveries))
     blocked_since = [inputs.blocked_since.get(suite.name), *(delivery.upload.at for delivery in blocked)]
+    is_checked = any(run.engine and run.schedule != ON_RELEASE for run in runs)  # `check --out` was given its data
     return ObjectCompliance(
         **describe_suite(suite),
         name=suite.name,
@@ -238,7 +239,7 @@ def _object(
         history=hrefs.get(suite.name),
         broken=broken_spans(history, suite),
         blocked_since=min(filter(None, blocked_since), default=None),
-        gate_only=is_gate_only(contract, suite),
+        gate_only=is_gate_only(contract, suite) and not is_checked,
         profile=inputs.profiles.get(suite.name),
         grain=Calendar.of(settings).grain if settings.text("grain") else None,
         watch=inputs.charts.get(suite.name),
