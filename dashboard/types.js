@@ -78,7 +78,7 @@
 /**
  * @typedef {object} Segment
  * @property {string | null} column
- * @property {string | null} value
+ * @property {string | number | boolean | null} value
  * @property {number} observed
  * @property {number} rows
  */

@@ -20,5 +20,5 @@ export function shownFile(path) {
 
 /** @param {import("../types.js").Segment} segment */
 export function segmentInWords({ column, value }) {
-  return column === null ? ["in ", shownFile(value ?? "")] : ["where ", code(column), " is ", shownValue(value)];
+  return column === null ? ["in ", shownFile(String(value))] : ["where ", code(column), " is ", shownValue(value)];
 }

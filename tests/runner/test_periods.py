@@ -206,6 +206,13 @@ def test_a_segment_holds_most_offenders_of_the_newest_broken_period(engine, offe
     assert clause(engine.check(text, t=rows), "t.n:required").get("segment") == segment
 
 
+@pytest.mark.parametrize(("shop", "value"), [("i % 5", 3), ("i % 5 = 3", True), ("(i % 5)::VARCHAR", "3")])
+def test_a_segments_value_keeps_its_type(engine, shop, value):
+    rows = f"SELECT DATE '2026-06-02' AS day, {shop} AS shop, nullif(i % 5, 3) AS n FROM range(100) r(i)"
+    found = clause(engine.check(contract(DAY, {"name": "shop"}, N, period="day"), t=rows), "t.n:required")["segment"]
+    assert (found["column"], found["value"], type(found["value"])) == ("shop", value, type(value))
+
+
 def test_a_segment_may_be_a_file(engine, tmp_path):
     files = {
         "dt=2026-06-01/a.parquet": "SELECT unnest([1, 2]) AS n",

@@ -1,8 +1,9 @@
 """A broken clause's periods, files and segment in words, for a terminal or a CI report."""
 
 from lakepact.results.breakdowns import BrokenPeriod, Segment
+from lakepact.results.groups import literal_text
 from lakepact.results.verdicts import ClauseResult
-from lakepact.words import counted, listed, number, shortened
+from lakepact.words import counted, listed, number
 
 
 def breakdown_lines(clause: ClauseResult, most: int) -> list[str]:
@@ -16,8 +17,7 @@ def breakdown_lines(clause: ClauseResult, most: int) -> list[str]:
         lines.append(f"and {counted(more, 'more period')}")
     lines += [finding.message for finding in clause.findings[1 : 2 * most]]  # the first is in the reason
     if segment := clause.segment:
-        value = "null" if segment.value is None else repr(shortened(segment.value, 100))
-        place = f"where {segment.column} is {value}" if segment.column else f"in {segment.value}"
+        place = f"where {segment.column} is {literal_text(segment.value)}" if segment.column else f"in {segment.value}"
         during = f" in {periods[0].period}" if periods and periods[0].period else ""
         lines.append(f"mostly {place}: {_share(clause, segment)}{during}")
     return lines

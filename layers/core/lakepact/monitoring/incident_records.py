@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lakepact.checks.check import SEVERITIES, Severity
 from lakepact.records import NOT_REQUIRED, Count, Time, doc
 from lakepact.results.breakdowns import Segment
+from lakepact.results.groups import literal_text
 
 LISTED_CLAUSES = 20
 LISTED_IN_INDEX = 3
@@ -138,5 +139,5 @@ def load_in_words(incident: _Incident) -> str:
     if incident.file:
         words.append(f"file {incident.file}")
     if segment := incident.segment:
-        words.append(f"mostly where {segment.column} is {'null' if segment.value is None else repr(segment.value)}")
+        words.append(f"mostly where {segment.column} is {literal_text(segment.value)}")
     return ", ".join(filter(None, words))

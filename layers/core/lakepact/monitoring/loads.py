@@ -58,7 +58,7 @@ def offenders_of(clause: ClauseResult, check: Check) -> Offenders:
     files = {file.period: file.file for file in sorted(clause.files, key=lambda file: file.offenders)}
     segment = clause.segment
     if segment and segment.column is None:
-        files, segment = files | {named[0].period if named else None: segment.value or ""}, None
+        files, segment = files | {named[0].period if named else None: str(segment.value)}, None
     return Offenders(
         periods,
         missing=[period.period for period in broken if period.period and not period.rows],

@@ -32,7 +32,7 @@ class Segment(Struct, frozen=True, kw_only=True):
     """The one value of a column, or the one file, that holds most offenders of the newest broken period."""
 
     column: Annotated[str | None, doc("Null if `value` is a file.")]
-    value: str | None
+    value: KeyValue
     observed: Observed
     rows: Count
 

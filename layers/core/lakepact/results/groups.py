@@ -11,7 +11,7 @@ from lakepact.results.breakdowns import MAX_LISTED, BrokenGroup, BrokenPeriod, K
 from lakepact.results.masking import example
 from lakepact.results.measurement import MASK, MAX_SAMPLES, Measurement
 from lakepact.results.verdicts import broken_thresholds, compared, observed_of, reason_for
-from lakepact.words import counted, listed
+from lakepact.words import counted, listed, shortened
 
 MAX_GROUPS = 100_000
 TOO_MANY_GROUPS = f"it has more than {MAX_GROUPS:,} groups; group by a column with fewer values, or add a `where`"
@@ -68,6 +68,11 @@ def judge_no_groups(check: Check, of_no_rows: Measurement) -> Measurement:
 
 def key_text(key: dict[str, KeyValue]) -> str:
     return ", ".join(f"{name}={value_text(value)}" for name, value in key.items())
+
+
+def literal_text(value: KeyValue) -> str:
+    """With text in quotes."""
+    return repr(shortened(value, 100)) if isinstance(value, str) else value_text(value)
 
 
 def value_text(value: KeyValue) -> str:

@@ -133,7 +133,7 @@ class FolderMask:
                 sample["file"] = self.path(sample["file"])
         query = None if self._folder_in_sql.search(result.query or "") else result.query
         files, segment = [structs.replace(one, file=self.file(one.file)) for one in result.files], result.segment
-        if segment and segment.column is None and segment.value:
+        if segment and segment.column is None and isinstance(segment.value, str):
             segment = structs.replace(segment, value=self.file(segment.value))
         reason = result.reason and self.reason(result.reason)
         return structs.replace(result, reason=reason, samples=samples, query=query, files=files, segment=segment)

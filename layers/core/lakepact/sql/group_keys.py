@@ -76,12 +76,17 @@ def _key_of(rows: Rows, field: Field) -> GroupKey:
     return GroupKey(field.path, named(key), read, field.holds_sensitive, is_partition=is_partition)
 
 
+def as_key_value(text: str, value: Value) -> KeyValue:
+    """A number or a boolean that was cast to text, as JSON shows it."""
+    return {"number": _number, "boolean": _boolean}.get(value.family or "", str)(text)
+
+
 def _spelling(rows: Rows, value: Value) -> tuple[Sql, Callable[[str], KeyValue]]:
     if value.family == "number":
         is_whole = value.type.kind in INTEGER_RANGES
         return value.typed if is_whole else number_key(value, rows.dialect), _number
     if value.family == "boolean":
-        return value.typed, lambda text: text == "true"
+        return value.typed, _boolean
     if value.family != "text":
         in_full_digits = in_full(value.typed, value.finer) if value.family == "moment" else value.identity
         return value.typed if value.finer == NO_DIGITS else in_full_digits, _moment
@@ -89,6 +94,10 @@ def _spelling(rows: Rows, value: Value) -> tuple[Sql, Callable[[str], KeyValue]]
     # After a stray quote, a field holds the rest of its line and the start of a later one.
     may_leak = lines and lines.may_span_lines and any(field.holds_sensitive for field in rows.object.fields)
     return value.typed, lambda text: MASK if may_leak and re.search("[\r\n]", text) else text[:MAX_LENGTH]
+
+
+def _boolean(text: str) -> KeyValue:
+    return text == "true"
 
 
 def _number(text: str) -> KeyValue:

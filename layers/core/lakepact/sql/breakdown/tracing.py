@@ -16,6 +16,7 @@ from lakepact.model.types import INTEGER_RANGES
 from lakepact.results.measurement import MAX_SAMPLES, Sample
 from lakepact.sql.breakdown.offenders import RowTest
 from lakepact.sql.builder import Sql, aliased, all_of, any_of, as_text, is_set, joined, named, sql, string, when
+from lakepact.sql.group_keys import as_key_value
 from lakepact.sql.metric_query import Row
 from lakepact.sql.rows import Rows
 from lakepact.sql.samples import masked
@@ -176,5 +177,6 @@ def segment_of(returned: Sequence[Row], at: int, check: TracedCheck, candidates:
         stands_out = others_at_its_rate >= max(1, _LEAST_RATIO * (all_offenders - offenders))
         if candidate in check.candidates and has_few_values and holds_most and stands_out:
             rank = (-Fraction(offenders**2, rows), check.candidates.index(candidate))
-            found.append((rank, [candidate.field and candidate.field.path, text, offenders, rows]))
+            value = as_key_value(text, check.test.rows.value(candidate.field)) if candidate.field and text else text
+            found.append((rank, [candidate.field and candidate.field.path, value, offenders, rows]))
     return [min(found)[1]] if found else []
