@@ -44,7 +44,7 @@ lint-security: .venv-checkov/.installed
 	.venv-checkov/bin/checkov --config-file .checkov.yaml
 
 lint-docs: .venv/.installed
-	$(BIN)/mkdocs build --strict --quiet
+	$(BIN)/mkdocs build --strict
 
 lint-dashboard:
 ifdef NPM
