@@ -106,11 +106,12 @@ def test_glue_tables_of_text_keep_the_types_of_their_catalog(drafted, lake, read
 @pytest.mark.parametrize("table", TABLES)
 def test_the_flights(drafted, flights, table):
     found = drafted(flights / "lake" / "nyc" / table)
+    second_in_key = {"primaryKey": True, "primaryKeyPosition": 2}
     name, expected = {
         "flights": ("arr_delay", {"logicalType": "integer"}),
         "airports": ("faa", {"logicalType": "string", "primaryKey": True, "required": True}),
         "planes": ("speed", {"logicalType": "integer"}),
-        "weather": ("time_hour", {"logicalType": "timestamp", "required": True}),
+        "weather": ("time_hour", {"logicalType": "timestamp", "required": True} | second_in_key),
     }[table]
     assert found[name] == {"name": name, **expected}
 

@@ -239,7 +239,7 @@ def test_in_many_rows_a_column_with_many_values_is_ruled_out_first(on_duckdb):
     results = on_duckdb.check(contract({"name": "who"}, {"name": "app"}, N), t=rows)
     assert clause(results, "t.n:required")["segment"] == {
         "column": "app",
-        "value": "3",
+        "value": 3,
         "observed": 50000,
         "rows": 50000,
     }

@@ -19,11 +19,13 @@ from tests.stack.access.hosting import ADMINS, Reader, claims_of, dashboard_temp
 from tests.stack.shop import FILE, Shop, story
 from tests.support.aws_calls import ASSUMED_ROLE, Need, Needs, arn, recording
 from tests.support.commands import lakepact
+from tests.support.contracts import settings
 from tests.support.policies import Grant, managed_policies, roles_in
 from tests.support.stacks import MotoStack, travel
 
 KEY, LAKE_KEY = arn("kms", "key/stack"), arn("kms", "key/lake")
 TEAM_ROLE = f"arn:aws:iam::{ACCOUNT}:role/sales"
+WATCHED = settings(watch=True)
 WRITER, TAG = "a team's writer", ("aws:PrincipalTag/lakepact-team", ("sales",))
 
 # What is granted and is not needed here: patterns for the role, the action and the resource; then why it is granted.
@@ -119,7 +121,7 @@ def a_partitioned_text_table(stack, shop, folder):
 
 
 def a_contract_for_the_gate_alone(stack, shop):
-    stack.send("contracts/sales/feed.yaml", shop.contract(id="feed", servers=[]))
+    stack.send("contracts/sales/feed.yaml", shop.contract(id="feed", servers=[], customProperties=WATCHED))
     stack.send("deliveries/sales/feed/t/1.csv", "id\n1\n")
     stack.delete("contracts/sales/feed.yaml")
 
@@ -135,7 +137,9 @@ def a_query_that_outlives_its_function(stack, shop, athena, patch):
 
 def a_teams_commands(stack, shop, folder, recorder, patch):
     patch.setattr("lakepact.aws.client.sleep", recorder.watch(None, lambda _: stack.settle()))
-    (folder / "own.yaml").write_text(shop.contract("[{name: id, enum: [{value: 2}]}]", id="own"))
+    (folder / "own.yaml").write_text(
+        shop.contract("[{name: id, enum: [{value: 2}]}]", id="own", customProperties=WATCHED)
+    )
     commands = [["upload", folder / "own.yaml"], ["trigger", "own", "--wait"], ["status"], ["export", "own"]]
     with serving(recorder.watch(None, local_application(stack))) as address:
 
