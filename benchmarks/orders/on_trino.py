@@ -248,7 +248,7 @@ def main() -> int:
         if given.only in (None, "days"):
             partitioned_tables(bench, report, max(2, int(100 * given.scale)), 100_000, ["Hive", "Iceberg"])
         if given.only in (None, "large-files"):
-            partitioned_tables(bench, report, max(2, int(10 * given.scale)), 300_000, ["Iceberg"])
+            partitioned_tables(bench, report, max(2, int(20 * given.scale)), 300_000, ["Iceberg"])
         if given.only in (None, "calls"):
             many_partitions(bench, report, int(10_000 * given.scale))
     return 1 if report.misses else 0
