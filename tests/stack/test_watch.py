@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from lakepact.stack.ports import Stack
 from tests.stack.shop import FILE
 from tests.support.engines import write_parquet
 from tests.support.stacks import travel
@@ -33,7 +34,9 @@ def test_a_finding_is_an_incident_and_an_expected_one_is_learned(stack, shop, mo
     assert stack.clauses("case")["t:watch"]["state"] == "pass"
 
 
-def test_the_gate_blocks_a_delivery_that_is_unlike_earlier_releases(stack, shop, tmp_path):
+def test_the_gate_blocks_a_delivery_that_is_unlike_earlier_releases(stack, shop, tmp_path, monkeypatch):
+    now = datetime.now(UTC)
+    monkeypatch.setattr(Stack, "now", staticmethod(lambda: now))  # deliveries of one second must be told apart
     stack.send(FILE, shop.contract(watching(severity="fail"), servers=[]))
 
     def deliver(number, rows=300):

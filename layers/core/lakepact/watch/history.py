@@ -48,7 +48,7 @@ class WatchHistory(Versioned, frozen=True, kw_only=True):
             is_blocked = load.is_blocked and first.is_blocked
             loads[at] = structs.replace(load, period=first.period, local_time=first.local_time, is_blocked=is_blocked)
         else:
-            loads.insert(at, load)
+            loads.insert(at, _named_apart(load, loads))
         return WatchHistory(loads=loads[-PACES[step].history :]), loads[: at + 1]
 
     def with_released(self, delivery: str) -> "WatchHistory":
@@ -74,5 +74,13 @@ def _same_as(load: Load, earlier: Sequence[Load], step: Step) -> int | None:
     return len(earlier) - 1 if is_same_day or earlier[-1].arrival == load.arrival else None
 
 
+def _named_apart(load: Load, others: Sequence[Load]) -> Load:
+    """`ack --expected` goes by a load's name, which is its time. So loads of one second differ in the milliseconds."""
+    if not (taken := sum(_time(other) == _time(load) for other in others)):
+        return load
+    time = _time(load) + timedelta(milliseconds=taken)
+    return structs.replace(load, period=time.isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+
+
 def _time(load: Load) -> datetime:
-    return datetime.fromisoformat(load.period)
+    return datetime.fromisoformat(load.period).replace(microsecond=0)
